@@ -1,0 +1,53 @@
+"""How a command starts and ends: settings, signals and exit codes."""
+
+import asyncio
+import signal
+import sys
+from collections.abc import Coroutine
+from typing import NoReturn
+
+import typer
+
+from ..render import SetupError
+from ..settings import ConfigurationError, Settings, load_settings
+
+FAILED = 1
+BAD_USAGE = 2
+INTERRUPTED = 130
+
+
+def settings() -> Settings:
+    try:
+        return load_settings()
+    except ConfigurationError as error:
+        refuse(error)
+
+
+def run(command: Coroutine[None, None, int | None]) -> NoReturn:
+    """Run a command, and exit with the code that it returns."""
+
+    async def until_interrupted() -> int | None:
+        task = asyncio.ensure_future(command)
+        for number in signal.SIGINT, signal.SIGTERM:
+            # Only once: a second signal must not cut short the cleaning up.
+            asyncio.get_running_loop().add_signal_handler(
+                number, lambda: task.cancelling() or task.cancel()
+            )
+        return await task
+
+    try:
+        raise typer.Exit(asyncio.run(until_interrupted()) or 0)
+    except asyncio.CancelledError:
+        raise typer.Exit(INTERRUPTED) from None
+    except (ConfigurationError, SetupError) as error:
+        refuse(error)
+
+
+def refuse(reason: object) -> NoReturn:
+    print(f"thumbnailer: {reason}", file=sys.stderr)
+    raise typer.Exit(BAD_USAGE)
+
+
+def literal(text: str) -> str:
+    """Text from a file or its name, made unable to steer a terminal."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)

@@ -1,0 +1,49 @@
+import { getDocument, PDFDataRangeTransport } from "pdfjs-dist/legacy/build/pdf.mjs";
+import * as worker from "pdfjs-dist/legacy/build/pdf.worker.mjs";
+import { refuse } from "./refuse.js";
+
+// Parse on this thread: nothing else needs it, and closing the context stops it just the same.
+globalThis.pdfjsWorker = worker;
+// pdf.js draws in slices, and would wait for the screen's next frame before each.
+globalThis.requestAnimationFrame = (callback) => void scheduler.postTask(callback);
+
+const folder = (name) => `${location.origin}/assets/${name}/`;
+
+class Ranges extends PDFDataRangeTransport {
+  async requestDataRange(begin, end) {
+    const response = await fetch("document", { headers: { Range: `bytes=${begin}-${end - 1}` } });
+    this.onDataRange(begin, new Uint8Array(await response.arrayBuffer()));
+  }
+}
+
+export async function draw(canvas, bytes, { side, length = bytes.byteLength }, readConsole) {
+  const data = new Uint8Array(bytes);
+  const loading = getDocument({
+    ...(length > data.length ? { range: new Ranges(length, data) } : { data }),
+    rangeChunkSize: 2 ** 18,
+    disableAutoFetch: true,
+    disableStream: true,
+    // Without these, scans and CJK pages come out blank with no error.
+    cMapUrl: folder("cmaps"),
+    iccUrl: folder("iccs"),
+    standardFontDataUrl: folder("standard_fonts"),
+    wasmUrl: folder("wasm"),
+  });
+  const pdf = await loading.promise.catch((error) => {
+    const locked = error.name === "PasswordException" || /encryption/i.test(error.message);
+    throw locked ? refuse("encrypted", error) : error;
+  });
+  if (!pdf.numPages) throw refuse("no-pages");
+  // Such a form's only page says "Please wait...".
+  const { info } = await pdf.getMetadata();
+  if (info.IsXFAPresent && !info.IsAcroFormPresent && pdf.numPages === 1) throw refuse("xfa");
+
+  const page = await pdf.getPage(1);
+  const natural = page.getViewport({ scale: 1 });
+  const viewport = page.getViewport({ scale: side / Math.max(natural.width, natural.height) });
+  canvas.width = Math.max(1, Math.round(viewport.width));
+  canvas.height = Math.max(1, Math.round(viewport.height));
+  await page.render({ canvas, viewport }).promise;
+  // pdf.js skips what it cannot read, and only says so on the console.
+  return { pages: pdf.numPages, hadTrouble: /^Warning: (?!Setting up fake)/m.test(readConsole()) };
+}

@@ -1,0 +1,75 @@
+"""Gets a true cover out of a browser tab, asking the parser for other excerpts as needed."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING
+
+from .errors import ErrorCode, RenderError
+from .trace import Trace
+from .wire import Header
+
+if TYPE_CHECKING:
+    from .browser.tab import Drawing, Tab
+
+Excerpt = tuple[Header, bytes]
+Reread = Callable[..., Awaitable[Excerpt]]
+
+MAX_DEPTH = 3
+MAX_SALVAGE_DRAWS = 24
+
+
+async def draw_cover(tab: Tab, file: int, first: Excerpt, reread: Reread, trace: Trace) -> Drawing:
+    async def draw(excerpt: Excerpt) -> Drawing:
+        plan, package = excerpt
+        with trace.stage("draw"):
+            return await tab.draw(plan["engine"], package or file, plan["hints"], trace)
+
+    depth, excerpt = 0, first
+    while True:
+        plan = excerpt[0]
+        try:
+            cover, lost_parts = await draw(excerpt), plan["lost_parts"]
+        except RenderError as error:
+            if not _is_about_content(error) or not plan["optional_parts"]:
+                raise
+            trace.note(error.detail)
+
+            async def draw_without(parts: set[str], depth: int = depth) -> Drawing:
+                return await draw(await reread(depth=depth, omit=sorted(parts)))
+
+            cover, lost_parts = await _salvage(draw_without, plan["optional_parts"]), True
+        if not (cover.needs_more and depth < MAX_DEPTH):
+            break
+        depth += 1
+        excerpt = await reread(depth=depth)
+    if cover.is_flat and (lost_parts or cover.had_trouble):
+        raise RenderError(ErrorCode.CORRUPT, "The content of the first page is damaged.")
+    return cover
+
+
+async def _salvage(
+    draw_without: Callable[[set[str]], Awaitable[Drawing]], parts: list[str]
+) -> Drawing:
+    """Draw with no pictures or charts, then put back, by halves, all that can be drawn."""
+    omitted = set(parts)
+    cover = await draw_without(omitted)
+    suspects, draws = [parts], 0
+    while suspects and draws < MAX_SALVAGE_DRAWS:
+        group = suspects.pop(0)
+        if len(group) == 1:
+            continue
+        for half in group[: len(group) // 2], group[len(group) // 2 :]:
+            draws += 1
+            try:
+                cover = await draw_without(omitted - set(half))
+                omitted -= set(half)
+            except RenderError as error:
+                if not _is_about_content(error):
+                    raise
+                suspects.append(half)
+    return cover
+
+
+def _is_about_content(error: RenderError) -> bool:
+    return error.code in (ErrorCode.CORRUPT, ErrorCode.UNSUPPORTED, ErrorCode.TOO_LARGE)

@@ -1,0 +1,56 @@
+from enum import StrEnum
+
+
+class ErrorCode(StrEnum):
+    UNSUPPORTED = "unsupported"
+    ENCRYPTED = "encrypted"
+    CORRUPT = "corrupt"
+    EMPTY = "empty"
+    TOO_LARGE = "too_large"
+    TIMEOUT = "timeout"
+    CRASHED = "crashed"
+    UNAVAILABLE = "unavailable"
+    FORBIDDEN = "forbidden"
+    SOURCE_MISSING = "source_missing"
+    LOST = "lost"
+
+
+class RenderError(Exception):
+    """Why a document has no thumbnail.
+
+    `message` is in our own words and safe to store or show. `detail` is an engine's
+    text, which may quote the document.
+    """
+
+    def __init__(
+        self, code: ErrorCode, message: str, *, format: str | None = None, detail: str = ""
+    ) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.format = format
+        self.detail = detail
+
+
+class SetupError(RenderError):
+    """The machine cannot render until someone acts. The message names the fix."""
+
+    def __init__(self, message: str, *, detail: str = "") -> None:
+        super().__init__(ErrorCode.UNAVAILABLE, message, detail=detail)
+
+
+def file_too_large(limit: int) -> RenderError:
+    return RenderError(ErrorCode.TOO_LARGE, f"The file is over the limit of {in_units(limit)}.")
+
+
+def out_of_memory(limit: int) -> RenderError:
+    return RenderError(
+        ErrorCode.TOO_LARGE, f"Drawing the file needs more than {in_units(limit)} of memory."
+    )
+
+
+def in_units(size: int) -> str:
+    for unit, factor in ("GiB", 2**30), ("MiB", 2**20), ("KiB", 2**10):
+        if size >= factor:
+            return f"{size / factor:.4g} {unit}"
+    return f"{size} bytes"

@@ -1,0 +1,1 @@
+"""Previews that we lay out ourselves: text, tables and archive listings."""

@@ -1,0 +1,19 @@
+from dataclasses import dataclass, field
+
+# Raise this when covers improve enough to be worth `thumbnailer retry --outdated`.
+RENDERER_VERSION = 1
+
+MAX_BYTES = 128 * 1024
+
+
+@dataclass(frozen=True)
+class Thumbnail:
+    webp: bytes = field(repr=False)
+    width: int
+    height: int
+    format: str
+    """What the content turned out to be: `pdf`, `docx`, `jpeg`, `text`..."""
+    pages: int | None
+    """Pages or slides, or None if not known exactly."""
+    placeholder: str
+    """A ThumbHash, in base64."""

@@ -1,0 +1,22 @@
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+
+class Trace:
+    """Reports one render's stages to a listener, if there is one."""
+
+    def __init__(self, listener: Callable[[str], None] | None = None) -> None:
+        self._listener = listener
+
+    def note(self, text: str) -> None:
+        if self._listener and text:
+            self._listener(text)
+
+    @contextmanager
+    def stage(self, name: str) -> Iterator[None]:
+        start = time.perf_counter()
+        try:
+            yield
+        finally:
+            self.note(f"{name}: {(time.perf_counter() - start) * 1000:.0f} ms")

@@ -1,0 +1,190 @@
+"""Every THUMBNAILER_* variable, checked at start. docs/settings.md describes them."""
+
+import difflib
+import os
+import re
+from dataclasses import fields
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from psycopg import ProgrammingError
+from psycopg.conninfo import conninfo_to_dict
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ByteSize,
+    Field,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from .render import RenderOptions
+
+PREFIX = "THUMBNAILER_"
+MIN_SECRET_LENGTH = 32
+MIN_SECRET_VARIETY = 10
+
+
+class ConfigurationError(Exception):
+    """Something that the operator must change. The message names it."""
+
+
+def _matching(pattern: str, what: str) -> AfterValidator:
+    def check(value: str) -> str:
+        if not re.fullmatch(pattern, value):
+            raise ValueError(f"must be {what}")
+        return value
+
+    return AfterValidator(check)
+
+
+def _split(value: object) -> object:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+def _default_data_dir() -> Path:
+    if os.geteuid() == 0:  # PostgreSQL's user cannot enter root's home
+        return Path("/var/lib/thumbnailer")
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "thumbnailer"
+
+
+Seconds = Annotated[float, Field(gt=0, le=86400)]
+WholeSeconds = Annotated[int, Field(gt=0, le=86400)]
+Port = Annotated[int, Field(ge=0, le=65535)]
+SqlName = Annotated[str, _matching(r"[a-z_][a-z0-9_]{0,49}", "a lower-case SQL name")]
+SQL_FUNCTION = r"[a-z_][a-z0-9_]*\.[a-z_][a-z0-9_]*"
+SqlFunction = Annotated[str, _matching(SQL_FUNCTION, "like schema.function, in lower case")]
+Url = Annotated[str, _matching(r"https?://[^\s/]+(/\S*)?", "an http or https URL")]
+WebOrigin = Annotated[str, _matching(r"https?://[^\s/*]+", "like https://app.example.com")]
+Store = Annotated[
+    str,
+    _matching(rf"/.*|s3://[^/]+(/.*)?|sql:{SQL_FUNCTION}", "/folder, s3://bucket or sql:app.name"),
+]
+DEFAULTS = RenderOptions()
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True)
+
+    timeout: Seconds = DEFAULTS.timeout
+    concurrency: Annotated[int, Field(ge=1, le=64)] = DEFAULTS.concurrency
+    max_file_bytes: Annotated[ByteSize, Field(gt=0)] = ByteSize(DEFAULTS.max_file_bytes)
+    max_pixels: PositiveInt = DEFAULTS.max_pixels
+    max_unpacked_bytes: Annotated[ByteSize, Field(gt=0)] = ByteSize(DEFAULTS.max_unpacked_bytes)
+    max_memory_bytes: Annotated[ByteSize, Field(gt=0)] = ByteSize(DEFAULTS.max_memory_bytes)
+    browser_path: str | None = None
+    browser_sandbox: bool = True
+    browser_idle_timeout: Seconds = DEFAULTS.browser_idle_timeout
+    browser_max_documents: PositiveInt = DEFAULTS.browser_max_documents
+    keep_warm: bool = True
+
+    database_url: SecretStr | None = None
+    private_database: bool = True
+    data_dir: Path = Field(default_factory=_default_data_dir)
+    pool_size: Annotated[int, Field(ge=2, le=100)] = 6
+    auto_migrate: bool = True
+
+    queue_schema: SqlName = "pgboss"
+    poll_interval: Seconds = 2
+    heartbeat_interval: Seconds = 5
+    heartbeat_timeout: WholeSeconds = 30
+    monitor_interval: Seconds = 15
+    job_deadline: WholeSeconds = 180
+    retry_limit: Annotated[int, Field(ge=0, le=100)] = 4
+    retry_delay: WholeSeconds = 5
+    retry_delay_max: WholeSeconds = 300
+    job_retention: Annotated[int, Field(gt=0, lt=2**31)] = 86400
+    drain_timeout: Seconds = 30
+
+    source_store: Store | None = None
+
+    access: Literal["grants", "sql", "spicedb"] = "grants"
+    access_function: SqlFunction | None = None
+    access_lock: Annotated[int, Field(ge=-(2**63), lt=2**63)] | None = None
+    access_timeout: Seconds = 2
+    spicedb_endpoint: str | None = None
+    spicedb_token: SecretStr | None = None
+    spicedb_tls: bool = True
+    spicedb_resource_type: str = "document"
+    spicedb_subject_type: str = "user"
+    spicedb_permission: str = "view"
+
+    host: str = "127.0.0.1"
+    port: Port = 8080
+    worker_port: Port | None = None
+    public_url: Url | None = None
+    cors_origins: Annotated[list[WebOrigin], NoDecode, BeforeValidator(_split)] = []
+    secret: SecretStr | None = None
+    jwks_url: Url | None = None
+    jwt_issuer: str | None = None
+    jwt_audience: str | None = None
+    link_lifetime: WholeSeconds = 3600
+
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    @field_validator("secret")
+    @classmethod
+    def _is_strong(cls, secret: SecretStr | None) -> SecretStr | None:
+        text = secret.get_secret_value() if secret else ""
+        is_repetition = text in (text + text)[1:-1]
+        is_weak = len(text) < MIN_SECRET_LENGTH or len(set(text)) < MIN_SECRET_VARIETY
+        if secret and (is_weak or is_repetition):
+            raise ValueError("is too weak; make one with `openssl rand -hex 32`")
+        return secret
+
+    @field_validator("database_url")
+    @classmethod
+    def _is_connection_string(cls, url: SecretStr | None) -> SecretStr | None:
+        try:
+            conninfo_to_dict(url.get_secret_value() if url else "")
+        except ProgrammingError:
+            raise ValueError("must be like postgresql://user:password@host/database") from None
+        return url
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        for is_chosen, choice, names in [
+            (self.access == "sql", "ACCESS=sql", ["access_function"]),
+            (self.access == "spicedb", "ACCESS=spicedb", ["spicedb_endpoint", "spicedb_token"]),
+            (self.jwks_url, "JWKS_URL", ["jwt_issuer", "jwt_audience"]),
+        ]:
+            for name in names:
+                if is_chosen and not getattr(self, name):
+                    raise ValueError(f"{PREFIX}{choice} needs {PREFIX}{name.upper()}")
+        # Or the application's rules would be silently ignored in favour of our grants.
+        for name, access in ("access_function", "sql"), ("spicedb_endpoint", "spicedb"):
+            if getattr(self, name) and self.access != access:
+                raise ValueError(f"{PREFIX}{name.upper()} needs {PREFIX}ACCESS={access}")
+        if self.heartbeat_timeout < 2 * self.heartbeat_interval:
+            raise ValueError(f"{PREFIX}HEARTBEAT_TIMEOUT must be twice {PREFIX}HEARTBEAT_INTERVAL")
+        return self
+
+    def render_options(self) -> RenderOptions:
+        shared = {each.name for each in fields(RenderOptions)} & set(type(self).model_fields)
+        return RenderOptions(**{name: getattr(self, name) for name in shared})
+
+
+def load_settings() -> Settings:
+    _reject_misspellings()
+    try:
+        return Settings()
+    except ValidationError as error:
+        problems = []
+        for each in error.errors():  # never the value, which may be a credential
+            name = f"{PREFIX}{str(each['loc'][0]).upper()}: " if each["loc"] else ""
+            problems.append(name + each["msg"].removeprefix("Value error, "))
+        raise ConfigurationError("\n".join(problems)) from None
+
+
+def _reject_misspellings() -> None:
+    """Other unknown names pass: Kubernetes makes some for a Service called `thumbnailer`."""
+    known = [name.upper() for name in Settings.model_fields]
+    for variable in os.environ:
+        name = variable.removeprefix(PREFIX)
+        is_unknown = name != variable and name not in known
+        if is_unknown and (meant := difflib.get_close_matches(name, known, 1, cutoff=0.85)):
+            raise ConfigurationError(f"{variable} is no setting. Did you mean {PREFIX}{meant[0]}?")
