@@ -25,36 +25,37 @@ async def draw_cover(tab: Tab, file: int, first: Excerpt, reread: Reread, trace:
         with trace.stage("draw"):
             return await tab.draw(plan["engine"], package or file, plan["hints"], trace)
 
-    depth, excerpt = 0, first
-    while True:
-        plan = excerpt[0]
+    async def draw_without(figures: set[str]) -> Drawing:
+        return await draw(await reread(depth=depth, omit=sorted(figures)))
+
+    excerpt = first
+    for depth in range(MAX_DEPTH + 1):
+        if depth:
+            excerpt = await reread(depth=depth)
         try:
-            cover, lost_parts = await draw(excerpt), plan["lost_parts"]
+            cover, lost_parts = await draw(excerpt), excerpt[0]["lost_parts"]
         except RenderError as error:
-            if not _is_about_content(error) or not plan["optional_parts"]:
+            if not _is_about_content(error):
+                raise
+            plan, _ = await reread(depth=depth, omit=[])
+            if not plan["figures"]:
                 raise
             trace.note(error.detail)
-
-            async def draw_without(parts: set[str], depth: int = depth) -> Drawing:
-                return await draw(await reread(depth=depth, omit=sorted(parts)))
-
-            cover, lost_parts = await _salvage(draw_without, plan["optional_parts"]), True
-        if not (cover.needs_more and depth < MAX_DEPTH):
+            cover, lost_parts = await _salvage(draw_without, plan["figures"]), True
+        if not cover.needs_more:
             break
-        depth += 1
-        excerpt = await reread(depth=depth)
     if cover.is_flat and (lost_parts or cover.had_trouble):
         raise RenderError(ErrorCode.CORRUPT, "The content of the first page is damaged.")
     return cover
 
 
 async def _salvage(
-    draw_without: Callable[[set[str]], Awaitable[Drawing]], parts: list[str]
+    draw_without: Callable[[set[str]], Awaitable[Drawing]], figures: list[str]
 ) -> Drawing:
-    """Draw with no pictures or charts, then put back, by halves, all that can be drawn."""
-    omitted = set(parts)
+    """Draw with no pictures, charts or shapes, then put back, by halves, all that can be drawn."""
+    omitted = set(figures)
     cover = await draw_without(omitted)
-    suspects, draws = [parts], 0
+    suspects, draws = [figures], 0
     while suspects and draws < MAX_SALVAGE_DRAWS:
         group = suspects.pop(0)
         if len(group) == 1:

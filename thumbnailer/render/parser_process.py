@@ -35,7 +35,7 @@ class ParserProcess:
 
     async def start(self) -> None:
         """Make sure that a healthy process is waiting for a request."""
-        if self._process and self._requests < MAX_REQUESTS and self._is_listening():
+        if self._process and self._process.returncode is None and self._requests < MAX_REQUESTS:
             return
         await self.stop()
         self._socket, theirs = socket.socketpair()
@@ -69,6 +69,14 @@ class ParserProcess:
     async def ask(
         self, request: Header, *, file: int | None = None, payload: bytes = b""
     ) -> tuple[Header, bytes]:
+        try:
+            return await self._ask(request, file, payload)
+        except ConnectionError:  # it was already dying, and never read the request
+            with suppress(ConnectionError):
+                return await self._ask(request, file, payload)
+        raise _crashed()
+
+    async def _ask(self, request: Header, file: int | None, payload: bytes) -> tuple[Header, bytes]:
         await self.start()
         self._requests += 1
         try:
@@ -76,9 +84,9 @@ class ParserProcess:
             message = frame(request, len(payload)) + payload
             await asyncio.get_running_loop().sock_sendall(self._socket, message)
             answer, data = await self._receive()
-        except (EOFError, OSError, ValueError):
+        except (EOFError, ValueError):
             await self.stop()
-            raise RenderError(ErrorCode.CRASHED, "The image process crashed.") from None
+            raise _crashed() from None
         except BaseException:
             await self.stop()
             raise
@@ -99,13 +107,6 @@ class ParserProcess:
                 process.kill()
             await process.wait()
 
-    def _is_listening(self) -> bool:
-        try:
-            self._socket.recv(1, socket.MSG_PEEK)
-        except OSError as error:
-            return isinstance(error, BlockingIOError)
-        return False
-
     async def _receive(self) -> tuple[Header, bytes]:
         header_size, payload_size = SIZES.unpack(await self._read(SIZES.size))
         if header_size > MAX_HEADER_BYTES or payload_size > self._options.max_memory_bytes:
@@ -120,3 +121,7 @@ class ParserProcess:
                 raise EOFError
             unfilled = unfilled[count:]
         return bytes(buffer)
+
+
+def _crashed() -> RenderError:
+    return RenderError(ErrorCode.CRASHED, "The image process crashed.")

@@ -30,7 +30,7 @@ NO_STORE = {"Cache-Control": "no-store"}
 # The page only picks one of these: its own words could quote the document.
 REFUSALS = {
     "encrypted": (ErrorCode.ENCRYPTED, "The file is protected by a password."),
-    "corrupt": (ErrorCode.CORRUPT, "The file is damaged."),
+    "corrupt": (ErrorCode.CORRUPT, "The file is damaged, or has content that cannot be read."),
     "no-pages": (ErrorCode.EMPTY, "The document has no pages."),
     "xfa": (ErrorCode.UNSUPPORTED, "Dynamic XFA forms are not supported."),
     "unsupported": (ErrorCode.UNSUPPORTED, "The first page has content that cannot be drawn."),

@@ -1,6 +1,7 @@
 """What a format's reader is given, and what it may return."""
 
 import os
+import re
 import zipfile
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,6 +14,8 @@ from ..options import RenderOptions
 from ..wire import Header
 
 HEAD_BYTES = 16 * 1024
+# Logs are full of these, and they would make one look like binary data.
+TERMINAL_CODES = re.compile(rb"\x1b\[[0-9;?]*[A-Za-z]")
 
 
 @dataclass
@@ -24,8 +27,8 @@ class Document:
     """The longest that the picture may be."""
     depth: int = 0
     """How many times an excerpt has proved too short to fill the first page."""
-    omit: frozenset[str] = frozenset()
-    """Pictures and charts to leave out of an Office package."""
+    omit: frozenset[str] | None = None
+    """Figures to leave out of an Office package. If given, the plan names those that it has."""
     findings: dict[str, str | None] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -35,7 +38,7 @@ class Document:
     @cached_property
     def text(self) -> str | None:
         """The start of the file, or None if it is not text."""
-        return decode(self.head)
+        return decode(TERMINAL_CODES.sub(b"", self.head))
 
     @cached_property
     def archive(self) -> zipfile.ZipFile:
@@ -73,7 +76,7 @@ class BrowserPlan:
     """The excerpt to draw, or nothing for the file as it is."""
     hints: Header = field(default_factory=dict)
     pages: int | None = None
-    optional_parts: list[str] = field(default_factory=list)
+    figures: list[str] = field(default_factory=list)
     lost_parts: bool = False
 
 

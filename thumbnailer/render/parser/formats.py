@@ -75,10 +75,8 @@ FORMATS = (
     Format("png", "PNG image", starts(rb"\x89PNG\r\n"), vips.reader("pngload")),
     Format("gif", "GIF image", starts(rb"GIF8[79]a"), vips.reader("gifload")),
     Format("webp", "WebP image", starts(rb"RIFF....WEBP"), vips.reader("webpload")),
-    Format(
-        "tiff", "TIFF image", starts(rb"II[*+]\0|MM\0[*+]"), pillow.after_vips("tiffload", "TIFF")
-    ),
-    Format("avif", "AVIF image", branded(b"avif", b"avis"), pillow.after_vips("heifload", "AVIF")),
+    Format("tiff", "TIFF image", starts(rb"II[*+]\0|MM\0[*+]"), pillow.read_tiff),
+    Format("avif", "AVIF image", branded(b"avif", b"avis"), pillow.read_avif),
     Format("heic", "HEIC image", branded(b"hei", b"hev", b"mif1", b"msf1"), pillow.reader("HEIF")),
     Format("bmp", "BMP image", starts(rb"BM.{12}[\x0c(48@l|]\0\0\0"), pillow.reader("BMP")),
     Format("ico", "icon", starts(rb"\0\0\x01\0[^\0]\0"), pillow.reader("ICO")),

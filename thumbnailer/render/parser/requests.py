@@ -25,7 +25,8 @@ def answer(
     try:
         if file is None:
             return encode(_drawn_page(request, payload, options.size))
-        depth, omit = request.get("depth", 0), frozenset(request.get("omit", ()))
+        depth = request.get("depth", 0)
+        omit = frozenset(request["omit"]) if "omit" in request else None
         document = Document(file, request["name"], options, options.size, depth, omit)
         found = identify(document)
         result = found.read(document)

@@ -1,9 +1,10 @@
 """Images that vips cannot read."""
 
+import os
 from collections.abc import Callable
 
 import pyvips
-from PIL import Image, UnidentifiedImageError
+from PIL import Image, TiffImagePlugin, UnidentifiedImageError
 
 from ...errors import ErrorCode, RenderError
 from ..document import Document, Picture
@@ -23,22 +24,41 @@ LAYOUTS = {
     "F": (1, "float", "b-w"),
 }
 ORIENTATION = 0x0112
+# Some scanners overstate their last strip.
+TIFF_SLACK = 1024
 
 
 def reader(plugin: str) -> Callable[[Document], Picture]:
     return lambda document: read(document, plugin)
 
 
-def after_vips(loader: str, plugin: str) -> Callable[[Document], Picture]:
-    """For formats with variants that only Pillow reads: old-style JPEG TIFF, animated AVIF."""
+def read_avif(document: Document) -> Picture:
+    try:
+        return vips.read(document, "heifload")
+    except pyvips.Error:  # animated
+        return read(document, "AVIF")
 
-    def read_either(document: Document) -> Picture:
-        try:
-            return vips.read(document, loader)
-        except pyvips.Error:
-            return read(document, plugin)
 
-    return read_either
+def read_tiff(document: Document) -> Picture:
+    # vips paints the strips that a file has lost black, and reports nothing.
+    if _end_of_tiff_pixels(document) > document.file.seek(0, os.SEEK_END) + TIFF_SLACK:
+        raise EOFError("the pixels run past the end of the file")
+    try:
+        return vips.read(document, "tiffload")
+    except pyvips.Error:  # old-style JPEG compression
+        return read(document, "TIFF")
+
+
+def _end_of_tiff_pixels(document: Document) -> int:
+    try:
+        tags = TiffImagePlugin.TiffImageFile(document.rewound()).tag_v2
+    except SyntaxError:  # a layout that only vips knows
+        return 0
+    starts = tags.get(TiffImagePlugin.STRIPOFFSETS) or tags.get(TiffImagePlugin.TILEOFFSETS, ())
+    sizes = tags.get(TiffImagePlugin.STRIPBYTECOUNTS) or tags.get(
+        TiffImagePlugin.TILEBYTECOUNTS, ()
+    )
+    return int(max(map(sum, zip(starts, sizes, strict=False)), default=0))
 
 
 def read(document: Document, plugin: str) -> Picture:

@@ -8,6 +8,7 @@ from lxml import etree
 
 from ...errors import ErrorCode, RenderError, file_too_large
 from ..document import Document, Picture
+from ..office.xmlcut import local_name
 
 GZIP = b"\x1f\x8b"
 MARKUP = re.compile(rb"(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\0]*<")
@@ -50,4 +51,4 @@ def _root(document: Document) -> etree._Element | None:
         _, root = next(etree.iterparse(start, ("start",), resolve_entities=False, recover=True))
     except (etree.LxmlError, OSError, EOFError, zlib.error, StopIteration):
         return None
-    return root if root.tag.rpartition("}")[2] == "svg" else None
+    return root if local_name(root) == "svg" else None

@@ -5,13 +5,20 @@ import posixpath
 import re
 import zipfile
 import zlib
-from dataclasses import replace
 
 from lxml import etree
 
 from ..document import BrowserPlan, Document
-from .package import CONTENT_TYPES, Package, Relationship, relationships_part
-from .pictures import BLANK_PNG, browser_ready
+from .package import (
+    CONTENT_TYPES,
+    PARSER,
+    USUAL_MAIN_PARTS,
+    Package,
+    Relationship,
+    relationships_part,
+)
+from .pictures import BLANK_PNG, browser_ready, named_by_content
+from .xmlcut import remove
 
 NAMESPACE = "http://schemas.openxmlformats.org/package/2006/relationships"
 OFFICE_LINKS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
@@ -32,6 +39,17 @@ NAMED = {
 }
 # And a cover is worth having without these:
 OPTIONAL = {"image", "chart", "chartEx", "diagramDrawing", "font"}
+BINARY = {"image", "font"}
+
+# What can be left out, one by one, when the engine fails; and the kinds of part that have them.
+FIGURES = [
+    *("{*}drawing", "{*}pict", "{*}object", "{*}pic", "{*}graphicFrame", "{*}sp", "{*}bg"),
+    *("{http://schemas.openxmlformats.org/drawingml/2006/main}blipFill", "{*}oMath"),
+]
+HOLDS_FIGURES = {
+    *("officeDocument", "header", "footer", "footnotes", "endnotes", "drawing", "chart"),
+    *("slide", "slideLayout", "slideMaster"),
+}
 
 # Without its module such content vanishes, but each module costs time to load.
 MODULE_SIGNS = {
@@ -43,7 +61,6 @@ MODULE_SIGNS = {
 ATTRIBUTE_VALUE = re.compile(
     rb"""(?:id|embed|link|pict|href|blip|dm|lo|qs|cs)\s*=\s*["']([^"']+)"""
 )
-BLANK_PART = "blank.png"
 
 
 class Excerpt:
@@ -54,7 +71,8 @@ class Excerpt:
         self._rewritten: dict[str, bytes] = {}
         self._links: dict[str, list[Relationship]] = {}
         self._parts: dict[str, bytes] = {}
-        self._optional: list[str] = []
+        self._names: dict[str, str] = {}
+        self._figures: list[str] = []
         self._modules: set[str] = set()
         self._lost_parts = False
 
@@ -65,54 +83,57 @@ class Excerpt:
         self._links[part] = links
 
     def plan(self, engine: str, pages: int | None = None, **hints: object) -> BrowserPlan:
+        # The engine looks for the main part by its usual name. Word for the web uses another.
+        self._names[self.main] = next(it for it, kind in USUAL_MAIN_PARTS.items() if kind == engine)
         main = Relationship("rId1", f"{OFFICE_LINKS}/officeDocument", self.main)
         self._parts[CONTENT_TYPES] = self.package.read(CONTENT_TYPES)
-        self._write_links("", [main])
         self._include(main)
+        self._write_links("", [main])
         with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
-            for name, data in self._parts.items():
-                archive.writestr(name, data)
+            for part, data in self._parts.items():
+                archive.writestr(self._names.get(part, part), data)
         hints["modules"] = sorted(self._modules)
-        return BrowserPlan(
-            engine, buffer.getvalue(), hints, pages, self._optional, self._lost_parts
-        )
+        return BrowserPlan(engine, buffer.getvalue(), hints, pages, self._figures, self._lost_parts)
 
-    def _include(self, link: Relationship) -> Relationship | None:
-        """Add a link's target, and all that it needs. Return the link as it must be written."""
+    def _include(self, link: Relationship) -> bool:
+        """Add a link's target, and all that it needs. Return whether the link is still good."""
         part = link.target
         if link.is_external or part in self._parts:
-            return link
-        data = self._optional_part(link) if link.kind in OPTIONAL else self._content(part)
+            return True
+        try:
+            data = self._content(link)
+        except (zipfile.BadZipFile, zlib.error, EOFError, etree.XMLSyntaxError):
+            if link.kind not in OPTIONAL:
+                raise
+            data = None
+        self._lost_parts |= data is None
+        if link.kind == "image":
+            data = data or BLANK_PNG
+            self._names[part] = named_by_content(part, data)
         if data is None:
-            if link.kind != "image":
-                return None
-            self._parts[BLANK_PART] = BLANK_PNG
-            return replace(link, target=BLANK_PART)
+            return False
         self._parts[part] = data
-        if link.kind not in ("image", "font"):
+        if link.kind not in BINARY:
             self._modules |= {
                 module for module, signs in MODULE_SIGNS.items() if any(s in data for s in signs)
             }
-            followed = (self._include(each) for each in self._links_in_use(part, data))
-            self._write_links(part, [each for each in followed if each])
-        return link
+            self._write_links(part, list(filter(self._include, self._links_in_use(part, data))))
+        return True
 
-    def _content(self, part: str) -> bytes:
-        return self._rewritten.get(part) or self.package.read(part)
-
-    def _optional_part(self, link: Relationship) -> bytes | None:
-        if link.target in self._document.omit:
-            return None
-        try:
-            data: bytes | None = self._content(link.target)
-        except (zipfile.BadZipFile, zlib.error, EOFError):
-            data = None
-        if data and link.kind == "image":
-            data = browser_ready(data, self._document)
-        if data:
-            self._optional.append(link.target)
-        self._lost_parts |= not data
-        return data or None
+    def _content(self, link: Relationship) -> bytes | None:
+        data = self._rewritten.get(link.target) or self.package.read(link.target)
+        if link.kind == "image":
+            return browser_ready(data, self._document)
+        if link.kind in ("chart", "chartEx"):  # or the engine may draw a placeholder for it
+            etree.fromstring(data, PARSER)
+        if self._document.omit is None or link.kind not in HOLDS_FIGURES:
+            return data
+        root = etree.fromstring(data, PARSER)
+        for index, figure in enumerate(list(root.iter(*FIGURES))):
+            self._figures.append(name := f"{link.target}#{index}")
+            if name in self._document.omit:
+                remove(figure)
+        return etree.tostring(root)
 
     def _links_in_use(self, part: str, data: bytes) -> list[Relationship]:
         links = self._links[part] if part in self._links else self.package.relationships(part)
@@ -123,14 +144,15 @@ class Excerpt:
         return [link for link in links if link.kind not in NAMED or link.id.encode() in named]
 
     def _write_links(self, part: str, links: list[Relationship]) -> None:
+        name = self._names.get(part, part)
         root = etree.Element(f"{{{NAMESPACE}}}Relationships", nsmap={None: NAMESPACE})
         for link in links:
             attributes = {"Id": link.id, "Type": link.type, "Target": link.target}
             if link.is_external:
                 attributes["TargetMode"] = "External"
             else:
-                folder = posixpath.dirname(f"/{part}")
-                attributes["Target"] = posixpath.relpath(f"/{link.target}", folder)
+                target = self._names.get(link.target, link.target)
+                attributes["Target"] = posixpath.relpath(f"/{target}", f"/{name}/..")
             etree.SubElement(root, f"{{{NAMESPACE}}}Relationship", attributes)
         if links or part == self.main:
-            self._parts[relationships_part(part)] = etree.tostring(root)
+            self._parts[relationships_part(name)] = etree.tostring(root)

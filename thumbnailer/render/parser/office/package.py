@@ -82,7 +82,7 @@ class Package:
         return etree.fromstring(self.read(part), PARSER)
 
     def relationships(self, part: str) -> list[Relationship]:
-        """What a part links to, or the package itself if `part` is empty. Dead links are left out."""
+        """The live links of a part, or of the package itself if `part` is empty."""
         if part not in self._relationships:
             listing = relationships_part(part)
             elements = self.xml(listing).iterfind("{*}Relationship") if self.has(listing) else ()

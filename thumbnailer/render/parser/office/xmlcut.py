@@ -77,8 +77,8 @@ def parse_fragment(fragment: bytes, root: etree._Element) -> list[etree._Element
     return list(etree.fromstring(opening + fragment + b"</fragment>", PARSER))
 
 
-def local_name(element: etree._Element) -> str:
-    return element.tag.rpartition("}")[2] if isinstance(element.tag, str) else ""
+def local_name(element: etree._Element | None) -> str:
+    return "" if element is None else str(element.tag).rpartition("}")[2]
 
 
 def remove(element: etree._Element) -> None:

@@ -12,7 +12,7 @@ from .paper import FAINT_INK, INK, PORTRAIT, SANS, Lettering, Paper, printable, 
 IS_ENCRYPTED, HAS_UTF8_NAME = 0x1, 0x800
 UNICODE_PATH_FIELD = 0x7075
 CLUTTER = ("__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini")
-MAX_DEPTH = 8
+MAX_DEPTH = 40
 
 HEADER_HEIGHT, LINE_HEIGHT, INDENT, MARGIN = 58, 29, 20, 22
 MAX_LINES = 15
@@ -26,7 +26,16 @@ class Entry:
     """How many of the children get a line."""
 
     def in_order(self) -> list[tuple[str, "Entry"]]:
-        return sorted(self.children.items(), key=lambda it: (not it[1].is_folder, it[0].casefold()))
+        """The children, folders first. A chain of lone folders becomes one `a/b/c`."""
+        listed = []
+        for name, entry in self.children.items():
+            steps = [name]
+            while len(entry.children) == 1 and next(iter(entry.children.values())).is_folder:
+                [(name, entry)] = entry.children.items()
+                steps.append(name)
+            path = "/".join(steps if len(steps) < 4 else [steps[0], "…", steps[-1]])
+            listed.append((path, entry))
+        return sorted(listed, key=lambda it: (not it[1].is_folder, it[0].casefold()))
 
 
 @dataclass
@@ -107,7 +116,8 @@ def _share_lines(root: Entry) -> None:
     """Give out the page's lines level by level, so that one deep folder cannot take them all."""
     left, level = MAX_LINES, [root]
     while level and left > 0:
-        folders = [entry for entry in level if entry.children]
+        # Small folders first: what they leave of their share goes to the others.
+        folders = sorted((it for it in level if it.children), key=lambda it: len(it.children))
         for index, folder in enumerate(folders):
             share = min(left, max(2, left // (len(folders) - index)))
             count = len(folder.children)

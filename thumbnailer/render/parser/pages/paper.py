@@ -17,14 +17,13 @@ MONO = "Noto Sans Mono, monospace"
 INK = "#1f2328"
 FAINT_INK = "#6a737d"
 
-TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 # Pango cannot show these, and direction overrides can disguise what a name says.
 UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\ud800-\udfff\ufeff\ufffe\uffff]")
 
 
 def printable(text: str) -> str:
-    text = TERMINAL_CODES.sub("", re.sub(r"\r+\n|[\r\f\u2028\u2029]", "\n", text))
-    return unicodedata.normalize("NFC", UNPRINTABLE.sub("", text))
+    text = re.sub(r"\r+\n|[\r\f\u2028\u2029]", "\n", text)
+    return unicodedata.normalize("NFC", UNPRINTABLE.sub("", text).replace("\xa0", " "))
 
 
 def span(text: str, colour: str = INK, *, bold: bool = False) -> str:

@@ -63,7 +63,7 @@ def read(document: Document) -> Picture:
     for values, column, width in zip(columns, cells, widths, strict=True):
         right = left + round(width * stretch)
         filled = [value for value in values[1:] if value]
-        is_numeric = bool(filled) and all(map(NUMBER.fullmatch, filled))
+        is_numeric = sum(bool(NUMBER.fullmatch(value)) for value in filled) * 2 > len(filled)
         for index, cell in enumerate(column):
             x = max(left + PADDING, right - PADDING - cell.width if is_numeric else 0)
             top = index * ROW_HEIGHT
@@ -107,7 +107,8 @@ def _without_title(rows: Rows) -> Rows:
     for index, row in enumerate(rows[:MAX_TITLE_ROWS]):
         extent = max(position for position, value in enumerate(row, 1) if value)
         is_comment = row[0].startswith("#") and len(row) != width
-        if extent > 1 and (len(row) >= width or extent > width * 2 / 3) and not is_comment:
-            if extent * 2 > width or index == len(rows) - 1:
-                return rows[index:]
+        # A title is padded with empty cells, or is short of them.
+        least = width / 2 if len(row) >= width else width * 2 / 3
+        if extent > least and not is_comment:
+            return rows[index:]
     return rows

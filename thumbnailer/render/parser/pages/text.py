@@ -99,7 +99,8 @@ def _highlighted(code: str, lexer: Lexer) -> str:
                 shown, column = shown + "\n", 0
             column = 0 if character == "\n" else column + 1
             shown += character if column <= columns else ""
-        spans.append(span(shown, next((colour for kind, colour in COLOURS if token in kind), INK)))
+        colours = (colour for kind, colour in COLOURS if token[: len(kind)] == kind)
+        spans.append(span(shown, next(colours, INK)))
     return "".join(spans)
 
 

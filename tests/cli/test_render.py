@@ -1,0 +1,127 @@
+import json
+import os
+import shutil
+import signal
+import subprocess
+
+import pytest
+from PIL import Image
+
+from fixtures import SAMPLES
+from tests.support.documents import endless_pdf, endless_svg
+from tests.support.pictures import BLUE, RED, colour_at, is_near, swatch
+from tests.support.processes import COMMAND, descendants, eventually, is_running, thumbnailer
+
+
+def files_in(folder):
+    return sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file())
+
+
+def test_one_bad_file_does_not_stop_a_batch(tmp_path):
+    (tmp_path / "bad.pdf").write_bytes(b"%PDF-")
+    inputs = ["bad.pdf", "absent", str(SAMPLES / "report.pdf")]
+    run = thumbnailer(
+        "render", "--json", "--size", 128, "--sheet", "all.png", *inputs, cwd=tmp_path
+    )
+    bad, absent, good = map(json.loads, run.stdout.splitlines())
+    assert run.returncode == 1
+    assert (bad["input"], bad["error"]["code"]) == ("bad.pdf", "corrupt")
+    assert absent["error"]["code"] == "source_missing"
+    assert good.pop("ms") > 0
+    assert good == {
+        "input": inputs[2],
+        "output": "report.pdf.webp",
+        "format": "pdf",
+        "pages": 3,
+        "width": 91,
+        "height": 128,
+        "bytes": (tmp_path / "report.pdf.webp").stat().st_size,
+    }
+    assert Image.open(tmp_path / "all.png").width > 3 * 128
+
+
+def test_folder_is_mirrored_and_a_second_run_changes_nothing(tmp_path):
+    (tmp_path / "in/deep").mkdir(parents=True)
+    for name in "in/a.png", "in/deep/b.png":
+        (tmp_path / name).write_bytes(swatch(RED))
+    for _ in range(2):
+        assert (
+            thumbnailer("render", "in", "-o", "in/out/", "--jobs", 2, cwd=tmp_path).returncode == 0
+        )
+        assert files_in(tmp_path / "in/out") == ["a.png.webp", "deep/b.png.webp"]
+
+
+def test_no_output_overwrites_an_input_or_another_output(tmp_path):
+    (tmp_path / "other").mkdir()
+    inputs = {"a": swatch(RED), "other/a": swatch(BLUE), "a.webp": swatch(RED, format="WEBP")}
+    for name, content in inputs.items():
+        (tmp_path / name).write_bytes(content)
+    run = thumbnailer("render", "--json", *inputs, cwd=tmp_path)
+    outputs = [json.loads(line)["output"] for line in run.stdout.splitlines()]
+    assert outputs == ["a.2.webp", "a.3.webp", "a.webp.webp"]
+    assert is_near(colour_at((tmp_path / "a.3.webp").read_bytes()), BLUE)
+    assert thumbnailer("render", "a.webp", "-o", "./a.webp", cwd=tmp_path).returncode == 2
+    assert (tmp_path / "a.webp").read_bytes() == inputs["a.webp"]
+
+
+def test_odd_names_stay_text(tmp_path):
+    names = ["\x1b[2J[red]{x}<b>.png", "caf\udce9.png", "x" * 251 + ".png"]
+    for name in names:
+        (tmp_path / name).write_bytes(swatch(RED))
+    run = thumbnailer("render", *names, "-o", "out/", "--sheet", "s.png", cwd=tmp_path)
+    assert run.returncode == 0 and len(files_in(tmp_path / "out")) == 3
+    assert "\\x1b[2J[red]{x}" in run.stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "settings", "words"),
+    [
+        (["--size", 257], {}, "--size"),
+        (["b", "-o", "one.webp"], {}, "need a folder"),
+        ([], {"timeout": "soon"}, "THUMBNAILER_TIMEOUT"),
+        ([], {"max_pixel": 1}, "Did you mean THUMBNAILER_MAX_PIXELS"),
+        ([], {"browser_path": "/absent"}, "THUMBNAILER_BROWSER_PATH"),
+    ],
+)
+def test_bad_usage_or_setup(tmp_path, arguments, settings, words):
+    run = thumbnailer("render", SAMPLES / "report.pdf", *arguments, cwd=tmp_path, **settings)
+    assert run.returncode == 2 and words in run.stderr
+
+
+def test_verbose_shows_stages_and_console(tmp_path):
+    (tmp_path / "a.pdf").write_bytes(b"junk\n" + (SAMPLES / "report.pdf").read_bytes()[:-30])
+    run = thumbnailer("render", "-v", "a.pdf", "-o", "cover.webp", cwd=tmp_path)
+    assert all(
+        f"{word}: " in run.stderr for word in ("read", "context", "draw", "encode", "console")
+    )
+    assert Image.open(tmp_path / "cover.webp").height == 256
+
+
+def test_doctor():
+    assert (healthy := thumbnailer("doctor")).returncode == 0, healthy.stdout
+    unsafe = thumbnailer("doctor", browser_sandbox="false")
+    assert unsafe.returncode == 2 and "FAIL  sandbox" in unsafe.stdout
+
+
+@pytest.mark.parametrize("ending", ["Ctrl-C", "SIGTERM", "SIGKILL"])
+async def test_no_process_outlives_the_command(tmp_path, ending):
+    (tmp_path / "a.pdf").write_bytes(endless_pdf())
+    (tmp_path / "b.svg").write_bytes(endless_svg())
+    command = [COMMAND, "render", "--jobs", "2", "a.pdf", "b.svg"]
+    with subprocess.Popen(command, cwd=tmp_path, process_group=0, stderr=subprocess.PIPE) as run:
+        await eventually(lambda: descendants("--type=renderer", of=run.pid))
+        started = descendants(of=run.pid)
+        folder = next(it for it in started if "--remote-debugging-pipe" in it.cmdline()).environ()[
+            "HOME"
+        ]
+        if ending == "Ctrl-C":  # a terminal signals the whole group
+            os.killpg(run.pid, signal.SIGINT)
+        else:
+            run.send_signal(getattr(signal, ending))
+        run.wait(30)
+        if ending == "SIGKILL":
+            await eventually(lambda: not any(map(is_running, started)))
+            shutil.rmtree(folder, ignore_errors=True)
+        else:
+            assert (run.returncode, run.stderr.read()) == (130, b"")
+        assert not any(map(is_running, started)) and not os.path.exists(folder)

@@ -1,0 +1,160 @@
+"""Starting, reusing, replacing and closing the browser and the image process."""
+
+import asyncio
+import os
+import tempfile
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import pytest
+
+from fixtures import SAMPLES
+from tests.support.documents import endless_pdf, endless_svg
+from tests.support.pictures import refusal
+from tests.support.processes import browsers, descendants, drivers, eventually, is_running, parsers
+from thumbnailer.render import Renderer, RenderError, RenderOptions, SetupError
+from thumbnailer.render.browser import chromium
+from thumbnailer.render.browser.discovery import find_browser
+
+PDF, PHOTO = SAMPLES / "report.pdf", SAMPLES / "sunset.jpg"
+
+
+@asynccontextmanager
+async def renderer_with(**options):
+    """A renderer that must leave no process and no folder behind."""
+    folders = set(Path(tempfile.gettempdir()).glob("thumbnailer-browser-*"))
+    async with Renderer(RenderOptions(**options)) as renderer:
+        yield renderer
+        started = [*descendants("chrom"), *drivers(), *parsers()]
+    assert not any(map(is_running, started))
+    assert set(Path(tempfile.gettempdir()).glob("thumbnailer-browser-*")) <= folders
+
+
+async def start_endless_pdf(renderer):
+    """Return the render's task and the page's process, once that is busy with it."""
+    stages = []
+    task = asyncio.create_task(renderer.render(endless_pdf(), trace=stages.append))
+    await eventually(lambda: any("context" in stage for stage in stages))
+    pages = await eventually(
+        lambda: [each for each in descendants("--type=renderer") if each.cpu_times().user > 0.8]
+    )
+    return task, pages[0]
+
+
+async def failure_of(task):
+    with pytest.raises(RenderError) as caught:
+        await task
+    return caught.value.code
+
+
+async def test_one_browser_and_parser_serve_every_document():
+    async with renderer_with(concurrency=3) as renderer:
+        await renderer.render(PHOTO)
+        [parser] = parsers()
+        assert not browsers() and not drivers()
+        await renderer.render(PDF)
+        [browser] = browsers()
+        assert parsers() == [parser]
+        names = ["handbook.docx", "plan.pptx", "budget.xlsx", "report.pdf"]
+        covers = await asyncio.gather(*(renderer.render(SAMPLES / name) for name in names))
+        assert [cover.format for cover in covers] == ["docx", "pptx", "xlsx", "pdf"]
+        assert browsers() == [browser]
+
+
+async def test_browser_is_replaced_after_its_documents_and_never_doubled():
+    async with renderer_with(browser_max_documents=2, concurrency=2) as renderer:
+        batch = asyncio.gather(*(renderer.render(PDF) for _ in range(5)))
+        await eventually(lambda: len(browsers()) > 1 or batch.done())
+        assert batch.done() and len(await batch) == 5
+        assert renderer.browser_launches == 3
+
+
+@pytest.mark.parametrize("keep_warm", [False, True])
+async def test_everything_closes_when_idle(keep_warm):
+    async with renderer_with(browser_idle_timeout=1, keep_warm=keep_warm) as renderer:
+        await renderer.render(PDF)
+        await eventually(lambda: not (descendants("chrom") or drivers() or parsers()))
+        assert (await renderer.render(PDF)).pages == 3
+
+
+@pytest.mark.parametrize("endless", [endless_pdf, endless_svg])
+async def test_timeout(endless):
+    async with renderer_with(timeout=4) as renderer:
+        assert (await refusal(renderer, endless())).code == "timeout"
+        assert (await renderer.render(PDF)).pages == 3
+        assert renderer.browser_launches == 1
+
+
+async def test_cancel_stops_the_page():
+    async with renderer_with() as renderer:
+        task, page = await start_endless_pdf(renderer)
+        task.cancel()
+        await eventually(lambda: not is_running(page), timeout=15)
+        assert (await renderer.render(PDF)).pages == 3
+        assert renderer.browser_launches == 1
+
+
+async def test_cancel_during_the_launch_leaves_one_browser():
+    async with renderer_with() as renderer:
+        task = asyncio.create_task(renderer.render(PDF))
+        await eventually(drivers)
+        task.cancel()
+        assert (await renderer.render(PDF)).pages == 3
+        assert len(browsers()) == len(drivers()) == 1
+
+
+@pytest.mark.parametrize("victim", ["page", "browser", "driver", "frozen browser"])
+async def test_recovers_from_a_death_in_mid_render(victim, monkeypatch):
+    monkeypatch.setattr(chromium, "COMMAND_TIMEOUT", 3)
+    async with renderer_with() as renderer:
+        task, page = await start_endless_pdf(renderer)
+        [browser], [driver] = browsers(), drivers()
+        actions = {"page": page.kill, "browser": browser.kill, "driver": driver.kill}
+        actions.get(victim, browser.suspend)()
+        assert await failure_of(task) == "crashed"
+        assert (await renderer.render(PDF)).pages == 3
+        assert is_running(browser) == is_running(driver) == (victim == "page")
+        await eventually(lambda: not is_running(page))
+
+
+@pytest.mark.parametrize("find", [browsers, drivers, parsers])
+async def test_a_death_between_documents_costs_none(find):
+    async with renderer_with() as renderer:
+        await renderer.render(PDF)
+        [victim] = find()
+        victim.kill()
+        await eventually(lambda: not is_running(victim))
+        assert (await renderer.render(PDF)).pages == 3
+
+
+async def test_image_process_killed_or_cancelled_in_mid_render():
+    async with renderer_with() as renderer:
+        for is_killed in True, False:
+            await renderer.render(PHOTO)
+            [parser] = parsers()
+            before = parser.cpu_times().user
+            task = asyncio.create_task(renderer.render(endless_svg()))
+            await eventually(lambda p=parser, spent=before: p.cpu_times().user > spent + 0.2)
+            if is_killed:
+                parser.kill()
+                assert await failure_of(task) == "crashed"
+            else:
+                task.cancel()
+                await asyncio.wait([task])
+                assert not is_running(parser)
+        assert (await renderer.render(PHOTO)).width == 256
+
+
+async def test_failed_launch_does_not_wedge_later_ones():
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o755)
+        script = Path(folder, "browser")
+        async with renderer_with(browser_path=str(script)) as renderer:
+            assert "THUMBNAILER_BROWSER_PATH" in (await refusal(renderer, PDF)).message
+            script.write_text("#!/bin/sh\necho 'No usable sandbox!' >&2; exit 1\n")
+            script.chmod(0o755)
+            error = await refusal(renderer, PDF)
+            assert isinstance(error, SetupError) and error.code == "unavailable"
+            assert "THUMBNAILER_BROWSER_SANDBOX" in error.message
+            script.write_text(f'#!/bin/sh\nexec {find_browser(None)} "$@"\n')
+            assert (await renderer.render(PDF)).pages == 3

@@ -1,0 +1,211 @@
+"""Text, tables, archives, and the pictures that books carry."""
+
+import csv
+import io
+import json
+import struct
+import zipfile
+import zlib
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fixtures.texts import SCRIPT, VISITS, zipped
+from tests.support.pictures import (
+    BLUE,
+    RED,
+    WHITE,
+    colour_at,
+    difference,
+    is_near,
+    opened,
+    refusal,
+    share_of,
+    swatch,
+)
+from thumbnailer.render.parser.pages import archive, markdown, table
+from thumbnailer.render.parser.pages.paper import SANS, Lettering, printable, span
+
+GERMAN = "Größere Änderungen für März\n\nDie Prüfung läuft, schöne Grüße aus Köln.\n"
+
+
+def colourfulness(thumbnail):
+    pixels = opened(thumbnail).convert("RGB").getcolors(2**16)
+    return sum(count for count, colour in pixels if max(colour) - min(colour) > 40)
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        *((GERMAN, name) for name in ("cp1252", "utf-16", "utf-16-le", "utf-8-sig", "utf-32")),
+        ("会议记录\n本周我们完成了第一阶段的工作。\n" * 900, "gbk"),
+        ("Протокол собрания\nМы закончили первый этап работы.\n", "cp1251"),
+        ("会議の記録\n今週は第一段階を終えました。\n", "cp932"),
+    ],
+    ids=lambda value: value[:9],
+)
+async def test_encoding_and_line_ends_do_not_matter(renderer, text, encoding):
+    clean = await renderer.render(text.encode(), "a.txt")
+    saved = await renderer.render(text.replace("\n", "\r\n").encode(encoding), "OTHER.TXT")
+    assert saved.webp == clean.webp
+    assert share_of(clean, WHITE) < 0.995
+
+
+@pytest.mark.parametrize(
+    "pair", [("नमस्ते", "दुनिया"), ("سلام", "عالم"), ("世界", "你好"), ("😀", "🌲"), ("שלום", "עולם")]
+)
+async def test_every_script_has_glyphs(renderer, pair):
+    first, second = [await renderer.render((word * 9).encode(), "a.txt") for word in pair]
+    assert difference(first, second) > 0.05
+
+
+async def test_markup_stays_text(renderer):
+    markup = '<span background="red" size="99999">big</span> &amp; <b>'
+    for name in "a.txt", "a.md", "a.csv", "a.log", "a.html":
+        assert share_of(await renderer.render(markup.encode(), name), (255, 0, 0)) == 0
+    assert share_of(await renderer.render(zipped({markup: ""})), (255, 0, 0)) == 0
+
+
+@given(st.text(max_size=80))
+def test_any_text_can_be_set_in_type(text):
+    for markup in span(printable(f"x{text}")), markdown.to_markup(printable(f"x {text}")):
+        assert Lettering(markup, SANS, 14, wrap_at=300).width > 0
+
+
+async def test_name_chooses_the_highlighting(renderer):
+    code = await renderer.render(SCRIPT.encode(), "gates.py")
+    assert (await renderer.render(SCRIPT.encode(), "OTHER.PY")).webp == code.webp
+    assert colourfulness(code) > 100
+    assert colourfulness(await renderer.render(SCRIPT.encode(), "gates.txt")) == 0
+
+
+async def test_json_looks_the_same_minified(renderer):
+    value = {"paths": [{"name": "a, {b}", "km": 4.5, "tags": []}] * 400}
+    spread, packed = json.dumps(value, indent=4), json.dumps(value, separators=(",", ":"))
+    first, second = [await renderer.render(text.encode(), "a.json") for text in (spread, packed)]
+    assert first.webp == second.webp
+
+
+async def test_terminal_colours_are_dropped_from_logs(renderer):
+    plain = await renderer.render(b"10:00 ERROR disk full\n" * 9, "a.log")
+    coloured = await renderer.render(b"10:00 \x1b[31mERROR\x1b[0m disk full\n" * 9, "a.log")
+    assert plain.webp == coloured.webp
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        (VISITS.replace(",", ";"), "a.csv"),
+        (VISITS.replace(",", "\t"), "a.CSV"),
+        (VISITS.replace(",", "\t"), "a.txt"),
+        (VISITS, "a.xls"),
+        ("sep=|\n" + VISITS.replace(",", "|"), "a.csv"),
+        ("Visits by path\n\n" + VISITS, "a.csv"),
+        ("Visits by path,,,\nExported today, at noon\n,,,\n" + VISITS, "a.csv"),
+        (VISITS.replace("\n", ",,\n\n"), "a.csv"),
+        (VISITS.replace(",", ", ").replace("\n", "\r"), "a.csv"),
+    ],
+    ids=range(9),
+)
+async def test_tables_as_people_save_them(renderer, text, name):
+    clean = await renderer.render(VISITS.encode(), "clean.csv")
+    assert (await renderer.render(text.encode(), name)).webp == clean.webp
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("a;b\n1,5;2,5\n3,5;4\n", [["a", "b"], ["1,5", "2,5"], ["3,5", "4"]]),
+        ('a,b\n"x\ny","say ""no"""\n', [["a", "b"], ["x y", 'say "no"']]),
+        (",total\n0,5\n1,6\n", [["", "total"], ["0", "5"], ["1", "6"]]),
+        ("town\nKöln\nBern\n", [["town"], ["Köln"], ["Bern"]]),
+    ],
+)
+def test_table_values(text, rows):
+    assert table.parse(text) == rows
+
+
+@given(
+    st.lists(st.lists(st.text('ab1"', min_size=1), min_size=3, max_size=3), min_size=1, max_size=9),
+    st.sampled_from(",;\t|"),
+)
+def test_tables_survive_any_separator(rows, separator):
+    csv.writer(text := io.StringIO(), delimiter=separator).writerows(rows)
+    assert table.parse(text.getvalue()) == rows
+
+
+def listed(data):
+    summary, lines = archive.listing(zipfile.ZipFile(io.BytesIO(data), metadata_encoding="cp437"))
+    return summary, [("  " * line.depth) + line.text for line in lines]
+
+
+def test_archive_is_a_tree_without_clutter():
+    names = ["z.txt", "src\\main\\a.py", "__MACOSX/._z.txt", ".DS_Store", "docs/", "docs/._b"]
+    assert listed(zipped(dict.fromkeys(names, "12345"))) == (
+        "2 files · 10 bytes",
+        ["docs", "src/main", "  a.py", "z.txt"],
+    )
+
+
+def test_one_large_folder_leaves_room_for_the_rest():
+    _, lines = listed(
+        zipped({f"a/{number:03}": "" for number in range(500)} | {"b/c": "", "d": ""})
+    )
+    assert len(lines) == archive.MAX_LINES
+    assert lines[-4:] == ["  … 490 more", "b", "  c", "d"]
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("Größenübersicht.txt", "cp437"), ("世界", "utf-8"), ("会议记录.txt", "gbk")],
+)
+def test_unmarked_names_are_decoded(name, encoding):
+    raw = name.encode(encoding)
+    assert listed(zipped({"x" * len(raw): ""}).replace(b"x" * len(raw), raw))[1] == [name]
+
+
+def test_unicode_path_field_wins():
+    member = zipfile.ZipInfo("_.txt")
+    body = struct.pack("<BI", 1, zlib.crc32(b"_.txt")) + "€.txt".encode()
+    member.extra = struct.pack("<HH", 0x7075, len(body)) + body
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as written:
+        written.writestr(member, "")
+    assert listed(buffer.getvalue())[1] == ["€.txt"]
+
+
+async def test_archive_unpacks_nothing(renderer):
+    whole = zipped({"a.txt": "content"}, zipfile.ZIP_STORED)
+    damaged = await renderer.render(whole.replace(b"content", b"CONTENT"))
+    assert (damaged.format, damaged.webp) == ("zip", (await renderer.render(whole)).webp)
+
+
+async def test_opendocument_shows_its_preview(renderer):
+    bare = {"mimetype": "application/vnd.oasis.opendocument.text", "content.xml": "<a/>"}
+    thumbnail = await renderer.render(zipped(bare | {"Thumbnails/thumbnail.png": swatch(RED)}))
+    assert thumbnail.format == "odf" and is_near(colour_at(thumbnail), RED)
+    assert (await refusal(renderer, zipped(bare))).code == "unsupported"
+    locked = bare | {"META-INF/manifest.xml": "<manifest><encryption-data/></manifest>"}
+    assert (await refusal(renderer, zipped(locked))).code == "encrypted"
+
+
+@pytest.mark.parametrize(
+    ("properties", "pointer"),
+    [
+        ("cover-image", ""),
+        ("", '<meta name="cover" content="c"/>'),
+        ("", '<reference type="cover" href="text/front.xhtml"/>'),
+    ],
+)
+async def test_epub_shows_its_cover(renderer, properties, pointer):
+    book = {
+        "mimetype": "application/epub+zip",
+        "META-INF/container.xml": '<container><rootfile full-path="book/c.opf"/></container>',
+        "book/c.opf": f"""<package>{pointer}<item id="m" href="map.png" media-type="image/png"/>
+            <item id="c" href="my%20cover.png" media-type="image/png" properties="{properties}"/>
+            </package>""",
+        "book/text/front.xhtml": '<html><body><img src="../my%20cover.png"/></body></html>',
+        "book/map.png": swatch(RED),
+        "book/my cover.png": swatch(BLUE),
+    }
+    assert is_near(colour_at(await renderer.render(zipped(book))), BLUE)

@@ -1,0 +1,67 @@
+import asyncio
+import inspect
+import os
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+ROOT = Path(__file__).parents[2]
+COMMAND = str(Path(sys.executable).with_name("thumbnailer"))
+
+
+def environment(**settings):
+    return os.environ | {f"THUMBNAILER_{name.upper()}": str(it) for name, it in settings.items()}
+
+
+def thumbnailer(*arguments, cwd=None, **settings):
+    return subprocess.run(
+        [COMMAND, *map(str, arguments)],
+        env=environment(**settings),
+        cwd=cwd,
+        capture_output=True,
+        text=True,
+        timeout=150,
+    )
+
+
+async def eventually(check, timeout=45):
+    """Return the first true result of `check`. The timeout only keeps a failure from hanging."""
+    deadline = time.monotonic() + timeout
+    while True:
+        result = check()
+        if result := (await result if inspect.isawaitable(result) else result):
+            return result
+        assert time.monotonic() < deadline, f"never came true: {inspect.getsource(check).strip()}"
+        await asyncio.sleep(0.02)
+
+
+def is_running(process):
+    with suppress(psutil.Error):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def descendants(containing="", *, without="\0", of=None):
+    found = []
+    for process in psutil.Process(of).children(recursive=True):
+        with suppress(psutil.Error):
+            command = " ".join(process.cmdline())
+            if containing in command and without not in command and is_running(process):
+                found.append(process)
+    return found
+
+
+def browsers(of=None):
+    return descendants("--remote-debugging-pipe", without="--type=", of=of)
+
+
+def drivers():
+    return descendants("run-driver")
+
+
+def parsers():
+    return descendants("thumbnailer.render.parser.main")
