@@ -22,6 +22,7 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from .errors import ConfigurationError
 from .render import RenderOptions
 
 PREFIX = "THUMBNAILER_"
@@ -29,8 +30,9 @@ MIN_SECRET_LENGTH = 32
 MIN_SECRET_VARIETY = 10
 
 
-class ConfigurationError(Exception):
-    """Something that the operator must change. The message names it."""
+def is_weak_secret(text: str) -> bool:
+    is_repetition = text in (text + text)[1:-1]
+    return is_repetition or len(text) < MIN_SECRET_LENGTH or len(set(text)) < MIN_SECRET_VARIETY
 
 
 def _matching(pattern: str, what: str) -> AfterValidator:
@@ -114,8 +116,7 @@ class Settings(BaseSettings):
     spicedb_permission: str = "view"
 
     host: str = "127.0.0.1"
-    port: Port = 8080
-    worker_port: Port | None = None
+    port: Port | None = None
     public_url: Url | None = None
     cors_origins: Annotated[list[WebOrigin], NoDecode, BeforeValidator(_split)] = []
     secret: SecretStr | None = None
@@ -129,10 +130,7 @@ class Settings(BaseSettings):
     @field_validator("secret")
     @classmethod
     def _is_strong(cls, secret: SecretStr | None) -> SecretStr | None:
-        text = secret.get_secret_value() if secret else ""
-        is_repetition = text in (text + text)[1:-1]
-        is_weak = len(text) < MIN_SECRET_LENGTH or len(set(text)) < MIN_SECRET_VARIETY
-        if secret and (is_weak or is_repetition):
+        if secret and is_weak_secret(secret.get_secret_value()):
             raise ValueError("is too weak; make one with `openssl rand -hex 32`")
         return secret
 

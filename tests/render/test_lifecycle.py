@@ -23,7 +23,9 @@ PDF, PHOTO = SAMPLES / "report.pdf", SAMPLES / "sunset.jpg"
 async def renderer_with(**options):
     """A renderer that must leave no process and no folder behind."""
     folders = set(Path(tempfile.gettempdir()).glob("thumbnailer-browser-*"))
-    async with Renderer(RenderOptions(**options)) as renderer:
+    starts = []
+    async with Renderer(RenderOptions(**options), on_browser_start=starts.append) as renderer:
+        renderer.starts = starts
         yield renderer
         started = [*descendants("chrom"), *drivers(), *parsers()]
     assert not any(map(is_running, started))
@@ -66,7 +68,7 @@ async def test_browser_is_replaced_after_its_documents_and_never_doubled():
         batch = asyncio.gather(*(renderer.render(PDF) for _ in range(5)))
         await eventually(lambda: len(browsers()) > 1 or batch.done())
         assert batch.done() and len(await batch) == 5
-        assert renderer.browser_launches == 3
+        assert renderer.starts == ["needed", "recycled", "recycled"]
 
 
 @pytest.mark.parametrize("keep_warm", [False, True])
@@ -82,7 +84,7 @@ async def test_timeout(endless):
     async with renderer_with(timeout=4) as renderer:
         assert (await refusal(renderer, endless())).code == "timeout"
         assert (await renderer.render(PDF)).pages == 3
-        assert renderer.browser_launches == 1
+        assert renderer.starts == ["needed"]
 
 
 async def test_cancel_stops_the_page():
@@ -91,7 +93,7 @@ async def test_cancel_stops_the_page():
         task.cancel()
         await eventually(lambda: not is_running(page), timeout=15)
         assert (await renderer.render(PDF)).pages == 3
-        assert renderer.browser_launches == 1
+        assert renderer.starts == ["needed"]
 
 
 async def test_cancel_during_the_launch_leaves_one_browser():

@@ -21,9 +21,14 @@ Source = bytes | str | os.PathLike[str] | IO[bytes]
 class Renderer:
     """Draws thumbnails. Use it as an async context manager, and share one per process."""
 
-    def __init__(self, options: RenderOptions | None = None) -> None:
+    def __init__(
+        self,
+        options: RenderOptions | None = None,
+        *,
+        on_browser_start: Callable[[str], None] = lambda reason: None,
+    ) -> None:
         self.options = options or RenderOptions()
-        self._browsers = BrowserPool(self.options)
+        self._browsers = BrowserPool(self.options, on_browser_start)
         self._parsers = [ParserProcess(self.options) for _ in range(self.options.concurrency)]
         # Last in, first out, so that light use keeps one process busy instead of many.
         self._free_parsers = asyncio.LifoQueue[ParserProcess]()
@@ -37,10 +42,6 @@ class Renderer:
 
     async def __aexit__(self, *_: object) -> None:
         await self.close()
-
-    @property
-    def browser_launches(self) -> int:
-        return self._browsers.launches
 
     async def render(
         self, source: Source, name: str = "", *, trace: Callable[[str], None] | None = None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from typing import TYPE_CHECKING
 
@@ -21,8 +21,8 @@ QUIET_TIME = 0.15
 
 
 class BrowserPool:
-    def __init__(self, options: RenderOptions) -> None:
-        self.launches = 0
+    def __init__(self, options: RenderOptions, on_start: Callable[[str], None]) -> None:
+        self._on_start = on_start
         self._options = options
         self._session: Session | None = None
         # Launching and closing belong to no caller: a cancel must not leave either half done.
@@ -40,7 +40,7 @@ class BrowserPool:
                 session, tab = await self._take(engine)
             except SetupError:
                 raise
-            except (RenderError, TimeoutError):
+            except RenderError:
                 # The browser failed before it saw this document, so the document is blameless.
                 session, tab = await self._take(engine)
         try:
@@ -100,6 +100,7 @@ class BrowserPool:
 
     async def _replace(self, *, launch: bool) -> None:
         async def change(old: Session | None) -> None:
+            reason = "needed" if not old else "recycled" if old.is_alive else "crashed"
             if old:
                 await old.close()
             if launch:
@@ -112,7 +113,7 @@ class BrowserPool:
                     await new.close()
                     raise
                 self._session = new
-                self.launches += 1
+                self._on_start(reason)
 
         await self._settled()
         old, self._session = self._session, None

@@ -9,7 +9,7 @@ from pathlib import Path
 from ..errors import RenderError
 from ..options import RenderOptions
 from ..trace import Trace
-from .chromium import Chromium
+from .chromium import Chromium, browser_crashed
 from .origin import Origin
 from .tab import Tab
 
@@ -82,7 +82,7 @@ class Session:
         for engine in ENGINES:
             found = (spare for spare in self._spares if spare.engine == engine)
             spare = next(found, None) or self._add_spare(engine)
-            with suppress(RenderError, TimeoutError):
+            with suppress(RenderError):
                 await asyncio.shield(spare.prepared)
                 if not spare.is_warm:
                     spare.is_warm = True
@@ -96,8 +96,11 @@ class Session:
 
     async def _draw_sample(self, spare: Spare) -> None:
         sample = (SAMPLES / f"sample.{spare.engine}").read_bytes()
-        async with asyncio.timeout(WARM_UP_TIMEOUT):
-            await spare.tab.draw(spare.engine, sample, {}, Trace())
+        try:
+            async with asyncio.timeout(WARM_UP_TIMEOUT):
+                await spare.tab.draw(spare.engine, sample, {}, Trace())
+        except TimeoutError:
+            raise browser_crashed() from None
 
     def _in_background(self, work: Coroutine[None, None, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(work)

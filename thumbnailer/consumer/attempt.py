@@ -1,0 +1,127 @@
+"""Runs a handler under a heartbeat, and settles its job however the handler ends."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any
+
+import psycopg
+import structlog
+
+from ..database import Connection
+from ..logs import describe
+from .claim import Claim, ClaimLost, JobDeferred, JobFailed, Json, persist
+from .jobs import Jobs
+
+RELEASE_TIMEOUT = 3
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Subscription:
+    queue: str
+    handler: Callable[[Claim], Awaitable[None]]
+    """Completes the job in a transaction of its own, or just returns to have it completed."""
+    concurrency: int = 1
+    is_ready: Callable[[], Awaitable[bool]] | None = None
+    """Whether the handler's dependencies are up. Asked at the start, and after a failure."""
+    on_return: Callable[[Connection, Claim, JobFailed | None], Awaitable[None]] | None = None
+    """Runs first in the transaction that fails a job or puts it back."""
+    on_lost: Callable[[Claim], None] | None = None
+    log_fields: Callable[[Claim], Json] = lambda claim: {}
+    runs_every_minute: bool = False
+
+
+class Attempt:
+    def __init__(self, jobs: Jobs, subscription: Subscription, claim: Claim) -> None:
+        self._jobs = jobs
+        self._subscription = subscription
+        self._claim = claim
+        self.found_outage = False
+
+    async def run(self, heartbeat_interval: float, give_up: asyncio.Future[None]) -> None:
+        """Return once the job is settled or lost. When `give_up` is done, put it back."""
+        work = asyncio.create_task(self._work())
+        beating = asyncio.create_task(self._beat(heartbeat_interval))
+        endings: list[asyncio.Future[Any]] = [work, beating, give_up]
+        try:
+            await asyncio.wait(
+                endings, timeout=self._claim.time_left, return_when=asyncio.FIRST_COMPLETED
+            )
+        finally:
+            was_finished, was_lost = work.done(), beating.done()
+            work.cancel()
+            beating.cancel()
+            if not was_finished:
+                await asyncio.wait([work])
+        try:
+            if not work.cancelled():
+                work.result()
+            elif give_up.done() and not was_lost:
+                async with asyncio.timeout(RELEASE_TIMEOUT):
+                    await self._return(JobDeferred(0))
+            else:
+                raise ClaimLost
+        except ClaimLost:
+            log.warning("claim lost")
+            if self._subscription.on_lost:
+                self._subscription.on_lost(self._claim)
+        except (psycopg.Error, TimeoutError) as error:
+            log.error("job left for the supervisor to recover", error=describe(error))
+
+    async def _work(self) -> None:
+        try:
+            await self._subscription.handler(self._claim)
+        except ClaimLost:
+            raise
+        except (JobFailed, JobDeferred) as ending:
+            await self._return(ending)
+        except Exception as error:
+            log.exception("handler failed")
+            await self._return(JobFailed({"message": f"handler failed: {describe(error)}"}))
+        else:
+            if not self._claim.is_settling:
+                await persist(self._complete)
+
+    async def _complete(self) -> None:
+        async with self._jobs.pool.connection() as connection:
+            await self._jobs.complete(connection, self._claim)
+
+    async def _return(self, ending: JobFailed | JobDeferred) -> None:
+        is_ready = self._subscription.is_ready
+        if isinstance(ending, JobFailed) and not ending.is_permanent and is_ready:
+            self.found_outage = not await is_ready()
+            if self.found_outage:  # not this job's fault
+                ending = JobDeferred(0)
+
+        async def settle() -> None:
+            async with self._jobs.pool.transaction() as connection:
+                if on_return := self._subscription.on_return:
+                    failure = ending if isinstance(ending, JobFailed) else None
+                    await on_return(connection, self._claim, failure)
+                if isinstance(ending, JobDeferred):
+                    await self._jobs.release(connection, self._claim, ending.delay)
+                else:
+                    await self._jobs.fail(
+                        connection, self._claim, ending.output, is_permanent=ending.is_permanent
+                    )
+                self._claim.is_settling = True
+
+        await persist(settle, lock_attempts=1)
+        if isinstance(ending, JobDeferred):
+            log.info("job put back")
+
+    async def _beat(self, interval: float) -> None:
+        """Return when the claim is found to be lost."""
+        if timeout := self._claim.heartbeat_timeout:
+            interval = min(interval, max(timeout / 2, 0.1))
+        while True:
+            await asyncio.sleep(interval)
+            try:
+                await self._jobs.heartbeat(self._claim)
+            except ClaimLost:
+                if not self._claim.is_settling:  # or it is our own settlement that we see
+                    return
+            except psycopg.Error as error:
+                log.warning("heartbeat failed", error=describe(error))

@@ -1,0 +1,149 @@
+"""Operations on pg-boss's job table. Each that changes a claimed job is fenced by the claim."""
+
+import json
+import time
+from pathlib import Path
+
+import psycopg
+from psycopg.types.json import Jsonb
+
+from ..database import Connection, Pool, Row, load_queries
+from .claim import Claim, ClaimLost, Json
+from .schema import Schema
+
+QUERIES = load_queries(Path(__file__).with_name("queries.sql"))
+PRUNE_BATCH = 5000
+SCAN_TIMEOUT = 60
+# pg-boss's name for each sweep, its condition, and the output that pg-boss would leave.
+SWEEPS = {
+    "failJobsByTimeout": ("expired", {"value": {"message": "job timed out"}}),
+    "failJobsByHeartbeat": ("silent", {"value": {"message": "job heartbeat timeout"}}),
+}
+
+
+def job_pool(url: str, size: int) -> Pool:
+    """Connections for the consumer alone, so that no other work can delay a heartbeat."""
+    # A plan made for an empty queue is a disaster on a full one, and statistics lag a burst.
+    return Pool(url, size, plan_cache_mode="force_custom_plan", enable_sort="off")
+
+
+class Jobs:
+    def __init__(self, pool: Pool, schema: Schema) -> None:
+        self.pool = pool
+        self.schema = schema
+        fragments = {
+            "schema": f'"{schema.name}"',
+            "held": QUERIES["held"],
+            "which": f"{QUERIES['held']} FOR UPDATE",
+            "source_output": "output",
+            "origin_columns": "output",
+            "origin_values": "output",
+        }
+        if schema.has_source_output:
+            fragments["source_output"] = "coalesce(source_output, output)"
+            fragments["origin_columns"] = "source_output, source_root_id"
+            fragments["origin_values"] = "output, coalesce(source_root_id, failed.id)"
+        self._sql = {name: query.format_map(fragments) for name, query in QUERIES.items()}
+        for task, (condition, _) in SWEEPS.items():
+            which = f"{QUERIES[condition]} FOR UPDATE SKIP LOCKED"
+            self._sql[task] = QUERIES["fail"].format_map(fragments | {"which": which})
+
+    async def claim(self, queue: str) -> Claim | None:
+        while True:
+            start = time.monotonic()
+            try:
+                rows = await self.pool.fetch(self._sql["claim"], {"queue": queue})
+            except psycopg.errors.UniqueViolation:
+                continue  # another worker took a job with the same key at the same moment
+            return _claim(queue, rows[0], start) if rows else None
+
+    async def heartbeat(self, claim: Claim) -> None:
+        async with self.pool.connection() as connection:
+            await self._fenced(connection, "heartbeat", claim)
+
+    async def verify(self, connection: Connection, claim: Claim) -> None:
+        """Lock the job for the rest of the caller's transaction, or raise `ClaimLost`."""
+        await self._fenced(connection, "verify", claim)
+
+    async def complete(
+        self, connection: Connection, claim: Claim, output: Json | None = None
+    ) -> None:
+        """Complete the job, in the caller's transaction if there is one, or raise `ClaimLost`."""
+        await self._fenced(connection, "complete", claim, output=output and Jsonb(output))
+        claim.is_settling = True
+
+    async def fail(
+        self, connection: Connection, claim: Claim, output: Json, *, is_permanent: bool
+    ) -> None:
+        await self._fenced(
+            connection, "fail", claim, output=Jsonb(output), is_permanent=is_permanent
+        )
+
+    async def release(self, connection: Connection, claim: Claim, delay: float) -> None:
+        await self._fenced(connection, "release", claim, delay=delay)
+
+    async def sweep(self, queue: str) -> list[Row]:
+        """Fail the jobs that are past their deadline or silent, and return their ids."""
+        swept = []
+        for task, (_, output) in SWEEPS.items():
+            async with self.pool.transaction(SCAN_TIMEOUT) as connection:
+                if await self._lock_task(connection, queue, task):
+                    parameters = {"queue": queue, "channel": self.schema.channel}
+                    failure = {"output": Jsonb(output), "is_permanent": False}
+                    cursor = await connection.execute(self._sql[task], parameters | failure)
+                    swept += await cursor.fetchall()
+        return swept
+
+    async def prune(self, queue: str) -> None:
+        while True:
+            async with self.pool.transaction(SCAN_TIMEOUT) as connection:
+                if not await self._lock_task(connection, queue, "deletion"):
+                    return
+                batch = {"queue": queue, "limit": PRUNE_BATCH}
+                if (await connection.execute(self._sql["prune"], batch)).rowcount < PRUNE_BATCH:
+                    return
+
+    async def offer(self, queue: str) -> None:
+        """Queue this minute's job, unless some worker already has."""
+        async with self.pool.connection() as connection:
+            await connection.execute(self._sql["offer"], {"queue": queue})
+
+    async def depth(self, queue: str) -> Row:
+        return (await self.pool.fetch(self._sql["depth"], {"queue": queue}))[0]
+
+    async def _fenced(
+        self, connection: Connection, name: str, claim: Claim, **more: object
+    ) -> None:
+        held = {"queue": claim.queue, "id": claim.id, "attempt": claim.attempt}
+        parameters = held | more | {"channel": self.schema.channel}
+        if not (await connection.execute(self._sql[name], parameters)).rowcount:
+            raise ClaimLost
+
+    async def _lock_task(self, connection: Connection, queue: str, task: str) -> bool:
+        parameters = {"schema": self.schema.name, "queue": queue, "task": task}
+        row = await (await connection.execute(self._sql["lock_task"], parameters)).fetchone()
+        return bool(row and row["is_ours"])
+
+
+def _claim(queue: str, row: Row, start: float) -> Claim:
+    return Claim(
+        queue=queue,
+        id=row["id"],
+        attempt=row["retry_count"],
+        data=_object(row["data"]),
+        last_output=_object(row["output"]),
+        source_id=row["source_id"],
+        source_output=_object(row["source_output"]),
+        created_at=row["created_at"],
+        waited=row["waited"],
+        deadline=start + row["expire_seconds"],
+        heartbeat_timeout=row["heartbeat_seconds"],
+    )
+
+
+def _object(text: str | None) -> Json:
+    try:
+        value = json.loads(text or "{}")
+    except (ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}

@@ -1,0 +1,83 @@
+"""One unit of a queue's concurrency: claim a job, run it, repeat."""
+
+import asyncio
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+
+import psycopg
+import structlog
+
+from ..logs import describe
+from .attempt import Attempt, Subscription
+from .jobs import Jobs
+
+# Far longer than any step takes when its own time limits work.
+WEDGED_AFTER = 120
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Timing:
+    """In seconds."""
+
+    poll_interval: float
+    heartbeat_interval: float
+    monitor_interval: float
+    drain_timeout: float
+
+
+class Lane:
+    def __init__(self, jobs: Jobs, subscription: Subscription, timing: Timing) -> None:
+        self.subscription = subscription
+        self._is_paused = subscription.is_ready is not None
+        self._jobs = jobs
+        self._timing = timing
+        self._woken = asyncio.Event()
+        self._expect_progress_in(0)
+
+    @property
+    def is_wedged(self) -> bool:
+        return time.monotonic() > self._progress_due
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    async def run(self, stop: asyncio.Event, give_up: asyncio.Future[None]) -> None:
+        while not stop.is_set():
+            self._expect_progress_in(self._timing.poll_interval)
+            self._woken.clear()
+            if self._is_paused and (is_ready := self.subscription.is_ready):
+                self._is_paused = not await is_ready()
+                if self._is_paused:
+                    await _until(stop, self._timing.poll_interval)
+            elif not await self._run_one(give_up):
+                await _until(self._woken, self._timing.poll_interval)
+
+    async def _run_one(self, give_up: asyncio.Future[None]) -> bool:
+        try:
+            claim = await self._jobs.claim(self.subscription.queue)
+        except psycopg.Error as error:
+            log.warning("claim failed", queue=self.subscription.queue, error=describe(error))
+            return False
+        if not claim:
+            return False
+        self._expect_progress_in(claim.time_left)
+        attempt = Attempt(self._jobs, self.subscription, claim)
+        identity = {"queue": claim.queue, "job_id": str(claim.id), "attempt": claim.attempt}
+        with structlog.contextvars.bound_contextvars(
+            **identity, **self.subscription.log_fields(claim)
+        ):
+            await attempt.run(self._timing.heartbeat_interval, give_up)
+        self._is_paused = attempt.found_outage
+        return True
+
+    def _expect_progress_in(self, seconds: float) -> None:
+        self._progress_due = time.monotonic() + seconds + WEDGED_AFTER
+
+
+async def _until(event: asyncio.Event, timeout: float) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(timeout):
+            await event.wait()

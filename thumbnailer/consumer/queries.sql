@@ -1,0 +1,125 @@
+-- Statements on pg-boss's own tables. Names in braces are filled in by jobs.py.
+
+-- name: held
+-- This attempt still owns the job. pg-boss itself does not check the deadline.
+name = %(queue)s AND id = %(id)s AND state = 'active' AND retry_count = %(attempt)s
+  AND clock_timestamp() < started_on + expire_seconds * interval '1s'
+
+-- name: claim
+-- Keep this ordering: the fetch index depends on it. Busy keys are read from the active rows,
+-- because pg-boss's cached list of them goes stale. JSON comes as bounded text, so that no
+-- payload can break the claim itself.
+UPDATE {schema}.job job
+SET state = 'active', started_on = now(), heartbeat_on = now(),
+    retry_count = retry_count + (started_on IS NOT NULL)::int
+WHERE name = %(queue)s AND id = (
+  SELECT id FROM {schema}.job waiting
+  WHERE name = %(queue)s AND state < 'active' AND NOT blocked AND start_after <= now()
+    -- Through JSON, because an upgrade of pg-boss may add this column while we run.
+    AND (SELECT to_jsonb(queue) ->> 'paused_on' FROM {schema}.queue WHERE name = %(queue)s) IS NULL
+    AND (policy IS DISTINCT FROM 'singleton' OR coalesce(singleton_key, '') <> ALL (ARRAY(
+      SELECT coalesce(singleton_key, '') FROM {schema}.job
+      WHERE name = %(queue)s AND state = 'active' AND policy = 'singleton')))
+  ORDER BY priority DESC, created_on
+  LIMIT 1
+  FOR UPDATE SKIP LOCKED)
+RETURNING id, retry_count, expire_seconds, heartbeat_seconds, source_id,
+  extract(epoch FROM created_on)::float8 AS created_at,
+  extract(epoch FROM now())::float8 - extract(epoch FROM start_after)::float8 AS waited,
+  left(data::text, 8192) AS data, left(output::text, 8192) AS output,
+  left({source_output}::text, 8192) AS source_output
+
+-- name: heartbeat
+UPDATE {schema}.job SET heartbeat_on = now() WHERE {held}
+
+-- name: verify
+SELECT FROM {schema}.job WHERE {held} FOR UPDATE
+
+-- name: complete
+UPDATE {schema}.job SET state = 'completed', completed_on = now(), output = %(output)s
+WHERE {held}
+
+-- name: release
+-- The next claim counts as a retry, which keeps attempts distinct, so allow one more.
+WITH released AS (
+  UPDATE {schema}.job
+  SET state = 'retry', heartbeat_on = NULL, retry_limit = least(retry_limit, 2147483646) + 1,
+      start_after = now() + %(delay)s * interval '1s',
+      keep_until = greatest(keep_until, now() + interval '1 day')
+  WHERE {held}
+  RETURNING name)
+SELECT pg_notify(%(channel)s, name) FROM released
+
+-- name: fail
+-- An update, where pg-boss deletes and inserts, so that a cancel racing it is not lost.
+WITH chosen AS (
+  SELECT name, id, retry_count < retry_limit AND NOT %(is_permanent)s AS will_retry,
+    now() + interval '1s' * CASE WHEN retry_backoff
+      THEN least(greatest(retry_delay, 1) * 2 ^ least(retry_count, 15) * (1 + random()),
+                 retry_delay_max, 1e9)
+      ELSE retry_delay END AS retry_at
+  FROM {schema}.job WHERE {which}
+), failed AS (
+  UPDATE {schema}.job job
+  SET state = (CASE WHEN will_retry THEN 'retry' ELSE 'failed' END)::{schema}.job_state,
+      start_after = CASE WHEN will_retry THEN retry_at ELSE start_after END,
+      keep_until = greatest(keep_until, retry_at + interval '1 day'),
+      completed_on = CASE WHEN NOT will_retry THEN now() END,
+      heartbeat_on = NULL, output = %(output)s
+  FROM chosen WHERE job.name = %(queue)s AND job.id = chosen.id
+  RETURNING job.*
+), buried AS (
+  INSERT INTO {schema}.job (
+    name, data, priority, singleton_key, group_id, group_tier,
+    retry_limit, retry_delay, retry_backoff, expire_seconds, heartbeat_seconds, deletion_seconds,
+    keep_until, source_name, source_id, source_created_on, source_retry_count, {origin_columns})
+  SELECT queue.name, data, priority, singleton_key, group_id, group_tier,
+    queue.retry_limit, queue.retry_delay, queue.retry_backoff, queue.expire_seconds,
+    queue.heartbeat_seconds, queue.deletion_seconds, now() + queue.retention_seconds * interval '1s',
+    failed.name, failed.id, failed.created_on, failed.retry_count, {origin_values}
+  FROM failed JOIN {schema}.queue ON queue.name = failed.dead_letter
+  WHERE state = 'failed'
+  RETURNING name)
+SELECT id, (SELECT count(pg_notify(%(channel)s, name)) FROM buried) FROM failed
+
+-- name: expired
+name = %(queue)s AND state = 'active' AND started_on + expire_seconds * interval '1s' < now()
+
+-- name: silent
+name = %(queue)s AND state = 'active' AND heartbeat_on + heartbeat_seconds * interval '1s' < now()
+
+-- name: lock_task
+-- pg-boss's own lock for this task. Its stamps stay untouched, or it would skip its passes.
+SELECT pg_try_advisory_xact_lock(('x' || encode(sha224(convert_to(
+  current_database() || '.pgboss.' || %(schema)s || table_name || %(task)s, 'UTF8')), 'hex'
+  ))::bit(64)::bigint) AS is_ours
+FROM {schema}.queue WHERE name = %(queue)s
+
+-- name: prune
+DELETE FROM {schema}.job WHERE name = %(queue)s AND id = ANY (ARRAY(
+  SELECT id FROM {schema}.job
+  WHERE name = %(queue)s AND (
+    (deletion_seconds > 0 AND completed_on + deletion_seconds * interval '1s' < now())
+    OR (state < 'active' AND keep_until < now()))
+  LIMIT %(limit)s
+  FOR UPDATE SKIP LOCKED))
+
+-- name: offer
+-- Every worker derives the same id from the database's minute, so only one insert succeeds.
+INSERT INTO {schema}.job (
+  id, name, policy, retry_limit, retry_delay, expire_seconds, heartbeat_seconds, deletion_seconds,
+  keep_until)
+SELECT md5(name || floor(extract(epoch FROM now()) / 60))::uuid, name, policy, retry_limit,
+  retry_delay, expire_seconds, heartbeat_seconds, deletion_seconds,
+  now() + retention_seconds * interval '1s'
+FROM {schema}.queue WHERE name = %(queue)s
+ON CONFLICT DO NOTHING
+
+-- name: depth
+SELECT count(*) FILTER (WHERE state < 'active' AND start_after <= now()) AS waiting,
+  count(*) FILTER (WHERE state < 'active' AND start_after > now()) AS deferred,
+  count(*) FILTER (WHERE state = 'active') AS active,
+  coalesce(extract(epoch FROM now())::float8 - extract(epoch FROM min(start_after) FILTER (
+    WHERE state < 'active' AND start_after <= now() AND isfinite(start_after)))::float8, 0
+  ) AS oldest_wait_seconds
+FROM {schema}.job WHERE name = %(queue)s AND state <= 'active'

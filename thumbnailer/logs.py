@@ -1,0 +1,48 @@
+"""Logs on standard error: JSON, or aligned text on a terminal."""
+
+import logging
+import sys
+import traceback
+
+import structlog
+from structlog.typing import EventDict, Processor
+
+
+def configure_logs(level: str) -> None:
+    is_terminal = sys.stderr.isatty()
+    common: list[Processor] = [
+        structlog.contextvars.merge_contextvars,
+        structlog.processors.add_log_level,
+        structlog.processors.TimeStamper("%H:%M:%S" if is_terminal else "iso", utc=not is_terminal),
+        _exception_without_message,
+    ]
+    renderer = (
+        structlog.dev.ConsoleRenderer() if is_terminal else structlog.processors.JSONRenderer()
+    )
+    structlog.configure(
+        processors=[*common, renderer],
+        wrapper_class=structlog.make_filtering_bound_logger(level),
+        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+    )
+    libraries = logging.StreamHandler()
+    libraries.setFormatter(
+        structlog.stdlib.ProcessorFormatter(processor=renderer, foreign_pre_chain=common)
+    )
+    logging.basicConfig(handlers=[libraries], level=logging.WARNING, force=True)
+
+
+def describe(error: BaseException) -> str:
+    """An exception's type and SQLSTATE. Its message could quote a row, a document or a token."""
+    sqlstate = getattr(error, "sqlstate", None)
+    return type(error).__name__ + (f" ({sqlstate})" if sqlstate else "")
+
+
+def _exception_without_message(_logger: object, _method: str, event: EventDict) -> EventDict:
+    raised = event.pop("exc_info", None)
+    raised = sys.exc_info() if raised is True else raised
+    error = raised[1] if isinstance(raised, tuple) else raised
+    if isinstance(error, BaseException):
+        frames = traceback.extract_tb(error.__traceback__)
+        event["error"] = describe(error)
+        event["stack"] = [f"{frame.filename}:{frame.lineno}" for frame in frames]
+    return event
