@@ -1,0 +1,21 @@
+"""Who may view what, and who is asking."""
+
+from ..database import Pool
+from ..errors import ConfigurationError
+from ..settings import Settings
+from .interface import Access
+from .sql import FunctionAccess, GrantsAccess
+
+__all__ = ["Access", "open_access"]
+
+
+def open_access(settings: Settings, pool: Pool) -> Access:
+    if settings.access == "grants":
+        return GrantsAccess(pool, settings.access_timeout)
+    if settings.access_function:
+        return FunctionAccess(pool, settings.access_timeout, settings.access_function)
+    try:
+        from .spicedb import SpiceDBAccess
+    except ImportError:
+        raise ConfigurationError("THUMBNAILER_ACCESS=spicedb needs the `spicedb` extra.") from None
+    return SpiceDBAccess(settings)

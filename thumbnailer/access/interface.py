@@ -1,0 +1,20 @@
+from collections.abc import Sequence
+from typing import Protocol
+
+from ..database import Connection
+
+
+class Access(Protocol):
+    async def viewable(
+        self, subject: str, ids: Sequence[str], connection: Connection | None = None
+    ) -> set[str]:
+        """Which of these documents may this subject view now? Never cached.
+
+        Raises `Unavailable` rather than guess. A back end in our own database uses
+        `connection`, if given, to answer within the caller's transaction.
+        """
+
+    async def check(self) -> None:
+        """Raise `Unavailable` if it is down, or `ConfigurationError` if it can never answer."""
+
+    async def close(self) -> None: ...

@@ -1,0 +1,1 @@
+"""The handlers for our three queues, and the worker that runs them."""

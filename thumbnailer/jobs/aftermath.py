@@ -1,0 +1,57 @@
+"""Gives a reason to documents whose job has ended without a thumbnail."""
+
+import psycopg
+import structlog
+
+from ..consumer import Claim, JobDeferred, persist
+from ..library import lifecycle
+from ..render import ErrorCode
+from ..services import Services
+from .payload import document_id
+from .render import BUSY_DELAY
+
+SCAN_TIMEOUT = 120
+
+log = structlog.get_logger()
+
+
+async def handle_dead_letter(services: Services, claim: Claim) -> None:
+    id, job_id = document_id(claim), claim.source_id
+    if id is None or job_id is None:
+        return
+    failure = _failure_in(claim.source_output)
+
+    async def settle() -> None:
+        async with services.pool.transaction() as connection:
+            is_current = await lifecycle.mark_failed(connection, id, job_id, failure)
+            await services.jobs.complete(connection, claim)
+        if is_current:
+            log.warning("document failed", code=failure["code"])
+
+    try:
+        await persist(settle, lock_attempts=1)
+    except psycopg.errors.LockNotAvailable:
+        raise JobDeferred(BUSY_DELAY) from None
+
+
+async def handle_cleanup(services: Services, claim: Claim) -> None:
+    async with services.pool.transaction(SCAN_TIMEOUT) as connection:
+        lost = await lifecycle.mark_lost(connection, services.jobs.schema.name)
+        await services.jobs.complete(connection, claim)
+    for id in lost:
+        log.warning("document failed", document_id=id, code=ErrorCode.LOST)
+
+
+def _failure_in(output: dict[str, object]) -> dict[str, str | None]:
+    if output.get("code") in list(ErrorCode):
+        fields = {name: output.get(name) for name in ("code", "message", "format")}
+        return {name: None if value is None else str(value) for name, value in fields.items()}
+    # A supervisor ended the job: ours, or pg-boss's.
+    if "timed out" in str(output):
+        return {
+            "code": ErrorCode.TIMEOUT,
+            "message": "The job passed its deadline.",
+            "format": None,
+        }
+    message = "The worker stopped or failed on every attempt."
+    return {"code": ErrorCode.CRASHED, "message": message, "format": None}

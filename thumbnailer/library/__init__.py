@@ -1,0 +1,1 @@
+"""Documents, their thumbnails and states, and where their originals live."""

@@ -1,0 +1,60 @@
+"""A document's changes of state. Each runs in the caller's transaction."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from uuid import UUID
+
+from psycopg import sql
+
+from ..consumer import Claim
+from ..database import Connection, load_queries
+
+QUERIES = load_queries(Path(__file__).with_name("lifecycle.sql"))
+
+
+@dataclass(frozen=True)
+class Document:
+    id: str
+    owner: str
+    name: str
+    version: int
+    source_key: str | None
+    job_id: UUID | None
+    is_own_job: bool
+    may_adopt: bool
+
+
+async def lock(connection: Connection, id: str, claim: Claim) -> Document | None:
+    parameters = {"id": id, "job_id": claim.id, "job_created_at": claim.created_at}
+    row = await (await connection.execute(QUERIES["lock"], parameters)).fetchone()
+    return Document(**row) if row else None
+
+
+async def begin(connection: Connection, document: Document, claim: Claim) -> None:
+    if document.job_id not in (None, claim.id):
+        await connection.execute(QUERIES["cancel_job"], {"job_id": document.job_id})
+    await connection.execute(QUERIES["begin"], {"id": document.id, "job_id": claim.id})
+
+
+async def publish(connection: Connection, id: str, thumbnail: Mapping[str, object]) -> None:
+    await connection.execute(QUERIES["publish"], {**thumbnail, "id": id})
+
+
+async def note_return(
+    connection: Connection, id: str, job_id: UUID, code: str | None, message: str | None
+) -> None:
+    parameters = {"id": id, "job_id": job_id, "code": code, "message": message}
+    await connection.execute(QUERIES["note_return"], parameters)
+
+
+async def mark_failed(
+    connection: Connection, id: str, job_id: UUID, failure: Mapping[str, str | None]
+) -> bool:
+    parameters = {**failure, "id": id, "job_id": job_id}
+    return bool((await connection.execute(QUERIES["mark_failed"], parameters)).rowcount)
+
+
+async def mark_lost(connection: Connection, queue_schema: str) -> list[str]:
+    query = sql.SQL(QUERIES["mark_lost"]).format(schema=sql.Identifier(queue_schema))
+    return [row["id"] for row in await (await connection.execute(query)).fetchall()]

@@ -1,0 +1,70 @@
+-- A document's changes of state. lifecycle.py runs each inside a job's transaction.
+
+-- name: lock
+-- A job that an application sent itself may be adopted, if it is newer than what it would replace.
+SELECT id, owner, name, version, source_key, job_id,
+  (job_id = %(job_id)s AND state <> 'ready') IS TRUE AS is_own_job,
+  CASE state
+    WHEN 'pending' THEN true
+    WHEN 'ready' THEN false
+    WHEN 'failed' THEN extract(epoch FROM updated_at) <= %(job_created_at)s
+    ELSE extract(epoch FROM content_at) <= %(job_created_at)s
+  END AS may_adopt
+FROM thumbnailer.documents WHERE id = %(id)s FOR UPDATE
+
+-- name: cancel_job
+SELECT thumbnailer._cancel_job(%(job_id)s)
+
+-- name: begin
+UPDATE thumbnailer.documents
+SET state = 'processing', job_id = %(job_id)s, attempts = attempts + 1, updated_at = now()
+WHERE id = %(id)s
+
+-- name: publish
+WITH stored AS (
+  INSERT INTO thumbnailer.thumbnails (
+    document_id, etag, width, height, pages, placeholder, renderer_version, webp)
+  VALUES (%(id)s, left(encode(sha256(%(webp)s), 'hex'), 32), %(width)s, %(height)s, %(pages)s,
+    %(placeholder)s, %(renderer_version)s, %(webp)s)
+  ON CONFLICT (document_id) DO UPDATE
+  SET (etag, width, height, pages, placeholder, renderer_version, webp, rendered_at) = (
+    excluded.etag, excluded.width, excluded.height, excluded.pages, excluded.placeholder,
+    excluded.renderer_version, excluded.webp, now()))
+UPDATE thumbnailer.documents
+SET state = 'ready', format = %(format)s, error_code = NULL, error_message = NULL, updated_at = now()
+WHERE id = %(id)s
+RETURNING thumbnailer._announce(id, state)
+
+-- name: note_return
+-- Only for people watching, so it does not wait for a document that someone else has locked.
+UPDATE thumbnailer.documents
+SET state = 'queued', error_code = coalesce(%(code)s, error_code),
+    error_message = coalesce(%(message)s, error_message), updated_at = now()
+WHERE id = (
+  SELECT id FROM thumbnailer.documents
+  WHERE id = %(id)s AND job_id = %(job_id)s AND state = 'processing' FOR UPDATE SKIP LOCKED)
+
+-- name: mark_failed
+UPDATE thumbnailer.documents
+SET state = 'failed', error_code = %(code)s, error_message = %(message)s,
+    format = coalesce(%(format)s, format), updated_at = now()
+WHERE id = %(id)s AND job_id = %(job_id)s AND state IN ('queued', 'processing')
+RETURNING thumbnailer._announce(id, state)
+
+-- name: mark_lost
+-- One snapshot sees a job or its dead letter, never neither, as they change in one transaction.
+WITH orphan AS MATERIALIZED (
+  SELECT id, job_id FROM thumbnailer.documents
+  WHERE state IN ('queued', 'processing')
+    AND NOT EXISTS (SELECT FROM {schema}.job
+      WHERE name = 'thumbnail-render' AND job.id = job_id AND job.state <= 'active')
+    AND NOT EXISTS (SELECT FROM {schema}.job
+      WHERE name = 'thumbnail-failed' AND source_id = job_id AND job.state <= 'active')
+), unchanged AS (
+  SELECT id FROM thumbnailer.documents JOIN orphan USING (id, job_id)
+  WHERE state IN ('queued', 'processing') FOR UPDATE OF documents SKIP LOCKED)
+UPDATE thumbnailer.documents
+SET state = 'failed', error_code = 'lost', updated_at = now(),
+    error_message = 'The job was cancelled or deleted before it finished.'
+WHERE id IN (SELECT id FROM unchanged)
+RETURNING id, thumbnailer._announce(id, state)

@@ -1,0 +1,48 @@
+"""Our three pg-boss queues."""
+
+from dataclasses import replace
+
+from ..consumer import Queue
+from ..settings import Settings
+
+RENDER = "thumbnail-render"
+FAILED = "thumbnail-failed"
+CLEANUP = "thumbnail-cleanup"
+
+# Below fresh uploads, which have 0.
+BACKFILL_PRIORITY = -10
+YEAR = 365 * 86400
+
+
+def queues(settings: Settings) -> list[Queue]:
+    """In the order that they can be created."""
+    failed = Queue(
+        name=FAILED,
+        policy="standard",
+        retry_limit=20,
+        retry_delay=settings.retry_delay,
+        expire_seconds=settings.job_deadline,
+        heartbeat_seconds=settings.heartbeat_timeout,
+        retention_seconds=YEAR,
+        deletion_seconds=settings.job_retention,
+    )
+    render = replace(
+        failed,
+        name=RENDER,
+        policy="singleton",
+        retry_limit=settings.retry_limit,
+        retry_backoff=True,
+        retry_delay_max=settings.retry_delay_max,
+        dead_letter=FAILED,
+    )
+    # The next minute brings another, so a missed one is neither retried nor kept waiting.
+    cleanup = replace(
+        failed,
+        name=CLEANUP,
+        policy="singleton",
+        retry_limit=0,
+        expire_seconds=180,
+        retention_seconds=120,
+        deletion_seconds=max(120, settings.job_retention),
+    )
+    return [failed, render, cleanup]

@@ -1,0 +1,47 @@
+"""The library as a whole, for operators."""
+
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import Literal
+
+from ..database import Pool, Row, load_queries
+from .catalogue import STATES
+from .queues import BACKFILL_PRIORITY
+
+QUERIES = load_queries(Path(__file__).with_name("reports.sql"))
+SCAN_TIMEOUT = 600
+
+
+async def summary(pool: Pool, renderer_version: int) -> Row:
+    async with pool.transaction(SCAN_TIMEOUT) as connection:
+        states, failures, [outdated] = [
+            await (
+                await connection.execute(QUERIES[name], {"renderer_version": renderer_version})
+            ).fetchall()
+            for name in ("by_state", "failures", "outdated")
+        ]
+    documents = dict.fromkeys(STATES, 0) | {row["state"]: row["count"] for row in states}
+    return {"documents": documents, "failures": failures, "outdated": outdated["count"]}
+
+
+async def document(pool: Pool, id: str) -> Row | None:
+    return next(iter(await pool.fetch(QUERIES["document"], {"id": id})), None)
+
+
+async def failed(pool: Pool, code: str) -> AsyncIterator[Row]:
+    after = 0
+    while rows := await pool.fetch(QUERIES["failed"], {"code": code, "after": after}):
+        for row in rows:
+            after = row.pop("position")
+            yield row
+
+
+async def requeue(pool: Pool, which: Literal["has_failed", "is_outdated"], **values: object) -> int:
+    """Queue the documents again, behind fresh uploads, and return how many."""
+    query = QUERIES["requeue"].format(condition=QUERIES[which])
+    total, after = 0, 0
+    while after is not None:
+        parameters = values | {"after": after, "priority": BACKFILL_PRIORITY}
+        [batch] = await pool.fetch(query, parameters)
+        total, after = total + batch["count"], batch["last"]
+    return total

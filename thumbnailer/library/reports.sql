@@ -1,0 +1,37 @@
+-- For operators: what is missing and why, and queueing it again.
+
+-- name: by_state
+SELECT state, count(*) FROM thumbnailer.documents GROUP BY state
+
+-- name: failures
+SELECT error_code AS code, format, count(*) FROM thumbnailer.documents
+WHERE state = 'failed' GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2
+
+-- name: outdated
+SELECT count(*) FROM thumbnailer.thumbnails WHERE renderer_version < %(renderer_version)s
+
+-- name: document
+SELECT id, name, owner, source_key, state, format, attempts, error_code, error_message,
+  has_thumbnail, created_at, updated_at
+FROM thumbnailer.status WHERE id = %(id)s::text
+
+-- name: failed
+SELECT id, position, name, format, attempts, error_code, error_message FROM thumbnailer.documents
+WHERE state = 'failed' AND error_code = %(code)s AND position > %(after)s::bigint
+ORDER BY position LIMIT 1000
+
+-- name: requeue
+-- Walks by position, so that a document that fails again meanwhile is not taken twice.
+WITH batch AS (
+  SELECT id, position FROM thumbnailer.documents
+  WHERE position > %(after)s::bigint AND {condition}
+  ORDER BY position LIMIT 1000 FOR UPDATE)
+SELECT thumbnailer._queue(ARRAY(SELECT id::text FROM batch), %(priority)s::int) AS count,
+  (SELECT max(position) FROM batch) AS last
+
+-- name: has_failed
+state = 'failed' AND (%(code)s::text IS NULL OR error_code = %(code)s)
+
+-- name: is_outdated
+state IN ('ready', 'failed') AND EXISTS (SELECT FROM thumbnailer.thumbnails
+  WHERE document_id = id AND renderer_version < %(renderer_version)s)

@@ -1,0 +1,47 @@
+from collections.abc import AsyncIterator
+from typing import IO
+
+import psycopg
+
+from ...database import Pool, Row
+from ...errors import ConfigurationError, Unavailable
+from ...logs import describe
+from .store import Listed, SourceTooLarge, no_such_object
+
+READ_TIMEOUT = 60
+
+
+class FunctionStore:
+    """An application's `function(key text) RETURNS bytea`, which gives NULL for no such key."""
+
+    def __init__(self, pool: Pool, function: str) -> None:
+        self._pool = pool
+        self._function = function
+
+    async def check(self) -> None:
+        await self._pool.require_function(f"{self._function}(text)", "THUMBNAILER_SOURCE_STORE")
+        await self._read(None, 0)  # a made-up key could be one that the function rejects
+
+    async def copy(self, key: str, target: IO[bytes], limit: int) -> None:
+        row = await self._read(key, limit)
+        if row is None or row["size"] is None:
+            raise no_such_object()
+        if row["size"] > limit:
+            raise SourceTooLarge
+        target.write(row["content"])
+
+    def list(self, prefix: str) -> AsyncIterator[Listed]:
+        raise ConfigurationError(
+            "A sql: store cannot be listed. Call thumbnailer.submit for each of your rows instead."
+        )
+
+    async def _read(self, key: str | None, limit: int) -> Row | None:
+        query = f"""
+            SELECT octet_length(content) AS size,
+              CASE WHEN octet_length(content) <= %s THEN content END AS content
+            FROM {self._function}(%s::text) content"""
+        try:
+            async with self._pool.transaction(READ_TIMEOUT) as connection:
+                return await (await connection.execute(query, [limit, key], binary=True)).fetchone()
+        except psycopg.Error as error:
+            raise Unavailable(f"The store's function failed: {describe(error)}.") from None

@@ -1,0 +1,20 @@
+"""Prometheus metrics. docs/operations.md describes them."""
+
+from prometheus_client import Counter, Gauge, Histogram
+
+RENDER_SECONDS = Histogram(
+    "thumbnailer_render_seconds",
+    "Time to fetch and draw a document.",
+    ["format", "outcome"],
+    buckets=(0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60),
+)
+QUEUE_WAIT_SECONDS = Histogram(
+    "thumbnailer_queue_wait_seconds",
+    "Time from when a render job was due to its claim.",
+    buckets=(0.01, 0.05, 0.25, 1, 5, 30, 300, 3600, 86400),
+)
+QUEUE_JOBS = Gauge("thumbnailer_queue_jobs", "Unfinished render jobs.", ["state"])
+QUEUE_OLDEST_WAIT = Gauge("thumbnailer_queue_oldest_wait_seconds", "Wait of the oldest due job.")
+BROWSER_STARTS = Counter("thumbnailer_browser_starts", "Launches of Chromium.", ["reason"])
+LOST_CLAIMS = Counter("thumbnailer_lost_claims", "Jobs cancelled or expired under us.", ["queue"])
+HTTP_RESPONSES = Counter("thumbnailer_http_responses", "API responses.", ["route", "status"])
