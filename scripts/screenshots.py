@@ -1,0 +1,39 @@
+"""Redraws the pictures in the README: `.venv/bin/python -m scripts.screenshots`."""
+
+import asyncio
+import io
+
+from PIL import Image
+
+from fixtures import SAMPLES
+from tests.support.browser import shows_pictures, visitor
+from tests.support.documents import ole_with
+from tests.support.installation import Installation, temporary_cluster
+from tests.support.processes import ROOT
+
+ORDER = [
+    *("report.pdf", "handbook.docx", "plan.pptx", "budget.xlsx", "sunset.jpg", "morning.heic"),
+    *("notes.md", "gates.py", "visits.csv", "survey.zip", "badge.svg"),
+]
+
+
+async def main() -> None:
+    with temporary_cluster() as cluster:
+        library = Installation(cluster)
+        try:
+            service = await library.start("serve")
+            library.submit("locked", ole_with("EncryptedPackage"), name="payroll.xlsx")
+            for name in reversed(ORDER):
+                library.submit(name, (SAMPLES / name).read_bytes(), name=name)
+            for scheme in "light", "dark":
+                size = {"width": 1470, "height": 706}
+                async with visitor(viewport=size, color_scheme=scheme) as page:
+                    await page.goto(f"{service.url}/#token={library.token(manage=True)}")
+                    await shows_pictures(page, len(ORDER) + 1)
+                    picture = Image.open(io.BytesIO(await page.screenshot()))
+                picture.save(ROOT / f"docs/gallery-{scheme}.webp", quality=90)
+        finally:
+            await library.close()
+
+
+asyncio.run(main())

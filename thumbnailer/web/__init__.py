@@ -1,0 +1,1 @@
+"""The HTTP API, the gallery, and the routes for operations."""

@@ -1,0 +1,35 @@
+"""Wakes the requests that wait for a document to settle. They hold no connection meanwhile."""
+
+import asyncio
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+CHANNEL = "thumbnailer"
+
+
+class Waiters:
+    def __init__(self) -> None:
+        self.is_closing = False
+        self._events: defaultdict[str, set[asyncio.Event]] = defaultdict(set)
+
+    @contextmanager
+    def watching(self, id: str) -> Iterator[asyncio.Event]:
+        self._events[id].add(event := asyncio.Event())
+        try:
+            yield event
+        finally:
+            self._events[id].remove(event)
+            if not self._events[id]:
+                del self._events[id]
+
+    def on_notice(self, payload: str | None) -> None:
+        with suppress(ValueError, LookupError, TypeError, RecursionError):  # anyone may NOTIFY
+            for id in self._events if payload is None else [json.loads(payload)["id"]]:
+                for event in self._events.get(id, ()):
+                    event.set()
+
+    def close(self) -> None:
+        self.is_closing = True
+        self.on_notice(None)
