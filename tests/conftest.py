@@ -1,8 +1,10 @@
 import os
 
+import aiohttp
 import pytest
 from hypothesis import settings
 
+from tests.support.installation import QUICK, Installation, temporary_cluster
 from thumbnailer.render import Renderer
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -18,3 +20,42 @@ for name in [name for name in os.environ if name.startswith("THUMBNAILER_")]:
 async def renderer():
     async with Renderer() as shared:
         yield shared
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    with temporary_cluster() as running:
+        yield running
+
+
+@pytest.fixture
+async def blank(cluster):
+    """An installation whose database is empty."""
+    installation = Installation(cluster, **QUICK)
+    yield installation
+    for service in installation.services:
+        print(service.output[-6000:])  # shown if the test fails
+    await installation.close()
+
+
+@pytest.fixture
+async def library(blank):
+    await blank.migrate()
+    return blank
+
+
+@pytest.fixture
+async def client():
+    async with aiohttp.ClientSession() as session:
+        yield session
+
+
+@pytest.fixture
+def spicedb():
+    from tests.support.spicedb import LIBRARIES, SpiceDB
+
+    if not LIBRARIES:
+        pytest.skip("npm has no embedded SpiceDB for this platform")
+    server = SpiceDB()
+    yield server
+    server.close()

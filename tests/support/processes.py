@@ -7,10 +7,13 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import playwright
 import psutil
 
 ROOT = Path(__file__).parents[2]
 COMMAND = str(Path(sys.executable).with_name("thumbnailer"))
+# pg-boss needs a newer Node than most systems have.
+NODE = str(Path(playwright.__file__).with_name("driver") / "node")
 
 
 def environment(**settings):

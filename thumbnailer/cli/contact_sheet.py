@@ -8,7 +8,7 @@ from typing import Any
 
 import pyvips
 
-from ..settings import ConfigurationError
+from ..errors import ConfigurationError
 from .running import literal
 
 GAP = 16

@@ -1,14 +1,18 @@
 """The commands and their options. Each imports its own machinery, to keep the others quick."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
+from ..identifiers import is_identifier
+from ..render import ErrorCode
 from ..render.options import MAX_SIZE
-from .running import run, settings
+from ..settings import Settings
+from .running import refuse, run, settings
 
 app = typer.Typer(
     help="Thumbnails for a document library.",
@@ -21,6 +25,17 @@ AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Verbose = Annotated[
     bool, Option("--verbose", "-v", help="Show stage times and the page's console.")
 ]
+Port = Annotated[int | None, Option(min=0, max=65535, help="Overrides THUMBNAILER_PORT.")]
+
+
+def _identifier(value: str | None) -> str | None:
+    if value is not None and not is_identifier(value):
+        raise typer.BadParameter("ids and subjects are 1 to 255 characters")
+    return value
+
+
+def _with_port(port: int | None) -> Settings:
+    return settings().model_copy(update={} if port is None else {"port": port})
 
 
 @app.command()
@@ -56,3 +71,91 @@ def doctor() -> None:
     from .doctor import examine
 
     run(examine(settings().render_options()))
+
+
+@app.command()
+def serve(
+    port: Port = None,
+    worker: Annotated[bool, Option(help="Run a worker in the same process.")] = True,
+) -> None:
+    """Run the API, the gallery and a worker."""
+    from ..access.tokens import Tokens
+    from .installation import find_secret, require_database, run_with_database
+    from .service import run_service
+
+    chosen = _with_port(port)
+    require_database(chosen)
+    tokens = Tokens(chosen, find_secret(chosen))
+    run_with_database(chosen, lambda url: run_service(url, chosen, tokens, with_worker=worker))
+
+
+@app.command()
+def worker(port: Port = None) -> None:
+    """Draw queued documents. The port serves health checks and metrics."""
+    from .installation import run_with_database
+    from .service import run_service
+
+    chosen = _with_port(port)
+    run_with_database(chosen, lambda url: run_service(url, chosen, None, with_worker=True))
+
+
+@app.command()
+def migrate() -> None:
+    """Bring the database up to date."""
+    from . import upkeep
+
+    upkeep.run(upkeep.migrate)
+
+
+@app.command()
+def token(
+    subject: Annotated[str, Option(help="Who it speaks for.", callback=_identifier)],
+    manage: Annotated[bool, Option("--manage", help="Allow changes.")] = False,
+    lifetime: Annotated[int, Option(min=1, help="In seconds.")] = 86400,
+) -> None:
+    """Print a token for the API."""
+    from ..access.tokens import Tokens
+    from .installation import find_secret
+
+    chosen = settings()
+    print(Tokens(chosen, find_secret(chosen)).issue(subject, lifetime, manage=manage))
+
+
+@app.command()
+def status(
+    id: Annotated[str | None, Argument(help="Show this document.", callback=_identifier)] = None,
+    code: Annotated[ErrorCode | None, Option(help="List the documents that failed so.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show documents by state, failures by code and format, and the queue."""
+    from . import upkeep
+
+    upkeep.run(partial(upkeep.status, id=id, code=code, as_json=as_json))
+
+
+@app.command()
+def retry(
+    ids: Annotated[list[str] | None, Argument(metavar="[ID]...")] = None,
+    code: Annotated[ErrorCode | None, Option(help="All that failed with this code.")] = None,
+    failed: Annotated[bool, Option("--failed", "--all", help="All that failed.")] = False,
+    outdated: Annotated[bool, Option("--outdated", help="All by an older renderer.")] = False,
+) -> None:
+    """Draw documents again."""
+    from . import upkeep
+
+    if not (ids or code or failed or outdated):
+        refuse("Give ids, --code, --failed or --outdated.")
+    for id in ids or []:
+        _identifier(id)
+    upkeep.run(partial(upkeep.retry, ids=ids or [], code=code, failed=failed, outdated=outdated))
+
+
+@app.command("import")
+def import_(
+    prefix: Annotated[str, Argument(help="A folder in the store, or `.` for all of it.")],
+    owner: Annotated[str, Option(help="The owner of new documents.", callback=_identifier)],
+) -> None:
+    """Queue every file under a prefix of THUMBNAILER_SOURCE_STORE."""
+    from . import upkeep
+
+    upkeep.run(partial(upkeep.import_prefix, prefix=prefix, owner=owner))

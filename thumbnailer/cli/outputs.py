@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
-from ..settings import ConfigurationError
+from ..errors import ConfigurationError
 
 # Leaves room for a number and the extension within a file system's 255.
 MAX_NAME_BYTES = 240

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from ..errors import ConfigurationError
 from ..render import Renderer, RenderError, RenderOptions, SetupError
-from ..settings import ConfigurationError
 from .outputs import plan_outputs, write_whole
 from .progress import progress_bar
 from .running import BAD_USAGE, FAILED, literal

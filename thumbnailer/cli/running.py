@@ -8,8 +8,9 @@ from typing import NoReturn
 
 import typer
 
+from ..errors import ConfigurationError
 from ..render import SetupError
-from ..settings import ConfigurationError, Settings, load_settings
+from ..settings import Settings, load_settings
 
 FAILED = 1
 BAD_USAGE = 2

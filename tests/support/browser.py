@@ -1,0 +1,27 @@
+from contextlib import asynccontextmanager
+
+from playwright.async_api import async_playwright
+
+from thumbnailer.render.browser.discovery import find_browser
+
+from .processes import eventually
+
+LOADED = "[...document.querySelectorAll('#grid img')].filter((it) => it.naturalWidth).length"
+
+
+@asynccontextmanager
+async def visitor(**options):
+    """A person's browser."""
+    async with async_playwright() as playwright:
+        browser = await playwright.chromium.launch(executable_path=find_browser(None))
+        yield await browser.new_page(**options)
+        await browser.close()
+
+
+async def shows_pictures(page, count):
+    """Polls from here: the gallery forbids the `eval` that Playwright would poll with."""
+
+    async def has_them():
+        return await page.evaluate(LOADED) == count
+
+    await eventually(has_them)

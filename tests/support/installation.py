@@ -1,0 +1,158 @@
+"""A database of the test's own, and real `thumbnailer` processes on it."""
+
+import json
+import signal
+import subprocess
+import tempfile
+import uuid
+from contextlib import contextmanager
+from pathlib import Path
+
+import psutil
+import psycopg
+from psycopg.rows import dict_row
+
+from thumbnailer.access.tokens import Tokens
+from thumbnailer.database.private import PrivateCluster
+from thumbnailer.library.schema import prepare
+from thumbnailer.settings import Settings
+
+from .processes import COMMAND, descendants, environment, eventually, thumbnailer
+
+SECRET = "for tests only: 0123456789 abcdefghij"
+QUICK = {"poll_interval": 0.2, "monitor_interval": 0.3, "retry_delay": 1, "retry_delay_max": 1}
+
+
+@contextmanager
+def temporary_cluster():
+    with tempfile.TemporaryDirectory(prefix="thumbnailer-test-") as folder:
+        Path(folder).chmod(0o711)
+        cluster = PrivateCluster(Path(folder))
+        with cluster.in_use():
+            yield cluster
+
+
+class Service:
+    def __init__(self, arguments, settings):
+        self._log = tempfile.NamedTemporaryFile("a")  # noqa: SIM115
+        self.process = subprocess.Popen(
+            [COMMAND, *arguments], env=environment(**settings), stdout=self._log, stderr=self._log
+        )
+
+    @property
+    def output(self):
+        return Path(self._log.name).read_text()
+
+    def events(self, name):
+        lines = [line for line in self.output.split("\n")[:-1] if line.startswith("{")]
+        return [event for event in map(json.loads, lines) if event["event"] == name]
+
+    async def started(self):
+        await eventually(lambda: self.events("listening") or self.process.poll() is not None)
+        assert self.process.poll() is None, self.output
+        self.url = f"http://127.0.0.1:{self.events('listening')[0]['port']}"
+        return self
+
+    def freeze_renders(self):
+        """Hold the next render half done, until the returned process is resumed."""
+        [parser] = descendants("thumbnailer.render.parser.main", of=self.process.pid)
+        parser.suspend()
+        return parser
+
+    async def crash_render(self):
+        """Kill the image process once it is busy."""
+        [parser] = descendants("thumbnailer.render.parser.main", of=self.process.pid)
+        spent = parser.cpu_times().user
+        await eventually(lambda: parser.cpu_times().user > spent + 0.1)
+        parser.kill()
+
+    async def stop(self):
+        self.process.send_signal(signal.SIGCONT)
+        self.process.terminate()
+        await eventually(lambda: self.process.poll() is not None)
+        return self.process.returncode
+
+    def kill(self):
+        """As `kill -9` does, and then remove the folder that the browser had."""
+        folders = [each.environ().get("HOME") for each in self._browsers()]
+        self.process.kill()
+        self.process.wait()
+        for folder in folders:
+            subprocess.run(["rm", "-rf", folder], check=False)
+
+    def _browsers(self):
+        try:
+            return descendants("--remote-debugging-pipe", without="--type=", of=self.process.pid)
+        except psutil.Error:
+            return []
+
+
+class Installation:
+    def __init__(self, cluster, **settings):
+        self.cluster = cluster
+        self.name = f"test_{uuid.uuid4().hex}"
+        self.url = cluster.url.replace("/postgres?", f"/{self.name}?")
+        self.settings = {"database_url": self.url, "secret": SECRET, "port": 0} | settings
+        self.services = []
+        with psycopg.connect(cluster.url, autocommit=True) as server:
+            server.execute(f"CREATE DATABASE {self.name}")
+
+    async def migrate(self, **settings):
+        chosen = Settings(**self.settings | settings)
+        return await prepare(self.url, chosen, migrate=True, set_queues=True)
+
+    def connect(self, **options):
+        return psycopg.connect(self.url, row_factory=dict_row, **options)
+
+    def sql(self, query, *parameters):
+        with self.connect(autocommit=True) as connection:
+            cursor = connection.execute(query, parameters or None)
+            return cursor.fetchall() if cursor.description else None
+
+    def value(self, query, *parameters):
+        rows = self.sql(query, *parameters)
+        return next(iter(rows[0].values())) if rows else None
+
+    def submit(self, id, content=b"Some words", owner="owner", name="a.txt"):
+        return self.value(
+            "SELECT thumbnailer.submit(%s, %s, %s, content => %s)", id, owner, name, content
+        )
+
+    def status(self, id):
+        return next(iter(self.sql("SELECT * FROM thumbnailer.status WHERE id = %s", id)), None)
+
+    def thumbnail(self, id):
+        return self.value("SELECT thumbnailer.thumbnail(%s)", id)
+
+    def jobs(self, queue="thumbnail-render"):
+        return self.sql("SELECT * FROM pgboss.job WHERE name = %s ORDER BY created_on", queue)
+
+    async def reaches(self, id, *states):
+        await eventually(lambda: self.status(id)["state"] in states)
+        return self.status(id)
+
+    async def settled(self, id):
+        return await self.reaches(id, "ready", "failed")
+
+    def launch(self, *arguments, **settings):
+        self.services.append(Service(arguments, self.settings | settings))
+        return self.services[-1]
+
+    async def start(self, *arguments, **settings):
+        return await self.launch(*arguments, **settings).started()
+
+    def run(self, *arguments, **settings):
+        return thumbnailer(*arguments, **self.settings | settings)
+
+    def token(self, subject="owner", *, manage=False):
+        return Tokens(Settings(), SECRET).issue(subject, 3600, manage=manage)
+
+    async def close(self):
+        for service in self.services:
+            if service.process.poll() is None:
+                for child in descendants("thumbnailer.render.parser.main", of=service.process.pid):
+                    child.resume()
+                await service.stop()
+        self.cluster.start()
+        with psycopg.connect(self.cluster.url, autocommit=True) as server:
+            server.execute(f"DROP DATABASE {self.name} WITH (FORCE)")

@@ -1,0 +1,59 @@
+import logging
+from contextlib import contextmanager
+
+import boto3
+from moto.server import ThreadedMotoServer
+
+logging.getLogger("werkzeug").setLevel(logging.ERROR)
+
+
+class Bucket:
+    """An S3 server on loopback, whose contents survive `stop` and `start`."""
+
+    name = "library"
+
+    def __init__(self):
+        self.port = 0
+        self.start()
+        self.environment = {
+            "AWS_ENDPOINT": f"http://127.0.0.1:{self.port}",
+            "AWS_ALLOW_HTTP": "true",
+            "AWS_ACCESS_KEY_ID": "test",
+            "AWS_SECRET_ACCESS_KEY": "test",
+            "AWS_REGION": "us-east-1",
+        }
+        self.client = boto3.client(
+            "s3",
+            "us-east-1",
+            endpoint_url=self.environment["AWS_ENDPOINT"],
+            aws_access_key_id="test",
+            aws_secret_access_key="test",
+        )
+        self.client.create_bucket(Bucket=self.name)
+
+    def start(self):
+        self._server = ThreadedMotoServer("127.0.0.1", self.port, verbose=False)
+        self._server.start()
+        self.port = self._server.get_host_and_port()[1]
+
+    def stop(self):
+        self._server.stop()
+        self._server._server.server_close()
+
+    def put(self, key, content):
+        self.client.put_object(Bucket=self.name, Key=key, Body=content)
+
+    def contents(self):
+        listed = self.client.list_objects_v2(Bucket=self.name).get("Contents", [])
+        return {each["Key"]: each["ETag"] for each in listed}
+
+
+@contextmanager
+def temporary_bucket():
+    bucket = Bucket()
+    try:
+        yield bucket
+    finally:
+        for key in bucket.contents():
+            bucket.client.delete_object(Bucket=bucket.name, Key=key)
+        bucket.stop()

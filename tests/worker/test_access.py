@@ -1,0 +1,93 @@
+"""Permissions that are decided outside our grants."""
+
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support.processes import eventually
+from thumbnailer.access.spicedb import SpiceDBAccess, object_id
+from thumbnailer.errors import Unavailable
+from thumbnailer.settings import Settings
+
+RULES = """
+    CREATE TABLE shares (subject text, id text);
+    CREATE FUNCTION public.can_view(subject text, ids text[]) RETURNS SETOF text LANGUAGE sql
+      AS 'SELECT id FROM shares WHERE shares.subject = $1 AND id = ANY ($2)'"""
+
+
+async def test_function_decides_and_its_writers_lock_out_publication(library):
+    library.sql(RULES)
+    library.sql("INSERT INTO shares VALUES ('owner', 'shared'), ('owner', 'revoked')")
+    worker = await library.start(
+        "worker", access="sql", access_function="public.can_view", access_lock=7
+    )
+    library.submit("shared"), library.submit("private")
+    assert (await library.settled("shared"))["state"] == "ready"
+    assert (await library.settled("private"))["error_code"] == "forbidden"
+
+    parser = worker.freeze_renders()
+    library.submit("revoked")
+    await library.reaches("revoked", "processing")
+    with library.connect() as writer:
+        writer.execute("SELECT pg_advisory_xact_lock(7)")
+        writer.execute("DELETE FROM shares")
+        parser.resume()
+        await eventually(lambda: library.value("SELECT count(*) FROM pg_locks WHERE NOT granted"))
+    assert (await library.settled("revoked"))["error_code"] == "forbidden"
+    assert library.thumbnail("revoked") is None
+
+
+@given(st.text(min_size=1), st.text(min_size=1))
+def test_spicedb_ids_are_valid_and_distinct(first, second):
+    assert re.fullmatch(r"[A-Za-z0-9/_|=+-]+", object_id(first))
+    assert (object_id(first) == object_id(second)) == (first == second)
+    assert object_id(object_id(first + "@")) != object_id(first + "@")
+
+
+async def test_spicedb_answers(spicedb):
+    access = SpiceDBAccess(Settings(**spicedb.settings))
+    spicedb.write("a", "reader=40example=2Ecom")
+    spicedb.write("report=2Epdf", "reader=40example=2Ecom")
+    spicedb.write("conditional", "reader=40example=2Ecom", caveat="on_site")
+    ids = ["a", "report.pdf", "report=2Epdf", "conditional", "other", "*", "é" * 255]
+    assert await access.viewable("reader@example.com", ids) == {"a", "report.pdf"}
+    assert spicedb.calls == ["CheckBulkPermissions"]
+    assert await access.viewable("reader@example.com", ["conditional"]) == set()
+    assert await access.viewable("*", ["a"]) == set()
+    spicedb.write("a", "reader=40example=2Ecom", "DELETE")
+    assert await access.viewable("reader@example.com", ["a"]) == set()
+    spicedb.stop()
+    with pytest.raises(Unavailable):
+        await access.viewable("reader@example.com", ids)
+    await access.close()
+
+
+async def test_worker_with_spicedb_sees_a_revocation_and_waits_out_an_outage(library, spicedb):
+    for id in "allowed", "revoked", "first", "second":
+        spicedb.write(id, "owner")
+    worker = await library.start("worker", **spicedb.settings, retry_limit=0)
+    library.submit("allowed"), library.submit("denied")
+    assert (await library.settled("allowed"))["state"] == "ready"
+    assert (await library.settled("denied"))["error_code"] == "forbidden"
+
+    parser = worker.freeze_renders()
+    library.submit("revoked")
+    await library.reaches("revoked", "processing")
+    spicedb.write("revoked", "owner", "DELETE")
+    parser.resume()
+    assert (await library.settled("revoked"))["error_code"] == "forbidden"
+
+    spicedb.stop()
+    library.submit("first"), library.submit("second")
+    await eventually(lambda: worker.events("job put back"))
+    assert worker.events("claiming paused") and library.jobs()[-1]["state"] == "created"
+    spicedb.start()
+    assert [(await library.settled(id))["state"] for id in ("first", "second")] == ["ready"] * 2
+
+
+@pytest.mark.parametrize("wrong", [{"spicedb_permission": "absent"}, {"spicedb_token": "wrong"}])
+def test_wrong_spicedb_settings_fail_at_start(library, spicedb, wrong):
+    run = library.run("worker", **spicedb.settings | wrong)
+    assert run.returncode == 2 and "THUMBNAILER_SPICEDB_TOKEN" in run.stderr

@@ -1,0 +1,227 @@
+"""The consumer alone, with handlers of the tests' own."""
+
+import asyncio
+from contextlib import asynccontextmanager
+
+import psycopg
+import pytest
+
+from tests.support.processes import eventually
+from thumbnailer.consumer import (
+    ClaimLost,
+    Consumer,
+    JobFailed,
+    Jobs,
+    Subscription,
+    Timing,
+    job_pool,
+    lane,
+)
+
+QUEUE = "thumbnail-render"
+
+
+@pytest.fixture
+async def jobs(blank):
+    schema = await blank.migrate(retry_delay=100, retry_delay_max=300)
+    async with job_pool(blank.url, 8) as pool:
+        yield Jobs(pool, schema)
+
+
+def send(blank, key, **columns):
+    columns = {"name": QUEUE, "policy": "singleton", "singleton_key": key} | columns
+    places = ", ".join(["%s"] * len(columns))
+    insert = f"INSERT INTO pgboss.job ({', '.join(columns)}) VALUES ({places}) RETURNING id"
+    return blank.value(insert, *columns.values())
+
+
+@asynccontextmanager
+async def consuming(jobs, handler, **options):
+    # Polling so slowly that only a notice, or the end of a job, can prompt a claim.
+    timing = Timing(
+        poll_interval=900, heartbeat_interval=0.1, monitor_interval=900, drain_timeout=0.2
+    )
+    consumer = Consumer(jobs, [Subscription(queue=QUEUE, handler=handler, **options)], timing)
+    running = asyncio.create_task(consumer.run(stop := asyncio.Event()))
+    try:
+        yield consumer
+    finally:
+        stop.set()
+        await running
+
+
+async def test_claims_by_priority_and_skips_busy_blocked_and_deferred(blank, jobs):
+    low = send(blank, "low", priority=-1)
+    first, _, other = send(blank, "a"), send(blank, "a"), send(blank, "b")
+    send(blank, "blocked", blocked=True, priority=9)
+    send(blank, "later", start_after="2999-01-01", priority=9)
+    assert [(await jobs.claim(QUEUE)).id for _ in range(3)] == [first, other, low]
+    assert await jobs.claim(QUEUE) is None
+
+
+async def test_racing_claims_leave_one_active_job_for_each_key(blank, jobs):
+    for key in "aaaaaabbbbbb":
+        send(blank, key)
+    claims = await asyncio.gather(*(jobs.claim(QUEUE) for _ in range(8)))
+    assert len([claim for claim in claims if claim]) == 2
+
+
+@pytest.mark.parametrize(
+    "change", ["retry_count = 1", "state = 'cancelled'", "started_on = now() - interval '1 hour'"]
+)
+async def test_stale_attempt_changes_nothing(blank, jobs, change):
+    send(blank, "a")
+    claim = await jobs.claim(QUEUE)
+    blank.sql(f"UPDATE pgboss.job SET {change}")
+    before = blank.jobs()
+    async with jobs.pool.connection() as connection:
+        for step in (
+            jobs.heartbeat(claim),
+            jobs.verify(connection, claim),
+            jobs.complete(connection, claim),
+            jobs.fail(connection, claim, {}, is_permanent=True),
+            jobs.release(connection, claim, 0),
+        ):
+            with pytest.raises(ClaimLost):
+                await step
+    assert blank.jobs() == before
+
+
+async def test_backoff_doubles_up_to_its_cap_and_then_the_job_is_buried(blank, jobs):
+    blank.submit("a")
+    for least, most in (99, 200), (199, 300), (299, 300), (299, 300), (None, None):
+        claim = await jobs.claim(QUEUE)
+        async with jobs.pool.connection() as connection:
+            await jobs.fail(connection, claim, {"why": "x"}, is_permanent=False)
+        if least:
+            assert (
+                least
+                <= blank.value("SELECT extract(epoch FROM start_after - now()) FROM pgboss.job")
+                <= most
+            )
+            blank.sql("UPDATE pgboss.job SET start_after = now()")
+    [job], [letter] = blank.jobs(), blank.jobs("thumbnail-failed")
+    assert (job["state"], letter["source_id"], letter["source_output"]) == (
+        "failed",
+        job["id"],
+        {"why": "x"},
+    )
+
+
+async def test_supervision_keeps_to_its_queue_and_to_pg_bosss_lock(blank, jobs):
+    blank.sql("""SELECT pgboss.create_queue('theirs', '{"policy": "standard"}')""")
+    for name in QUEUE, "theirs":
+        send(blank, "late", name=name, state="active", started_on="2000-01-01")
+        send(
+            blank,
+            "silent",
+            name=name,
+            state="active",
+            heartbeat_on="2000-01-01",
+            heartbeat_seconds=9,
+        )
+        send(blank, "old", name=name, state="completed", completed_on="2000-01-01")
+    theirs, queues = blank.jobs("theirs"), blank.sql("TABLE pgboss.queue")
+    with blank.connect() as boss:
+        boss.execute("""SELECT pg_advisory_xact_lock(('x' || encode(sha224((current_database()
+            || '.pgboss.pgbossjob_commonfailJobsByTimeout')::bytea), 'hex'))::bit(64)::bigint)""")
+        assert len(await jobs.sweep(QUEUE)) == 1
+    assert len(await jobs.sweep(QUEUE)) == 1
+    await jobs.prune(QUEUE)
+    assert [job["state"] for job in blank.jobs()] == ["retry", "retry"]
+    assert (blank.jobs("theirs"), blank.sql("TABLE pgboss.queue")) == (theirs, queues)
+
+
+async def test_a_minutes_job_is_offered_once(blank, jobs):
+    await asyncio.gather(*(jobs.offer("thumbnail-cleanup") for _ in range(6)))
+    minutes = [job["created_on"].minute for job in blank.jobs("thumbnail-cleanup")]
+    assert minutes and len(minutes) == len(set(minutes))
+
+
+async def test_notices_wake_it_even_after_a_restart_and_a_failing_prune(blank, jobs):
+    blank.sql("""
+        CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE $$no$$; END';
+        CREATE TRIGGER refuse BEFORE DELETE ON pgboss.job EXECUTE FUNCTION refuse()""")
+    seen = []
+
+    async def handler(claim):
+        seen.append(claim.data["documentId"])
+
+    listening = (
+        "SELECT count(*) FROM pg_stat_activity WHERE query LIKE 'LISTEN%' AND state = 'idle'"
+    )
+    async with consuming(jobs, handler):
+        for batch in "abc", "def":
+            await eventually(lambda: blank.value(listening))
+            for id in batch:
+                blank.submit(id)
+            await eventually(lambda: all(job["state"] == "completed" for job in blank.jobs()))
+            blank.cluster.stop()
+            blank.cluster.start()
+    assert seen == list("abcdef")
+
+
+@pytest.mark.parametrize("ending", ["cancel", "deadline"])
+async def test_handler_is_aborted(blank, jobs, ending):
+    aborted, lost = asyncio.Event(), []
+
+    async def handler(_):
+        try:
+            await asyncio.Future()
+        finally:
+            aborted.set()
+
+    send(blank, "a", expire_seconds=1 if ending == "deadline" else 900)
+    async with consuming(jobs, handler, on_lost=lost.append):
+        await eventually(lambda: blank.value("SELECT heartbeat_on > started_on FROM pgboss.job"))
+        if ending == "cancel":
+            blank.sql("UPDATE pgboss.job SET state = 'cancelled'")
+        await eventually(lambda: aborted.is_set() and lost)
+
+
+@pytest.mark.parametrize(
+    "error", [KeyError("private"), psycopg.DataError("private"), JobFailed({})]
+)
+async def test_any_failure_of_a_handler_is_a_retry(blank, jobs, error):
+    async def handler(_):
+        raise error
+
+    blank.submit("a")
+    async with consuming(jobs, handler):
+        await eventually(lambda: blank.jobs()[0]["state"] == "retry")
+    assert "private" not in str(blank.jobs())
+
+
+async def test_handler_that_ignores_its_deadline_shows_as_wedged(blank, jobs, monkeypatch):
+    monkeypatch.setattr(lane, "WEDGED_AFTER", 0.5)
+    freed = asyncio.Event()
+
+    async def handler(_):
+        try:
+            await asyncio.Future()
+        finally:
+            await freed.wait()
+
+    async with consuming(jobs, handler) as consumer:
+        assert not consumer.is_wedged
+        send(blank, "a", expire_seconds=1)
+        blank.sql("SELECT pg_notify(%s, %s)", jobs.schema.channel, QUEUE)
+        await eventually(lambda: consumer.is_wedged)
+        freed.set()
+        await eventually(lambda: not consumer.is_wedged)
+
+
+async def test_cancel_is_not_lost_while_waiting_for_a_connection(blank):
+    async def use(pool):
+        async with pool.connection():
+            await asyncio.Future()
+
+    async with job_pool(blank.url, 1) as pool:
+        for turns in range(6):  # the loss needs the cancel to land on one turn of the loop
+            async with pool.connection():
+                waiter = asyncio.create_task(use(pool))
+                await asyncio.sleep(0.01)
+            for _ in range(turns):
+                await asyncio.sleep(0)
+            waiter.cancel()
+            await eventually(waiter.done, timeout=5)

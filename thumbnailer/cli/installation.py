@@ -1,0 +1,62 @@
+"""The database and the secret: from the settings, or else from the data folder."""
+
+import os
+import secrets
+import tempfile
+from collections.abc import Callable, Coroutine
+from contextlib import nullcontext, suppress
+from typing import NoReturn
+
+import psycopg
+
+from ..database.private import PrivateCluster
+from ..errors import ConfigurationError
+from ..logs import configure_logs, describe
+from ..settings import Settings, is_weak_secret
+from .running import refuse, run
+
+Command = Callable[[str], Coroutine[None, None, int | None]]
+
+
+def require_database(settings: Settings) -> None:
+    if not settings.database_url and not settings.private_database:
+        refuse("THUMBNAILER_DATABASE_URL is not set.")
+
+
+def run_with_database(settings: Settings, command: Command) -> NoReturn:
+    """Run a command that takes the database's URL."""
+    configure_logs(settings.log_level)
+    require_database(settings)
+    try:
+        with (
+            nullcontext(settings.database_url.get_secret_value())
+            if settings.database_url
+            else PrivateCluster(settings.data_dir).in_use()
+        ) as url:
+            run(command(url))
+    except ConfigurationError as error:
+        refuse(error)
+    except psycopg.Error as error:
+        refuse(f"The database failed: {describe(error)}.")
+
+
+def find_secret(settings: Settings) -> str:
+    if settings.secret:
+        return settings.secret.get_secret_value()
+    if settings.database_url or not settings.private_database:
+        refuse("THUMBNAILER_SECRET is not set. Make one with `openssl rand -hex 32`.")
+    path = settings.data_dir / "secret"
+    try:
+        if not path.exists():
+            settings.data_dir.mkdir(parents=True, exist_ok=True, mode=0o711)
+            with tempfile.NamedTemporaryFile("w", dir=settings.data_dir) as draft:
+                draft.write(secrets.token_hex(32))
+                draft.flush()
+                with suppress(FileExistsError):  # another command was first
+                    os.link(draft.name, path)
+        secret = path.read_text().strip()
+    except OSError as error:
+        refuse(f"THUMBNAILER_DATA_DIR ({settings.data_dir}) cannot be used: {error.strerror}.")
+    if is_weak_secret(secret):
+        refuse(f"The secret in {path} is too weak. Delete the file to get a new one.")
+    return secret
