@@ -1,0 +1,34 @@
+FROM debian:bookworm-slim AS build
+RUN apt-get update \
+ && apt-get install -y --no-install-recommends ca-certificates nodejs npm python3-venv
+RUN python3 -m venv /opt/thumbnailer
+WORKDIR /source
+COPY requirements.lock .
+RUN /opt/thumbnailer/bin/pip install --no-cache-dir --require-hashes -r requirements.lock
+COPY . .
+RUN /opt/thumbnailer/bin/pip install --no-cache-dir --no-deps . \
+ && /opt/thumbnailer/bin/pip uninstall --yes pip setuptools
+
+FROM debian:bookworm-slim
+RUN apt-get update \
+ && apt-get install -y --no-install-recommends \
+      ca-certificates chromium-headless-shell libatomic1 libmagic1 python3 tini \
+      fontconfig fonts-liberation2 fonts-crosextra-carlito fonts-crosextra-caladea \
+      fonts-noto-core fonts-noto-mono fonts-noto-cjk fonts-noto-color-emoji \
+ && apt-get clean && rm -rf /var/lib/apt/lists/* \
+ && useradd --uid 10001 --no-create-home --home-dir /tmp thumbnailer
+COPY --from=build /opt/thumbnailer /opt/thumbnailer
+ENV PATH=/opt/thumbnailer/bin:$PATH \
+    THUMBNAILER_HOST=0.0.0.0 \
+    THUMBNAILER_PORT=8080 \
+    THUMBNAILER_PRIVATE_DATABASE=false
+# vips has a Fontconfig of its own, which could not write its cache on a read-only root.
+RUN python -c "import pyvips; pyvips.Image.text('x')"
+USER 10001
+WORKDIR /tmp
+EXPOSE 8080
+HEALTHCHECK --interval=15s --timeout=5s --start-period=30s CMD ["python", "-c", \
+  "import os, http.client as h; c = h.HTTPConnection('127.0.0.1', int(os.environ['THUMBNAILER_PORT'])); c.request('GET', '/healthz'); exit(c.getresponse().status != 200)"]
+# tini reaps what a killed browser leaves behind.
+ENTRYPOINT ["tini", "--", "thumbnailer"]
+CMD ["worker"]

@@ -1,0 +1,11 @@
+"""One process for each contender. The peers' run under other interpreters, without our package."""
+
+import sys
+import time
+
+
+def answer_each_line(render):
+    for line in sys.stdin:
+        start = time.perf_counter()
+        render(line.rstrip("\n"))
+        print(time.perf_counter() - start, flush=True)

@@ -1,0 +1,116 @@
+import asyncio
+import json
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+
+from tests.support.processes import NODE, ROOT, eventually
+from thumbnailer.consumer import Jobs, job_pool
+from thumbnailer.library.queues import RENDER
+
+from .measuring import since
+from .rivals import installation, worker
+
+JOBS = 1000
+ROUNDS = 3
+BACKFILL = 100_000
+FILL = "SELECT count(thumbnailer.submit(gen_random_uuid()::text, 'o', 'n', 'x')) FROM generate_series(1, %s)"
+
+
+async def claims(cluster):
+    """Claim and fenced completion, beside pg-boss at batch size 1."""
+    for waiting in 1000, 100_000:
+        rates = {_ours: [], _pg_boss: []}
+        async with installation(cluster) as library:
+            library.sql(FILL, waiting - JOBS)
+            for _ in range(ROUNDS):
+                for consume, measured in rates.items():
+                    library.sql(FILL, JOBS)
+                    measured.append(JOBS / await consume(library))
+        ours, theirs = map(statistics.median, rates.values())
+        yield (
+            f"Claim and complete, {waiting:,} waiting",
+            *(f"{ours:.0f} jobs/s", f"pg-boss {theirs:.0f} jobs/s"),
+            *(f"{ours / theirs:.2f}× its rate", "at least 1×", ours >= theirs),
+        )
+
+
+async def _ours(library):
+    async with job_pool(library.url, 4) as pool:
+        jobs = Jobs(pool, library.schema)
+        await jobs.depth(RENDER)
+        start = time.perf_counter()
+        for _ in range(JOBS):
+            claim = await jobs.claim(RENDER)
+            async with pool.connection() as connection:
+                await jobs.complete(connection, claim)
+        return since(start)
+
+
+async def _pg_boss(library):
+    script = ROOT / "benchmarks/contenders/pgboss.js"
+    return float(subprocess.check_output([NODE, script, library.url, RENDER, str(JOBS)]))
+
+
+async def pickup(cluster):
+    """From the commit of an upload to the start of its job."""
+    async with worker(cluster) as us:
+        committed = []
+        with us.library.connect(autocommit=True) as application:
+            for number in range(200):
+                with application.transaction():
+                    application.execute(
+                        "SELECT thumbnailer.submit(%s, 'o', 'n', 'x')", [str(number)]
+                    )
+                    [row] = application.execute("SELECT clock_timestamp() AS now").fetchall()
+                committed.append(row["now"])
+                await us.library.settled(str(number))
+        started = [job["started_on"] for job in us.library.jobs()]
+    waits = [
+        (start - commit).total_seconds() * 1000
+        for start, commit in zip(started, committed, strict=True)
+    ]
+    p95 = statistics.quantiles(waits, n=20)[-1]
+    median = f"median {statistics.median(waits):.1f} ms"
+    yield (
+        "Commit to start of job, 200 uploads",
+        median,
+        "",
+        f"p95 {p95:.1f} ms",
+        "under 50 ms",
+        p95 < 50,
+    )
+
+
+async def backfill(cluster):
+    """Importing a folder, and an upload while its backlog is drawn."""
+    with tempfile.TemporaryDirectory() as store:
+        for number in range(BACKFILL):
+            Path(store, f"{number}.txt").write_text("Some words")
+        async with worker(cluster, source_store=store) as us:
+            library, start, sizes = us.library, time.perf_counter(), []
+            importing = library.launch("import", ".", "--owner", "o", source_store=store).process
+            while importing.poll() is None:
+                sizes.append(psutil.Process(importing.pid).memory_info().rss / 1e6)
+                await asyncio.sleep(0.5)
+            seconds, ahead = since(start), []
+            for number in range(20):
+                library.submit(id := f"fresh {number}")
+                submitted = library.value("SELECT clock_timestamp()")
+                await eventually(lambda id=id: library.thumbnail(id))
+                ahead.append(library.value(AHEAD, submitted, id))
+            queue = json.loads(library.run("status", "--json").stdout)["queue"]
+    yield (
+        f"Import of {BACKFILL:,} files, then 20 uploads",
+        f"{seconds:.0f} s ({sizes[len(sizes) // 4]:.0f} MB early, {max(sizes):.0f} MB at most)",
+        f"{queue['waiting']:,} still waiting",
+        *(f"{sum(ahead)} backfill jobs started ahead of an upload", "none", not sum(ahead)),
+    )
+
+
+AHEAD = """SELECT count(*) FROM pgboss.job WHERE priority < 0 AND started_on BETWEEN %s
+    AND (SELECT started_on FROM pgboss.job WHERE singleton_key = %s)"""

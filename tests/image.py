@@ -1,0 +1,115 @@
+"""The built image, confined as compose.yaml confines a worker. scripts/check-image runs these."""
+
+import json
+import subprocess
+import uuid
+
+import pytest
+
+from fixtures import SAMPLES
+from tests.support.documents import endless_pdf
+from tests.support.pictures import difference
+from tests.support.processes import ROOT, eventually
+
+PODMAN = ["podman", "--runtime=runc", "--cgroup-manager=cgroupfs", "--events-backend=none"]
+CONFINED = [
+    *("--read-only", "--read-only-tmpfs=false", "--tmpfs=/tmp:noexec,mode=1777", "--cap-drop=ALL"),
+    *("--security-opt=no-new-privileges", "--network=none"),
+]
+# Podman asks for higher limits by default than some hosts allow.
+CONFINED += ["--ulimit=nofile=4096:4096", "--ulimit=nproc=4096:4096"]
+PROFILE = ROOT / "deploy/seccomp.json"
+
+
+def podman(*arguments):
+    return subprocess.run([*PODMAN, *map(str, arguments)], capture_output=True, text=True)
+
+
+def run(*arguments, profile=PROFILE):
+    return podman("run", "--rm", *CONFINED, f"--security-opt=seccomp={profile}", *arguments)
+
+
+@pytest.fixture
+def start(library, tmp_path):
+    """Start a container that reaches the test's database through its socket."""
+    names = []
+    sockets = library.cluster._home
+    sockets.chmod(0o711)
+
+    def started(*command, **settings):
+        names.append(f"thumbnailer-{uuid.uuid4().hex}")
+        settings |= {"database_url": f"postgresql://postgres@/{library.name}?host=/database"}
+        variables = [f"--env=THUMBNAILER_{name.upper()}={it}" for name, it in settings.items()]
+        result = podman(
+            *("run", "--detach", f"--name={names[-1]}", *CONFINED, *variables),
+            *(f"--security-opt=seccomp={PROFILE}", f"--volume={sockets}:/database"),
+            *("thumbnailer", *command),
+        )
+        assert result.returncode == 0, result.stderr
+        return names[-1]
+
+    yield started
+    for name in names:
+        print(podman("logs", name).stderr)
+        podman("rm", "--force", name)
+    sockets.chmod(0o700)
+
+
+def test_doctor_finds_the_sandbox_on():
+    result = run("thumbnailer", "doctor")
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+async def test_render(renderer, tmp_path):
+    tmp_path.chmod(0o777)
+    volumes = f"--volume={SAMPLES}:/in:ro", f"--volume={tmp_path}:/out"
+    result = run(*volumes, "thumbnailer", "render", "/in", "-o", "/out/")
+    assert result.returncode == 0, result.stderr
+    print(result.stdout)
+    for sample in SAMPLES.iterdir():
+        made = (tmp_path / f"{sample.name}.webp").read_bytes()
+        assert difference(made, await renderer.render(sample)) < 2, sample.name
+
+
+def test_without_user_namespaces_it_refuses_and_names_the_fix(tmp_path):
+    """As under Docker's default profile."""
+    profile, new_user = json.loads(PROFILE.read_text()), 0x10000000
+    flag = {"index": 0, "value": new_user, "valueTwo": new_user, "op": "SCMP_CMP_MASKED_EQ"}
+    profile["syscalls"].append(
+        {"names": ["clone", "unshare"], "action": "SCMP_ACT_ERRNO", "args": [flag]}
+    )
+    (tmp_path / "strict.json").write_text(json.dumps(profile))
+    result = run(
+        f"--volume={SAMPLES}:/in:ro",
+        "thumbnailer",
+        "render",
+        "/in/report.pdf",
+        profile=tmp_path / "strict.json",
+    )
+    assert result.returncode == 2 and "seccomp profile" in result.stderr
+
+
+def test_not_root_no_build_tools_and_no_private_database():
+    script = "id -u; for it in npm node gcc make pip git; do command -v $it; done"
+    assert run("--entrypoint=sh", "thumbnailer", "-c", script).stdout == "10001\n"
+    result = run("thumbnailer")
+    assert result.returncode == 2 and "THUMBNAILER_DATABASE_URL" in result.stderr
+
+
+async def test_serve_is_healthy(start, library):
+    api = start("serve", "--no-worker", secret=library.settings["secret"])
+    await eventually(lambda: podman("healthcheck", "run", api).returncode == 0)
+
+
+async def test_worker_renders_and_stops_cleanly_in_mid_render(start, library):
+    worker = start()
+    for name in "report.pdf", "handbook.docx":
+        library.submit(name, (SAMPLES / name).read_bytes())
+        assert (await library.settled(name))["state"] == "ready"
+    assert podman("healthcheck", "run", worker).returncode == 0
+
+    library.submit("endless", endless_pdf())
+    await library.reaches("endless", "processing")
+    podman("stop", "--time=40", worker)
+    assert podman("inspect", "--format={{.State.ExitCode}}", worker).stdout == "0\n"
+    assert (library.status("endless")["state"], library.jobs()[-1]["state"]) == ("queued", "retry")
