@@ -17,20 +17,25 @@ from .rivals import installation, worker
 
 JOBS = 1000
 ROUNDS = 3
-BACKFILL = 100_000
+BACKFILL = """SELECT count(thumbnailer.submit(gen_random_uuid()::text, 'o', 'n', 'x'))
+    FROM generate_series(1, %s)"""
 FILL = "SELECT count(thumbnailer.submit(gen_random_uuid()::text, 'o', 'n', 'x')) FROM generate_series(1, %s)"
 
 
 async def claims(cluster):
     """Claim and fenced completion, beside pg-boss at batch size 1."""
     for waiting in 1000, 100_000:
-        rates = {_ours: [], _pg_boss: []}
-        async with installation(cluster) as library:
+        async with installation(cluster) as library, job_pool(library.url, 1) as pool:
+            # As on a worker that sat idle: it has planned its statements for an empty table.
+            library.sql("VACUUM ANALYZE")
+            library.sql(FILL, 10)
+            await _ours(jobs := Jobs(pool, library.schema), 10)
             library.sql(FILL, waiting - JOBS)
+            rates = {lambda: _ours(jobs, JOBS): [], lambda: _pg_boss(library): []}
             for _ in range(ROUNDS):
                 for consume, measured in rates.items():
                     library.sql(FILL, JOBS)
-                    measured.append(JOBS / await consume(library))
+                    measured.append(JOBS / await consume())
         ours, theirs = map(statistics.median, rates.values())
         yield (
             f"Claim and complete, {waiting:,} waiting",
@@ -39,16 +44,13 @@ async def claims(cluster):
         )
 
 
-async def _ours(library):
-    async with job_pool(library.url, 4) as pool:
-        jobs = Jobs(pool, library.schema)
-        await jobs.depth(RENDER)
-        start = time.perf_counter()
-        for _ in range(JOBS):
-            claim = await jobs.claim(RENDER)
-            async with pool.connection() as connection:
-                await jobs.complete(connection, claim)
-        return since(start)
+async def _ours(jobs, count):
+    start = time.perf_counter()
+    for _ in range(count):
+        claim = await jobs.claim(RENDER)
+        async with jobs.pool.connection() as connection:
+            await jobs.complete(connection, claim)
+    return since(start)
 
 
 async def _pg_boss(library):

@@ -23,8 +23,9 @@ SWEEPS = {
 
 def job_pool(url: str, size: int) -> Pool:
     """Connections for the consumer alone, so that no other work can delay a heartbeat."""
-    # A plan made for an empty queue is a disaster on a full one, and statistics lag a burst.
-    return Pool(url, size, plan_cache_mode="force_custom_plan", enable_sort="off")
+    # Planning a claim costs more than running it, so its plan is cached. With no sorting and no
+    # scanning allowed, only one plan is possible, whatever the statistics said at the time.
+    return Pool(url, size, plan_cache_mode="force_generic_plan", enable_sort="off")
 
 
 class Jobs:
@@ -109,7 +110,11 @@ class Jobs:
             await connection.execute(self._sql["offer"], {"queue": queue})
 
     async def depth(self, queue: str) -> Row:
-        return (await self.pool.fetch(self._sql["depth"], {"queue": queue}))[0]
+        async with self.pool.transaction(SCAN_TIMEOUT) as connection:
+            [row] = await (
+                await connection.execute(self._sql["depth"], {"queue": queue})
+            ).fetchall()
+        return row
 
     async def _fenced(
         self, connection: Connection, name: str, claim: Claim, **more: object

@@ -19,7 +19,7 @@ WHERE name = %(queue)s AND id = (
     AND (SELECT to_jsonb(queue) ->> 'paused_on' FROM {schema}.queue WHERE name = %(queue)s) IS NULL
     AND (policy IS DISTINCT FROM 'singleton' OR coalesce(singleton_key, '') <> ALL (ARRAY(
       SELECT coalesce(singleton_key, '') FROM {schema}.job
-      WHERE name = %(queue)s AND state = 'active' AND policy = 'singleton')))
+      WHERE name = %(queue)s AND state = 'active' AND policy = 'singleton' ORDER BY 1)))
   ORDER BY priority DESC, created_on
   LIMIT 1
   FOR UPDATE SKIP LOCKED)

@@ -39,7 +39,13 @@ SESSION = {
     # Our checks rely on each statement seeing what committed while we waited for a lock.
     "default_transaction_isolation": "read committed",
     "jit": "off",
+    # Plans are cached, and one made while a table was empty would scan it after a burst.
+    "enable_seqscan": "off",
 }
+FOR_LONG_WORK = """
+SELECT set_config('statement_timeout', %s, true), set_config('enable_seqscan', 'on', true),
+  set_config('enable_sort', 'on', true), set_config('plan_cache_mode', 'force_custom_plan', true)
+"""
 
 
 async def connect(url: str) -> Connection:
@@ -94,8 +100,7 @@ class Pool:
         """Writers wait here, not on a lock with a connection in hand, so reads always get one."""
         async with self._writers, self.connection(timeout) as connection, connection.transaction():
             if timeout > HOLD_TIMEOUT:
-                longer = "SELECT set_config('statement_timeout', %s, true)"
-                await connection.execute(longer, [f"{timeout:.0f}s"])
+                await connection.execute(FOR_LONG_WORK, [f"{timeout:.0f}s"])
             yield connection
 
     async def fetch(

@@ -189,13 +189,16 @@ BEGIN
 END $$;
 
 
--- The public functions. docs/sql.md describes them.
+-- The public functions. docs/sql.md describes them. Scans are off because a session keeps its
+-- plans, and one made for an empty table would make a bulk load quadratic. JIT is off because a scan
+-- that cannot be avoided then looks costly enough to compile.
 
 CREATE FUNCTION thumbnailer.register(
   id text, owner text, name text, content bytea DEFAULT NULL,
   source_key text DEFAULT NULL, source_version text DEFAULT NULL)
 RETURNS boolean LANGUAGE sql
-SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET lock_timeout = '15s' AS $$
+SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+SET lock_timeout = '15s' SET enable_seqscan = off SET jit = off AS $$
   SELECT thumbnailer._store(id, owner, name, content, source_key, source_version)
 $$;
 
@@ -204,7 +207,8 @@ CREATE FUNCTION thumbnailer.submit(
   source_key text DEFAULT NULL, source_version text DEFAULT NULL,
   start_after timestamptz DEFAULT NULL, priority integer DEFAULT 0)
 RETURNS boolean LANGUAGE plpgsql
-SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET lock_timeout = '15s' AS $$
+SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+SET lock_timeout = '15s' SET enable_seqscan = off SET jit = off AS $$
 DECLARE
   changed boolean := thumbnailer._store(id, owner, name, content, source_key, source_version);
 BEGIN
@@ -216,21 +220,24 @@ END $$;
 
 CREATE FUNCTION thumbnailer.enqueue_pending("limit" integer DEFAULT 1000)
 RETURNS integer LANGUAGE sql
-SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET lock_timeout = '15s' AS $$
+SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+SET lock_timeout = '15s' SET enable_seqscan = off SET jit = off AS $$
   SELECT thumbnailer._queue(ARRAY(
     SELECT id::text FROM thumbnailer.documents WHERE state = 'pending'
     ORDER BY position LIMIT "limit" FOR UPDATE SKIP LOCKED), priority => -10)
 $$;
 
 CREATE FUNCTION thumbnailer.retry(id text) RETURNS boolean LANGUAGE sql
-SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET lock_timeout = '15s' AS $$
+SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+SET lock_timeout = '15s' SET enable_seqscan = off SET jit = off AS $$
   SELECT thumbnailer._queue(ARRAY(
     SELECT d.id::text FROM thumbnailer.documents d
     WHERE d.id = retry.id AND state IN ('pending', 'ready', 'failed') FOR UPDATE), priority => 0) > 0
 $$;
 
 CREATE FUNCTION thumbnailer.remove(id text) RETURNS boolean LANGUAGE plpgsql
-SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET lock_timeout = '15s' AS $$
+SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+SET lock_timeout = '15s' SET enable_seqscan = off SET jit = off AS $$
 DECLARE
   job uuid;
 BEGIN
@@ -244,7 +251,8 @@ END $$;
 
 -- These two lock the document, as publication does: whichever commits first is seen by the other.
 CREATE FUNCTION thumbnailer.grant_view(id text, subject text) RETURNS boolean LANGUAGE plpgsql
-SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET lock_timeout = '15s' AS $$
+SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+SET lock_timeout = '15s' SET enable_seqscan = off SET jit = off AS $$
 BEGIN
   PERFORM FROM thumbnailer.documents d WHERE d.id = grant_view.id FOR SHARE;
   IF NOT FOUND THEN
@@ -255,7 +263,8 @@ BEGIN
 END $$;
 
 CREATE FUNCTION thumbnailer.revoke_view(id text, subject text) RETURNS boolean LANGUAGE plpgsql
-SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET lock_timeout = '15s' AS $$
+SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+SET lock_timeout = '15s' SET enable_seqscan = off SET jit = off AS $$
 BEGIN
   PERFORM FROM thumbnailer.documents d WHERE d.id = revoke_view.id FOR SHARE;
   IF NOT FOUND THEN

@@ -126,7 +126,8 @@ class Chromium:
                 "--disable-software-rasterizer",
                 "--disable-lcd-text",
                 "--font-render-hinting=none",
-                "--js-flags=--no-wasm-tier-up",
+                # A page lives for one document, so favour code that is quick to compile.
+                "--js-flags=--no-wasm-tier-up --always-sparkplug --min-semi-space-size=16",
             ],
             env={
                 "BROWSER": str(executable),

@@ -11,7 +11,7 @@ from ..errors import SetupError
 
 ASSETS = Path(__file__).with_name("assets")
 POLICY = (
-    "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; worker-src blob:; "
+    "default-src 'none'; script-src 'self' blob: 'wasm-unsafe-eval'; "
     "connect-src 'self' blob: data:; img-src blob: data:; font-src blob: data:; "
     "style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
 )

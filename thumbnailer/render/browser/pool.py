@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 # Warming up doubles the work for a document, so it waits until no more seem to be coming.
 QUIET_TIME = 0.15
+# Ending a finished page takes CPU that encoding and storing its cover can use first.
+TEARDOWN_DELAY = 0.03
 
 
 class BrowserPool:
@@ -43,10 +45,12 @@ class BrowserPool:
             except RenderError:
                 # The browser failed before it saw this document, so the document is blameless.
                 session, tab = await self._take(engine)
+        delay = 0.0
         try:
             yield tab
+            delay = TEARDOWN_DELAY
         finally:
-            session.discard(tab)
+            session.discard(tab, delay)
             self._leave()
 
     async def close(self) -> None:

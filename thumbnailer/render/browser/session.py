@@ -14,7 +14,9 @@ from .origin import Origin
 from .tab import Tab
 
 SAMPLES = Path(__file__).with_name("samples")
-ENGINES = ("pdf", "docx", "pptx", "xlsx")
+# V8 optimises what it has seen run, and Word layout is the most JavaScript.
+WARM_UP_PASSES = {"pdf": 2, "docx": 6, "pptx": 2, "xlsx": 4}
+ENGINES = tuple(WARM_UP_PASSES)
 WARM_UP_TIMEOUT = 20
 
 
@@ -25,7 +27,7 @@ class Spare:
     engine: str
     tab: Tab
     prepared: asyncio.Task[None]
-    is_warm: bool = False
+    passes: int = 0
 
 
 class Session:
@@ -61,7 +63,7 @@ class Session:
         # Any tab can load another engine, and that beats opening a new one.
         spare = max(
             self._spares or [self._add_spare(engine)],
-            key=lambda each: (each.engine == engine, not each.is_warm),
+            key=lambda each: (each.engine == engine, -each.passes),
         )
         self._spares.remove(spare)
         try:
@@ -70,24 +72,29 @@ class Session:
             spare.prepared.add_done_callback(lambda _: self.discard(spare.tab))
             raise
         # A cold tab means a backlog: open the next one while this one draws.
-        if not spare.is_warm and not self._spares:
+        if not spare.passes and not self._spares:
             self._add_spare(engine)
         return spare.tab
 
-    def discard(self, tab: Tab) -> None:
-        self._in_background(tab.close())
+    def discard(self, tab: Tab, delay: float = 0) -> None:
+        tab.dismiss()
+        self._in_background(_close_after(delay, tab))
 
     async def warm_up(self) -> None:
-        """Hold a tab for each engine that has already drawn our own sample."""
-        for engine in ENGINES:
-            found = (spare for spare in self._spares if spare.engine == engine)
-            spare = next(found, None) or self._add_spare(engine)
-            with suppress(RenderError):
-                await asyncio.shield(spare.prepared)
-                if not spare.is_warm:
-                    spare.is_warm = True
-                    spare.prepared = self._in_background(self._draw_sample(spare))
+        """Hold a tab for each engine that has already drawn our own sample.
+
+        A pass at a time, so that a document that arrives waits for no more than one.
+        """
+        for passes in range(1, max(WARM_UP_PASSES.values()) + 1):
+            for engine in ENGINES:
+                found = (spare for spare in self._spares if spare.engine == engine)
+                spare = next(found, None) or self._add_spare(engine)
+                with suppress(RenderError):
                     await asyncio.shield(spare.prepared)
+                    if spare.passes < min(passes, WARM_UP_PASSES[engine]):
+                        spare.passes += 1
+                        spare.prepared = self._in_background(self._draw_sample(spare))
+                        await asyncio.shield(spare.prepared)
 
     def _add_spare(self, engine: str) -> Spare:
         tab = Tab(self.chromium, self._origin, self._options)
@@ -98,7 +105,7 @@ class Session:
         sample = (SAMPLES / f"sample.{spare.engine}").read_bytes()
         try:
             async with asyncio.timeout(WARM_UP_TIMEOUT):
-                await spare.tab.draw(spare.engine, sample, {}, Trace())
+                await spare.tab.draw(spare.engine, sample, {"isWarmUp": True}, Trace())
         except TimeoutError:
             raise browser_crashed() from None
 
@@ -109,3 +116,8 @@ class Session:
         # A spare's failure is for the document that takes it to find.
         task.add_done_callback(lambda _: task.cancelled() or task.exception())
         return task
+
+
+async def _close_after(delay: float, tab: Tab) -> None:
+    await asyncio.sleep(delay)
+    await tab.close()

@@ -114,8 +114,11 @@ class Tab:
             had_trouble=bool(report.get("hadTrouble")),
         )
 
-    async def close(self) -> None:
+    def dismiss(self) -> None:
+        """Answer this page no more."""
         self._origin.dismiss(self._key)
+
+    async def close(self) -> None:
         self._mark_gone()
         if self._context:
             with suppress(RenderError):

@@ -4,13 +4,13 @@ import re
 import traceback
 from typing import BinaryIO
 
-import pyvips
+from PIL import Image
 
 from ..errors import ErrorCode, RenderError, out_of_memory
 from ..options import RenderOptions
 from ..wire import Header
-from .document import BrowserPlan, Document, Picture
-from .encoding import encode, reduced
+from .document import BrowserPlan, Document
+from .encoding import encode, page_picture
 from .formats import identify
 
 ALLOCATION_FAILED = re.compile(
@@ -24,7 +24,10 @@ def answer(
     found = None
     try:
         if file is None:
-            return encode(_drawn_page(request, payload, options.size))
+            page = Image.frombytes(
+                "RGB", (request["width"], request["height"]), payload, "raw", "RGBX"
+            )
+            return encode(page_picture(page, options.size))
         depth = request.get("depth", 0)
         omit = frozenset(request["omit"]) if "omit" in request else None
         document = Document(file, request["name"], options, options.size, depth, omit)
@@ -42,11 +45,6 @@ def answer(
             "format": refusal.format or (found and found.name),
             "detail": refusal.detail[-4000:],
         }, b""
-
-
-def _drawn_page(request: Header, pixels: bytes, size: int) -> Picture:
-    drawn = pyvips.Image.new_from_memory(pixels, request["width"], request["height"], 4, "uchar")
-    return Picture(reduced(drawn[:3].copy(interpretation="srgb"), size), is_page=True)
 
 
 def _refusal(error: Exception, label: str, options: RenderOptions) -> RenderError:

@@ -4,15 +4,15 @@ import math
 from functools import cache
 from operator import mul
 
-import pyvips
+from PIL import Image
 
 # Twice the finest detail that the format can hold.
-GRID = 16
+GRID = 14
 
 
-def thumbhash(image: pyvips.Image) -> bytes:
-    small = image.thumbnail_image(GRID, height=GRID, size="force")
-    samples, bands = bytes(small.write_to_memory()), small.bands
+def thumbhash(image: Image.Image) -> bytes:
+    samples = image.resize((GRID, GRID), Image.Resampling.BOX).tobytes()
+    bands = len(image.getbands())
     alpha = [value / 255 for value in samples[3::4]] if bands == 4 else [1.0] * GRID**2
     red, green, blue = (_over_average(samples[band::bands], alpha) for band in range(3))
     has_alpha = min(alpha) < 1

@@ -1,5 +1,8 @@
 // What the three Office engines share.
+import { LocalWorker } from "./local-worker.js";
 import { refuse } from "./refuse.js";
+
+globalThis.Worker = LocalWorker;
 
 const OPTIONAL_MODULES = {
   math: () => import("@silurus/ooxml/math"),
@@ -28,6 +31,7 @@ export async function drawPackage(Engine, bytes, task, paint) {
     const facts = await paint(loaded);
     const [failure] = loaded.partFailures;
     if (failure) throw refuse("corrupt", failure.message);
+    if (task.isWarmUp) loaded.destroy();
     return facts;
   } catch (error) {
     loaded?.destroy();

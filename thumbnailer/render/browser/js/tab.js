@@ -1,5 +1,7 @@
 // The page's main loop: ask the origin for a task, run an engine, report the pixels.
 
+import { openCommonFonts } from "./fonts.js";
+
 const MAX_CONSOLE = 20_000;
 let consoleText = "";
 
@@ -20,6 +22,7 @@ async function perform(task, bytes) {
     throw Object.assign(error, { refusal: "engine" });
   });
   if (!task.side) return [{}];
+  if (task.isWarmUp) openCommonFonts();
 
   const canvas = document.createElement("canvas");
   const context = canvas.getContext("2d", { willReadFrequently: true });
@@ -40,10 +43,13 @@ for (;;) {
   const response = await fetch("task");
   if (!response.ok) break;
   const task = JSON.parse(response.headers.get("Task"));
-  const [report, pixels = ""] = await perform(task, await response.arrayBuffer()).catch((error) => [
+  const [report, pixels = []] = await perform(task, await response.arrayBuffer()).catch((error) => [
     { refusal: refusalFor(error), detail: String(error?.stack ?? error).slice(0, 2000) },
   ]);
-  const body = new Blob([JSON.stringify({ ...report, console: consoleText }), "\n", pixels]);
+  const line = new TextEncoder().encode(`${JSON.stringify({ ...report, console: consoleText })}\n`);
+  const body = new Uint8Array(line.length + pixels.length);
+  body.set(line);
+  body.set(pixels, line.length);
   consoleText = "";
   await fetch("report", { method: "POST", body });
 }

@@ -11,6 +11,7 @@ from .colour import from_heif_signal, has_deep_samples, levelled
 
 LOADERS = ("Jpeg", "Png", "Nsgif", "Webp", "Tiff", "Heif", "Svg")
 FILLER_GREY = 128
+SRGB_PROFILE_BYTES = 3144
 
 pyvips.cache_set_max(0)
 pyvips.operation_block_set("VipsForeignLoad", True)
@@ -86,9 +87,17 @@ def _box(image: pyvips.Image, document: Document, stretch: float) -> dict[str, o
         scale = min(size, max(image.width, image.height)) / max(sides)
         width, height = (max(1, round(side * scale)) for side in sides)
         box = {"width": width, "height": height, "size": "force"}
-    if image.get_typeof("icc-profile-data") or image.interpretation == "cmyk":
+    if _needs_conversion(image):
         box["output_profile"] = "srgb"
     return box
+
+
+def _needs_conversion(image: pyvips.Image) -> bool:
+    if image.interpretation == "cmyk" or not image.get_typeof("icc-profile-data"):
+        return bool(image.interpretation == "cmyk")
+    # Most photos carry this very profile, and converting sRGB to itself takes milliseconds.
+    profile = image.get("icc-profile-data")
+    return not (len(profile) == SRGB_PROFILE_BYTES and b"sRGB IEC61966-2.1" in profile)
 
 
 def _finished(shrunk: pyvips.Image, original: pyvips.Image, document: Document) -> pyvips.Image:

@@ -11,7 +11,7 @@ from .package import Package, Relationship, attribute
 from .worksheet import SharedStrings, Worksheet
 from .xmlcut import remove
 
-COVER_ROWS = 100
+COVER_ROWS = 60
 # For a chart that stores no copy of its data.
 CHART_ROWS = 2000
 

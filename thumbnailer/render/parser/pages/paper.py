@@ -8,7 +8,7 @@ import pyvips
 from PIL import Image, ImageDraw
 
 from ..document import Picture
-from ..encoding import reduced
+from ..encoding import page_picture
 
 PORTRAIT = (396, 512)
 LANDSCAPE = (512, 384)
@@ -68,5 +68,4 @@ class Paper:
         self._image.paste(ink, (x, y), ink)
 
     def picture(self, size: int) -> Picture:
-        page = pyvips.Image.new_from_memory(self._image.tobytes(), *self._image.size, 3, "uchar")
-        return Picture(reduced(page.copy(interpretation="srgb"), size), is_page=True)
+        return page_picture(self._image, size)
