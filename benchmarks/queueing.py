@@ -17,9 +17,9 @@ from .rivals import installation, worker
 
 JOBS = 1000
 ROUNDS = 3
-BACKFILL = """SELECT count(thumbnailer.submit(gen_random_uuid()::text, 'o', 'n', 'x'))
+BACKFILL = 100_000
+FILL = """SELECT count(thumbnailer.submit(gen_random_uuid()::text, 'o', 'n', 'x'))
     FROM generate_series(1, %s)"""
-FILL = "SELECT count(thumbnailer.submit(gen_random_uuid()::text, 'o', 'n', 'x')) FROM generate_series(1, %s)"
 
 
 async def claims(cluster):

@@ -91,7 +91,7 @@ async def test_pdf_is_upright_on_white_even_after_junk(renderer):
 
 
 async def test_large_pdf_is_read_by_ranges(renderer):
-    padding = pdf_stream(random.Random(1).randbytes(2**20).hex())
+    padding = pdf_stream(random.Random(1).randbytes(2**21).hex())
     form = pdf_stream(RED_SQUARE, "/Subtype/Form/BBox[0 0 200 200]")
     cover = await renderer.render(pdf_of("/F Do", "/XObject<</F 6 0 R>>", [padding, form, padding]))
     assert is_near(colour_at(cover, 0.2, 0.8), RED)

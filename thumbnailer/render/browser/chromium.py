@@ -127,7 +127,7 @@ class Chromium:
                 "--disable-lcd-text",
                 "--font-render-hinting=none",
                 # A page lives for one document, so favour code that is quick to compile.
-                "--js-flags=--no-wasm-tier-up --always-sparkplug --min-semi-space-size=16",
+                "--js-flags=--no-wasm-tier-up --no-wasm-dynamic-tiering --always-sparkplug",
             ],
             env={
                 "BROWSER": str(executable),

@@ -59,7 +59,8 @@ class Origin:
             return web.Response(
                 body=self._assets[rest].read_bytes(),
                 content_type=mimetypes.guess_type(rest)[0],
-                headers={"Cache-Control": "no-store"},
+                # A context's cache dies with it, but carries over from its warm-up.
+                headers={"Cache-Control": "max-age=86400"},
             )
         if folder not in self._tabs:
             return web.Response(status=404)

@@ -15,7 +15,7 @@ from .tab import Tab
 
 SAMPLES = Path(__file__).with_name("samples")
 # V8 optimises what it has seen run, and Word layout is the most JavaScript.
-WARM_UP_PASSES = {"pdf": 2, "docx": 6, "pptx": 2, "xlsx": 4}
+WARM_UP_PASSES = {"pdf": 2, "docx": 4, "pptx": 2, "xlsx": 3}
 ENGINES = tuple(WARM_UP_PASSES)
 WARM_UP_TIMEOUT = 20
 

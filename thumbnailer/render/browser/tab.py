@@ -23,7 +23,7 @@ from .origin import Origin
 OPEN_TIMEOUT = 20
 PULSE_INTERVAL = 2
 # A larger file is read by ranges, as far as its first page needs.
-WHOLE_FILE_BYTES = 2**20
+WHOLE_FILE_BYTES = 4 * 2**20
 MAX_REPORT_BYTES = (MAX_SIZE * OVERSAMPLING + 8) ** 2 * 4 + 2**17
 NO_STORE = {"Cache-Control": "no-store"}
 

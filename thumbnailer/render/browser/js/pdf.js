@@ -23,6 +23,8 @@ export async function draw(canvas, bytes, { side, length = bytes.byteLength }, r
     rangeChunkSize: 2 ** 18,
     disableAutoFetch: true,
     disableStream: true,
+    // Or it finds the limit by allocating ever larger canvases.
+    canvasMaxAreaInBytes: 2 ** 28,
     // Without these, scans and CJK pages come out blank with no error.
     cMapUrl: folder("cmaps"),
     iccUrl: folder("iccs"),
@@ -35,8 +37,8 @@ export async function draw(canvas, bytes, { side, length = bytes.byteLength }, r
   });
   if (!pdf.numPages) throw refuse("no-pages");
   // Such a form's only page says "Please wait...".
-  const { info } = await pdf.getMetadata();
-  if (info.IsXFAPresent && !info.IsAcroFormPresent && pdf.numPages === 1) throw refuse("xfa");
+  const { info } = pdf.numPages === 1 ? await pdf.getMetadata() : {};
+  if (info?.IsXFAPresent && !info.IsAcroFormPresent) throw refuse("xfa");
 
   const page = await pdf.getPage(1);
   const natural = page.getViewport({ scale: 1 });

@@ -18,6 +18,7 @@ PARAGRAPH_LENGTH = 50
 PICTURE_LENGTH = 100
 # Enough after a page break for the rules that keep lines together to see what follows.
 AFTER_BREAK = 300
+LARGE_STYLES_BYTES = 64 * 1024
 
 
 def read(document: Document) -> BrowserPlan:
@@ -30,6 +31,7 @@ def read(document: Document) -> BrowserPlan:
         _restore_section(excerpt, reader.root)
         _drop_later_notes(excerpt, reader.root)
         _freeze_page_totals(excerpt)
+    _drop_unused_table_styles(excerpt, reader.root)
     excerpt.rewrite(excerpt.main, reader.root)
     return excerpt.plan("docx", isCut=last is not None)
 
@@ -74,6 +76,31 @@ def _drop_later_notes(excerpt: Excerpt, root: etree._Element) -> None:
                 if not is_separator and attribute(note, "id") not in wanted:
                     remove(note)
             excerpt.rewrite(part, notes)
+
+
+def _drop_unused_table_styles(excerpt: Excerpt, root: etree._Element) -> None:
+    """Templates carry a hundred, and the engine takes longer over them than over the page."""
+    package = excerpt.package
+    for part in package.related(excerpt.main, "styles"):
+        if package.size(part) < LARGE_STYLES_BYTES:
+            continue
+        kinds = "header", "footer", "footnotes", "endnotes"
+        others = [package.xml(it) for kind in kinds for it in package.related(excerpt.main, kind)]
+        used = [
+            attribute(it, "val") for story in (root, *others) for it in story.iter("{*}tblStyle")
+        ]
+        styles = package.xml(part)
+        unused = {
+            attribute(style, "styleId"): style
+            for style in styles.iterfind("{*}style")
+            if attribute(style, "type") == "table" and not attribute(style, "default")
+        }
+        while used:
+            if (style := unused.pop(used.pop(), None)) is not None:
+                used += [attribute(parent, "val") for parent in style.iterfind("{*}basedOn")]
+        for style in unused.values():
+            remove(style)
+        excerpt.rewrite(part, styles)
 
 
 def _freeze_page_totals(excerpt: Excerpt) -> None:
