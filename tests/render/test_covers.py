@@ -31,7 +31,8 @@ from tests.support.pictures import (
     share_of,
     swatch,
 )
-from thumbnailer.render import RenderOptions
+from tests.support.processes import eventually
+from thumbnailer.render import Renderer, RenderOptions
 from thumbnailer.render.parser.document import Document
 from thumbnailer.render.parser.formats import identify
 
@@ -179,6 +180,40 @@ async def test_equations_are_drawn(renderer):
     equation = f'<m:oMath xmlns:m="{namespace}"><m:r><m:t>{"x+y=" * 9}</m:t></m:r></m:oMath>'
     document.add_paragraph()._p.append(parse_xml(equation))
     assert share_of(await renderer.render(written(document)), WHITE) < 1
+
+
+async def test_blank_office_page_is_true_only_if_it_has_no_content(renderer):
+    blank = written(docx.Document())
+    assert share_of(await renderer.render(blank), WHITE) == 1
+    fragment = b'<w:altChunk r:id="html"/><w:sectPr'
+    imported = edited(blank, "word/document.xml", lambda xml: xml.replace(b"<w:sectPr", fragment))
+    deck = deck_of(WHITE)
+    deck.slides[0].shapes.add_picture(io.BytesIO(swatch(RED)), 0, 0)
+    outside = b'"file:///absent.png" TargetMode="External"'
+    linked = edited(
+        written(deck),
+        "ppt/slides/_rels/slide1.xml.rels",
+        lambda xml: xml.replace(b'"../media/image1.png"', outside),
+    )
+    for package in imported, linked:
+        assert (await refusal(renderer, package)).code == "unsupported"
+
+
+async def test_table_keeps_its_style_when_unused_ones_are_dropped(renderer):
+    document = docx.Document()
+    document.add_table(20, 3, style="Dark List Accent 2")
+    assert share_of(await renderer.render(written(document)), WHITE) < 0.8
+    assert b"DarkList-Accent3" not in excerpt_of(written(document))
+
+
+async def test_warm_up_leaves_no_mark_on_a_cover(renderer):
+    async with Renderer(RenderOptions(keep_warm=True)) as warmed:
+        await warmed.check()
+        spares = warmed._browsers._session._spares
+        await eventually(lambda: sum(spare.passes > 1 for spare in spares) == 4)
+        for name in "report.pdf", "handbook.docx", "plan.pptx", "budget.xlsx":
+            cold, warm = await renderer.render(SAMPLES / name), await warmed.render(SAMPLES / name)
+            assert difference(cold, warm) < 0.1
 
 
 async def test_hidden_slides_never_appear(renderer):

@@ -9,8 +9,19 @@ SHORT_RUN = 3
 
 
 @contextmanager
-def progress_bar(label: str, total: int | None) -> Iterator[Callable[[int], None]]:
+def progress_bar(
+    label: str, total: int | None, *, or_line_every: int = 0
+) -> Iterator[Callable[[int], None]]:
     """Yield a function that advances a bar, which shows only on a terminal and for a long run."""
+    done = 0
+
+    def advance(count: int) -> None:
+        nonlocal done
+        before, done = done, done + count
+        progress.update(task, completed=done)
+        if progress.disable and or_line_every and done // or_line_every > before // or_line_every:
+            print(f"{label}: {done:,}", file=sys.stderr)
+
     with Progress(
         *Progress.get_default_columns()[:2],
         MofNCompleteColumn(),
@@ -21,4 +32,4 @@ def progress_bar(label: str, total: int | None) -> Iterator[Callable[[int], None
         disable=not sys.stderr.isatty() or (total is not None and total <= SHORT_RUN),
     ) as progress:
         task = progress.add_task(label, total=total)
-        yield lambda count: progress.advance(task, count)
+        yield advance

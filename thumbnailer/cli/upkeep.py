@@ -94,7 +94,7 @@ async def import_prefix(url: str, settings: Settings, prefix: str, owner: str) -
             raise ConfigurationError("THUMBNAILER_SOURCE_STORE is not set.")
         try:
             await services.store.check()
-            with progress_bar("Importing", None) as advance:
+            with progress_bar("Importing", None, or_line_every=10_000) as advance:
                 files = services.store.list(prefix)
                 counts = await import_files(services.pool, files, owner, advance, on_skip)
         except (Unavailable, SourceMissing) as error:

@@ -90,8 +90,8 @@ class Worker:
             try:
                 await self._renderer.check()
                 self._renderer_problem = None
-            except RenderError as error:
-                problems["renderer"] = self._renderer_problem = error.message
+            except (RenderError, OSError) as error:  # such as no memory to start a process
+                problems["renderer"] = self._renderer_problem = str(error)
         if problems and not self._is_paused:
             log.error("claiming paused", **problems)
         elif self._is_paused and not problems:

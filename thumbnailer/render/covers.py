@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 Excerpt = tuple[Header, bytes]
 Reread = Callable[..., Awaitable[Excerpt]]
 
+WHITE = b"\xff\xff\xff"
 MAX_DEPTH = 3
 MAX_SALVAGE_DRAWS = 24
 
@@ -46,6 +47,8 @@ async def draw_cover(tab: Tab, file: int, first: Excerpt, reread: Reread, trace:
             break
     if cover.is_flat and (lost_parts or cover.had_trouble):
         raise RenderError(ErrorCode.CORRUPT, "The content of the first page is damaged.")
+    if cover.should_have_ink and cover.is_flat and cover.pixels.startswith(WHITE):
+        raise RenderError(ErrorCode.UNSUPPORTED, "Nothing on the first page can be drawn.")
     return cover
 
 

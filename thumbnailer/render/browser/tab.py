@@ -51,6 +51,9 @@ class Drawing:
     had_trouble: bool
     """The engine skipped something that it could not read."""
 
+    should_have_ink: bool
+    """The file puts text or figures on this page."""
+
     @property
     def is_flat(self) -> bool:
         return self.pixels == self.pixels[:4] * (self.width * self.height)
@@ -112,6 +115,7 @@ class Tab:
             pages if type(pages) is int and 0 < pages < 2**31 else None,
             needs_more=bool(report.get("needsMore")),
             had_trouble=bool(report.get("hadTrouble")),
+            should_have_ink=bool(report.get("shouldHaveInk")),
         )
 
     def dismiss(self) -> None:

@@ -5,6 +5,6 @@ export function draw(canvas, bytes, task) {
   return drawPackage(PptxPresentation, bytes, task, async (deck) => {
     const width = fittedWidth(deck.slideWidth, deck.slideHeight, task.side);
     await deck.renderSlide(canvas, 0, { width, dpr: 1, skipMediaControls: true });
-    return {};
+    return { shouldHaveInk: task.hasContent };
   });
 }

@@ -8,7 +8,15 @@ from lxml import etree
 from ..document import BrowserPlan, Document
 from .excerpt import Excerpt
 from .package import PARSER, attribute
-from .xmlcut import Reader, local_name, outermost_elements, parse_fragment, qualified, remove
+from .xmlcut import (
+    Reader,
+    has_content,
+    local_name,
+    outermost_elements,
+    parse_fragment,
+    qualified,
+    remove,
+)
 
 # Lengths are in characters. A page of 10-point text holds about 5,000. If the excerpt still
 # does not fill its page, the browser says so and gets one that is GROWTH times longer.
@@ -33,7 +41,7 @@ def read(document: Document) -> BrowserPlan:
         _freeze_page_totals(excerpt)
     _drop_unused_table_styles(excerpt, reader.root)
     excerpt.rewrite(excerpt.main, reader.root)
-    return excerpt.plan("docx", isCut=last is not None)
+    return excerpt.plan("docx", isCut=last is not None, hasContent=has_content(reader.root))
 
 
 def _end_of_excerpt(reader: Reader, depth: int) -> etree._Element | None:

@@ -84,7 +84,8 @@ class Excerpt:
 
     def plan(self, engine: str, pages: int | None = None, **hints: object) -> BrowserPlan:
         # The engine looks for the main part by its usual name. Word for the web uses another.
-        self._names[self.main] = next(it for it, kind in USUAL_MAIN_PARTS.items() if kind == engine)
+        usual = next(name for name, kind in USUAL_MAIN_PARTS.items() if kind == engine)
+        self._names[self.main] = self.main if self.main.lower() == usual else usual
         main = Relationship("rId1", f"{OFFICE_LINKS}/officeDocument", self.main)
         self._parts[CONTENT_TYPES] = self.package.read(CONTENT_TYPES)
         self._include(main)

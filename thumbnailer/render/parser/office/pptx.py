@@ -6,7 +6,7 @@ from ...errors import ErrorCode, RenderError
 from ..document import BrowserPlan, Document
 from .excerpt import Excerpt
 from .package import Package, attribute
-from .xmlcut import remove
+from .xmlcut import has_content, remove
 
 
 def read(document: Document) -> BrowserPlan:
@@ -29,7 +29,7 @@ def read(document: Document) -> BrowserPlan:
     # A button that jumps to another slide would bring that slide along.
     for part in slide, *layouts:
         excerpt.relink(part, [link for link in package.relationships(part) if link.kind != "slide"])
-    return excerpt.plan("pptx", pages=len(slides))
+    return excerpt.plan("pptx", pages=len(slides), hasContent=has_content(package.xml(slide)))
 
 
 def _first_visible(package: Package, slides: list[str | None]) -> tuple[int, str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import IO
 
 from lxml import etree
@@ -79,6 +80,13 @@ def parse_fragment(fragment: bytes, root: etree._Element) -> list[etree._Element
 
 def local_name(element: etree._Element | None) -> str:
     return "" if element is None else str(element.tag).rpartition("}")[2]
+
+
+def has_content(root: etree._Element) -> bool:
+    """Whether a document or slide has any text, figure or imported fragment."""
+    figures = root.iter("{*}drawing", "{*}pict", "{*}pic", "{*}graphicFrame", "{*}altChunk")
+    texts = (each for each in root.iter("{*}t") if (each.text or "").strip())
+    return any(True for _ in chain(figures, texts))
 
 
 def remove(element: etree._Element) -> None:

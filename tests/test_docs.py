@@ -1,0 +1,98 @@
+"""Runs the examples in the docs, as they are written."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import uuid
+
+from aiohttp import web
+from aiohttp.test_utils import TestServer as LoopbackServer
+
+from fixtures import SAMPLES
+from tests.support.browser import shows_pictures, visitor
+from tests.support.pictures import opened
+from tests.support.processes import NODE, ROOT
+
+
+def example(page, language):
+    [code] = re.findall(rf"(?ms)^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text())
+    return code
+
+
+async def test_integration(library, tmp_path):
+    async def application_page(_):
+        return web.Response(text=example("integration.md", "html"), content_type="text/html")
+
+    (application := web.Application()).router.add_get("/", application_page)
+    shutil.copy(SAMPLES / "report.pdf", tmp_path)
+    (tmp_path / "node_modules").symlink_to(ROOT / "tests/node/node_modules")
+    library.sql("CREATE TABLE uploads (id text)")
+    async with LoopbackServer(application) as site, visitor() as page:
+        api = await library.start("serve", cors_origins=str(site.make_url("")))
+        variables = {
+            "API": api.url,
+            "DATABASE_URL": library.url,
+            "TOKEN": library.token("user-1", manage=True),
+        }
+        for language, command in [
+            ("sh", ["sh", "-ec"]),
+            ("python", [sys.executable, "-c"]),
+            ("js", [NODE, "--input-type=module", "-e"]),
+        ]:
+            code = example("integration.md", language)
+            subprocess.run([*command, code], cwd=tmp_path, env=os.environ | variables, check=True)
+        assert opened((tmp_path / "cover.webp").read_bytes()).size == (181, 256)
+
+        library.submit("failed", b"%PDF-", owner="user-1"), library.submit("hidden")
+        ids = ["report-1", "report-2", "report-3", "failed", "hidden"]
+        await page.goto(str(site.make_url("/")))
+        await page.evaluate(
+            "(values) => showGrid(...values)", [api.url, library.token("user-1"), ids]
+        )
+        await shows_pictures(page, 4)
+    assert [library.status(id)["state"] for id in ids[:3]] == ["ready"] * 3
+
+
+def test_python_api():
+    command = [
+        sys.executable,
+        "-c",
+        example("rendering.md", "python"),
+        SAMPLES / "plan.pptx",
+        "absent",
+    ]
+    lines = subprocess.check_output(command, text=True).splitlines()
+    assert lines[0] == "pptx 128 72" and lines[1].startswith("source_missing ")
+
+
+def test_granting_a_role(library):
+    role = f"app_{uuid.uuid4().hex}"
+    library.sql(f"CREATE ROLE {role};" + example("sql.md", "sql").replace("TO app", f"TO {role}"))
+    with library.connect() as application:
+        application.execute(f"SET ROLE {role}; SELECT thumbnailer.submit('a', 'o', 'n', 'x')")
+        assert application.execute("TABLE thumbnailer.status").fetchone()["state"] == "queued"
+
+
+async def test_restoring_a_backup_without_its_queue(library):
+    library.submit("a")
+    dump = subprocess.check_output(
+        [library.cluster._find("pg_dump"), "-n", "thumbnailer", library.url]
+    )
+    library.sql("DROP SCHEMA thumbnailer, pgboss CASCADE")
+    subprocess.run(
+        [library.cluster._find("psql"), "-qv", "ON_ERROR_STOP=1", library.url],
+        input=dump,
+        check=True,
+    )
+    await library.start("worker")
+    assert (await library.settled("a"))["error_code"] == "lost"
+    assert library.run("retry", "--code", "lost").returncode == 0
+    await library.reaches("a", "ready")
+
+
+def test_links_between_pages():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
