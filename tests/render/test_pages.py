@@ -135,6 +135,14 @@ def test_tables_survive_any_separator(rows, separator):
     assert table.parse(text.getvalue()) == rows
 
 
+async def test_wide_table_shows_as_many_rows_as_a_narrow_one(renderer):
+    def table_of(columns):
+        return "".join(",".join([f"row {row}"] * columns) + "\n" for row in range(20)).encode()
+
+    narrow, wide = [await renderer.render(table_of(columns), "a.csv") for columns in (12, 900)]
+    assert wide.webp == narrow.webp
+
+
 def listed(data):
     summary, lines = archive.listing(zipfile.ZipFile(io.BytesIO(data), metadata_encoding="cp437"))
     return summary, [("  " * line.depth) + line.text for line in lines]

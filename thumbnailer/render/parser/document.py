@@ -38,7 +38,10 @@ class Document:
     @cached_property
     def text(self) -> str | None:
         """The start of the file, or None if it is not text."""
-        return decode(TERMINAL_CODES.sub(b"", self.head))
+        return self.read_text(HEAD_BYTES)
+
+    def read_text(self, size: int) -> str | None:
+        return decode(TERMINAL_CODES.sub(b"", self.rewound().read(size)))
 
     @cached_property
     def archive(self) -> zipfile.ZipFile:

@@ -16,6 +16,8 @@ EXTENSIONS = (".csv", ".tsv", ".tab", ".psv")
 # On a tie the earlier wins: commas are the likeliest to be part of a value.
 SEPARATORS = "\t;|,"
 SAMPLE_ROWS = 60
+# More than for text: a wide table spends most of each row on columns that are out of view.
+TABLE_BYTES = 128 * 1024
 MAX_TITLE_ROWS = 10
 MAX_COLUMNS = 9
 ROW_HEIGHT = 32
@@ -39,7 +41,9 @@ def is_table(document: Document) -> bool:
 
 def read(document: Document) -> Picture:
     paper = Paper(LANDSCAPE)
-    rows = parse(document.text or "")[: paper.height // ROW_HEIGHT]
+    rows = parse(document.read_text(TABLE_BYTES) or document.text or "")[
+        : paper.height // ROW_HEIGHT
+    ]
     if not rows:
         raise RenderError(ErrorCode.EMPTY, "The table has no values.")
     columns = [column for column in zip_longest(*rows, fillvalue="") if any(column)][:MAX_COLUMNS]
