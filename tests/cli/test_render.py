@@ -21,7 +21,7 @@ def test_one_bad_file_does_not_stop_a_batch(tmp_path):
     (tmp_path / "bad.pdf").write_bytes(b"%PDF-")
     inputs = ["bad.pdf", "absent", str(SAMPLES / "report.pdf")]
     run = thumbnailer(
-        "render", "--json", "--size", 128, "--sheet", "all.png", *inputs, cwd=tmp_path
+        "render", "--json", "--size", 120, "--sheet", "all.png", *inputs, cwd=tmp_path
     )
     bad, absent, good = map(json.loads, run.stdout.splitlines())
     assert run.returncode == 1
@@ -121,6 +121,7 @@ async def test_no_process_outlives_the_command(tmp_path, ending):
         run.wait(30)
         if ending == "SIGKILL":
             await eventually(lambda: not any(map(is_running, started)))
+            assert "thumbnailer-browser-" in folder
             shutil.rmtree(folder, ignore_errors=True)
         else:
             assert (run.returncode, run.stderr.read()) == (130, b"")

@@ -1,6 +1,7 @@
 """A database of the test's own, and real `thumbnailer` processes on it."""
 
 import json
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -17,7 +18,7 @@ from thumbnailer.database.private import PrivateCluster
 from thumbnailer.library.schema import prepare
 from thumbnailer.settings import Settings
 
-from .processes import COMMAND, descendants, environment, eventually, thumbnailer
+from .processes import COMMAND, browsers, descendants, environment, eventually, thumbnailer
 
 SECRET = "for tests only: 0123456789 abcdefghij"
 QUICK = {"poll_interval": 0.2, "monitor_interval": 0.3, "retry_delay": 1, "retry_delay_max": 1}
@@ -74,15 +75,16 @@ class Service:
 
     def kill(self):
         """As `kill -9` does, and then remove the folder that the browser had."""
-        folders = [each.environ().get("HOME") for each in self._browsers()]
+        folders = self._browser_folders()
         self.process.kill()
         self.process.wait()
         for folder in folders:
-            subprocess.run(["rm", "-rf", folder], check=False)
+            shutil.rmtree(folder, ignore_errors=True)
 
-    def _browsers(self):
+    def _browser_folders(self):
         try:
-            return descendants("--remote-debugging-pipe", without="--type=", of=self.process.pid)
+            homes = [each.environ().get("HOME", "") for each in browsers(of=self.process.pid)]
+            return [home for home in homes if Path(home).name.startswith("thumbnailer-browser-")]
         except psutil.Error:
             return []
 

@@ -59,7 +59,14 @@ def descendants(containing="", *, without="\0", of=None):
 
 
 def browsers(of=None):
-    return descendants("--remote-debugging-pipe", without="--type=", of=of)
+    # A browser's child looks just like it between fork and exec, so go by the parent too.
+    parents = {driver.pid for driver in descendants("run-driver", of=of)}
+    found = []
+    for process in descendants("--remote-debugging-pipe", without="--type=", of=of):
+        with suppress(psutil.Error):
+            if process.ppid() in parents:
+                found.append(process)
+    return found
 
 
 def drivers():
