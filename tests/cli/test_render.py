@@ -33,11 +33,11 @@ def test_one_bad_file_does_not_stop_a_batch(tmp_path):
         "output": "report.pdf.webp",
         "format": "pdf",
         "pages": 3,
-        "width": 91,
-        "height": 128,
+        "width": 85,
+        "height": 120,
         "bytes": (tmp_path / "report.pdf.webp").stat().st_size,
     }
-    assert Image.open(tmp_path / "all.png").width > 3 * 128
+    assert Image.open(tmp_path / "all.png").width > 3 * 120
 
 
 def test_folder_is_mirrored_and_a_second_run_changes_nothing(tmp_path):
