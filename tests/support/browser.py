@@ -6,7 +6,9 @@ from thumbnailer.render.browser.discovery import find_browser
 
 from .processes import eventually
 
-LOADED = "[...document.querySelectorAll('#grid img')].filter((it) => it.naturalWidth).length"
+# A cached picture can have a width while it is still being revalidated.
+LOADED = """[...document.querySelectorAll("#grid img")]
+    .filter((image) => image.complete && image.naturalWidth).length"""
 
 
 @asynccontextmanager

@@ -3,6 +3,7 @@ from playwright.async_api import expect
 from fixtures import SAMPLES
 from tests.support.api import path_of
 from tests.support.browser import shows_pictures, visitor
+from tests.support.processes import eventually
 
 MARKUP = "<img src=x onerror=alert(1)>.txt"
 DROP = """(name) => {
@@ -34,7 +35,12 @@ async def test_upload_revalidate_and_lose_access(serve, library):
 
         await page.reload()
         await shows_pictures(page, 2)
-        assert await not_modified() == 2 and complaints == []
+
+        async def both_were_revalidated():
+            return await not_modified() == 2
+
+        await eventually(both_were_revalidated)
+        assert complaints == []
 
         address = await page.locator("#grid img").first.evaluate("(image) => image.src")
         for row in library.sql("TABLE thumbnailer.status"):
