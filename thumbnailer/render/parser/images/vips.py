@@ -93,8 +93,10 @@ def _box(image: pyvips.Image, document: Document, stretch: float) -> dict[str, o
 
 
 def _needs_conversion(image: pyvips.Image) -> bool:
-    if image.interpretation == "cmyk" or not image.get_typeof("icc-profile-data"):
-        return bool(image.interpretation == "cmyk")
+    if image.interpretation == "cmyk":
+        return True
+    if not image.get_typeof("icc-profile-data"):
+        return False
     # Most photos carry this very profile, and converting sRGB to itself takes milliseconds.
     profile = image.get("icc-profile-data")
     return not (len(profile) == SRGB_PROFILE_BYTES and b"sRGB IEC61966-2.1" in profile)
