@@ -23,7 +23,7 @@ def imported_by(folder):
 @pytest.mark.parametrize(
     ("folder", "allowed"),
     [
-        ("render", set()),
+        ("render", {"errors"}),
         ("consumer", PLUMBING),
         ("access", PLUMBING | {"settings", "identifiers"}),
         ("library", PLUMBING | {"settings", "identifiers", "consumer", "access"}),

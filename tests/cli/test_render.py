@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from fixtures import SAMPLES
-from tests.support.documents import endless_pdf, endless_svg
+from tests.support.documents import endless_pdf, slow_to_decode
 from tests.support.pictures import BLUE, RED, colour_at, is_near, swatch
 from tests.support.processes import COMMAND, descendants, eventually, is_running, thumbnailer
 
@@ -106,7 +106,7 @@ def test_doctor():
 @pytest.mark.parametrize("ending", ["Ctrl-C", "SIGTERM", "SIGKILL"])
 async def test_no_process_outlives_the_command(tmp_path, ending):
     (tmp_path / "a.pdf").write_bytes(endless_pdf())
-    (tmp_path / "b.svg").write_bytes(endless_svg())
+    (tmp_path / "b.svg").write_bytes(slow_to_decode())
     command = [COMMAND, "render", "--jobs", "2", "a.pdf", "b.svg"]
     with subprocess.Popen(command, cwd=tmp_path, process_group=0, stderr=subprocess.PIPE) as run:
         await eventually(lambda: descendants("--type=renderer", of=run.pid))

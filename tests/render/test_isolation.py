@@ -13,7 +13,7 @@ import aiohttp
 import pytest
 
 from fixtures import SAMPLES
-from tests.support.processes import browsers, descendants, parsers
+from tests.support.processes import browsers, decoders, descendants
 from thumbnailer.render import Renderer, RenderError, RenderOptions
 from thumbnailer.render.browser import origin
 
@@ -121,7 +121,7 @@ async def test_sandbox_is_on_and_our_environment_stays_here(monkeypatch):
         async with renderer._browsers.tab("pdf"):
             await asyncio.sleep(0.5)
             assert await renderer._browsers._session.chromium.is_sandboxed()
-            [browser], [parser] = browsers(), parsers()
+            [browser], [parser] = browsers(), decoders()
             assert browser.uids().real != 0
             for process in browser, parser:
                 assert "not for renderers" not in str(process.environ())

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from fixtures import SAMPLES
-from tests.support.documents import endless_pdf, endless_svg
+from tests.support.documents import endless_pdf, slow_to_decode
 from tests.support.pictures import refusal
-from tests.support.processes import browsers, descendants, drivers, eventually, is_running, parsers
+from tests.support.processes import browsers, decoders, descendants, drivers, eventually, is_running
 from thumbnailer.render import Renderer, RenderError, RenderOptions, SetupError
 from thumbnailer.render.browser import chromium
 from thumbnailer.render.browser.discovery import find_browser
@@ -27,7 +27,7 @@ async def renderer_with(**options):
     async with Renderer(RenderOptions(**options), on_browser_start=starts.append) as renderer:
         renderer.starts = starts
         yield renderer
-        started = [*descendants("chrom"), *drivers(), *parsers()]
+        started = [*descendants("chrom"), *drivers(), *decoders()]
     assert not any(map(is_running, started))
     assert set(Path(tempfile.gettempdir()).glob("thumbnailer-browser-*")) <= folders
 
@@ -52,11 +52,11 @@ async def failure_of(task):
 async def test_one_browser_and_parser_serve_every_document():
     async with renderer_with(concurrency=3) as renderer:
         await renderer.render(PHOTO)
-        [parser] = parsers()
+        [parser] = decoders()
         assert not browsers() and not drivers()
         await renderer.render(PDF)
         [browser] = browsers()
-        assert parsers() == [parser]
+        assert decoders() == [parser]
         names = ["handbook.docx", "plan.pptx", "budget.xlsx", "report.pdf"]
         covers = await asyncio.gather(*(renderer.render(SAMPLES / name) for name in names))
         assert [cover.format for cover in covers] == ["docx", "pptx", "xlsx", "pdf"]
@@ -75,11 +75,11 @@ async def test_browser_is_replaced_after_its_documents_and_never_doubled():
 async def test_everything_closes_when_idle(keep_warm):
     async with renderer_with(browser_idle_timeout=1, keep_warm=keep_warm) as renderer:
         await renderer.render(PDF)
-        await eventually(lambda: not (descendants("chrom") or drivers() or parsers()))
+        await eventually(lambda: not (descendants("chrom") or drivers() or decoders()))
         assert (await renderer.render(PDF)).pages == 3
 
 
-@pytest.mark.parametrize("endless", [endless_pdf, endless_svg])
+@pytest.mark.parametrize("endless", [endless_pdf, slow_to_decode])
 async def test_timeout(endless):
     async with renderer_with(timeout=4) as renderer:
         assert (await refusal(renderer, endless())).code == "timeout"
@@ -119,7 +119,7 @@ async def test_recovers_from_a_death_in_mid_render(victim, monkeypatch):
         await eventually(lambda: not is_running(page))
 
 
-@pytest.mark.parametrize("find", [browsers, drivers, parsers])
+@pytest.mark.parametrize("find", [browsers, drivers, decoders])
 async def test_a_death_between_documents_costs_none(find):
     async with renderer_with() as renderer:
         await renderer.render(PDF)
@@ -133,9 +133,9 @@ async def test_image_process_killed_or_cancelled_in_mid_render():
     async with renderer_with() as renderer:
         for is_killed in True, False:
             await renderer.render(PHOTO)
-            [parser] = parsers()
+            [parser] = decoders()
             before = parser.cpu_times().user
-            task = asyncio.create_task(renderer.render(endless_svg()))
+            task = asyncio.create_task(renderer.render(slow_to_decode()))
             await eventually(lambda p=parser, spent=before: p.cpu_times().user > spent + 0.2)
             if is_killed:
                 parser.kill()

@@ -61,7 +61,7 @@ def endless_pdf():
     return pdf_of("/F Do", "/XObject<</F 5 0 R>>", forms)
 
 
-def endless_svg():
+def slow_to_decode():
     """Filters that keep the image process busy for many minutes."""
     noise = '<feTurbulence baseFrequency=".9" numOctaves="9"/>' * 400
     shapes = '<rect width="256" height="256" filter="url(#f)"/>' * 400

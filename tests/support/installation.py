@@ -18,7 +18,16 @@ from thumbnailer.database.private import PrivateCluster
 from thumbnailer.library.schema import prepare
 from thumbnailer.settings import Settings
 
-from .processes import COMMAND, browsers, descendants, environment, eventually, thumbnailer
+from .processes import (
+    COMMAND,
+    browsers,
+    decoders,
+    environment,
+    eventually,
+    freeze_next_decoder,
+    kill_busy_decoder,
+    thumbnailer,
+)
 
 SECRET = "for tests only: 0123456789 abcdefghij"
 QUICK = {"poll_interval": 0.2, "monitor_interval": 0.3, "retry_delay": 1, "retry_delay_max": 1}
@@ -54,18 +63,12 @@ class Service:
         self.url = f"http://127.0.0.1:{self.events('listening')[0]['port']}"
         return self
 
-    def freeze_renders(self):
+    async def freeze_renders(self):
         """Hold the next render half done, until the returned process is resumed."""
-        [parser] = descendants("thumbnailer.render.parser.main", of=self.process.pid)
-        parser.suspend()
-        return parser
+        return await freeze_next_decoder(of=self.process.pid)
 
     async def crash_render(self):
-        """Kill the image process once it is busy."""
-        [parser] = descendants("thumbnailer.render.parser.main", of=self.process.pid)
-        spent = parser.cpu_times().user
-        await eventually(lambda: parser.cpu_times().user > spent + 0.1)
-        parser.kill()
+        await kill_busy_decoder(of=self.process.pid)
 
     async def stop(self):
         self.process.send_signal(signal.SIGCONT)
@@ -152,7 +155,7 @@ class Installation:
     async def close(self):
         for service in self.services:
             if service.process.poll() is None:
-                for child in descendants("thumbnailer.render.parser.main", of=service.process.pid):
+                for child in decoders(of=service.process.pid):
                     child.resume()
                 await service.stop()
         self.cluster.start()

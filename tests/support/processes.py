@@ -73,5 +73,19 @@ def drivers():
     return descendants("run-driver")
 
 
-def parsers():
-    return descendants("thumbnailer.render.parser.main")
+def decoders(of=None):
+    return descendants("thumbnailer.render.parser.main", of=of)
+
+
+async def freeze_next_decoder(of=None):
+    """Suspend the decoder that will get the next document, and return it."""
+    [decoder] = await eventually(lambda: decoders(of))
+    decoder.suspend()
+    return decoder
+
+
+async def kill_busy_decoder(of=None):
+    [decoder] = decoders(of)
+    spent = decoder.cpu_times().user
+    await eventually(lambda: decoder.cpu_times().user > spent + 0.1)
+    decoder.kill()

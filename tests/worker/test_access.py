@@ -27,7 +27,7 @@ async def test_function_decides_and_its_writers_lock_out_publication(library):
     assert (await library.settled("shared"))["state"] == "ready"
     assert (await library.settled("private"))["error_code"] == "forbidden"
 
-    parser = worker.freeze_renders()
+    parser = await worker.freeze_renders()
     library.submit("revoked")
     await library.reaches("revoked", "processing")
     with library.connect() as writer:
@@ -72,7 +72,7 @@ async def test_worker_with_spicedb_sees_a_revocation_and_waits_out_an_outage(lib
     assert (await library.settled("allowed"))["state"] == "ready"
     assert (await library.settled("denied"))["error_code"] == "forbidden"
 
-    parser = worker.freeze_renders()
+    parser = await worker.freeze_renders()
     library.submit("revoked")
     await library.reaches("revoked", "processing")
     spicedb.write("revoked", "owner", "DELETE")

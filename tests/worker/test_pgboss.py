@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from tests.support.documents import endless_svg
+from tests.support.documents import slow_to_decode
 from tests.support.processes import NODE, ROOT, eventually
 
 RENDER, FAILED = "thumbnail-render", "thumbnail-failed"
@@ -51,7 +51,7 @@ async def test_it_sends_and_reads_our_jobs_and_keeps_its_own(blank, release):
         [letter] = boss("findJobs", FAILED)
         assert (letter["data"], letter["sourceId"]) == ({"documentId": "bad"}, bad)
 
-        crashed = send(boss, blank, "crashed", endless_svg())
+        crashed = send(boss, blank, "crashed", slow_to_decode())
         await worker.crash_render()
         await eventually(lambda: boss("getJobById", RENDER, crashed)["state"] == "retry")
         assert boss("getJobById", RENDER, crashed)["output"]["code"] == "crashed"
@@ -64,7 +64,7 @@ async def test_it_sends_and_reads_our_jobs_and_keeps_its_own(blank, release):
 async def test_its_supervisor_ends_a_job_of_ours(blank, release):
     with pg_boss(release, blank) as boss:
         await blank.start("worker", monitor_interval=600, job_deadline=1, retry_limit=0)
-        blank.submit("a", endless_svg())
+        blank.submit("a", slow_to_decode())
         await eventually(lambda: boss("supervise", RENDER) or blank.jobs(FAILED))
         assert (await blank.settled("a"))["error_code"] == "timeout"
 

@@ -8,7 +8,7 @@ from PIL import Image
 
 from fixtures import SAMPLES
 from fixtures.pictures import saved
-from tests.support.documents import endless_pdf, endless_svg
+from tests.support.documents import endless_pdf, slow_to_decode
 from tests.support.pictures import BLUE, RED, colour_at, is_near, opened, swatch
 from tests.support.processes import descendants, eventually, is_running
 
@@ -19,7 +19,7 @@ CLEANUP = "INSERT INTO pgboss.job (name) VALUES ('thumbnail-cleanup') RETURNING 
 
 async def half_rendered(library, **settings):
     worker = await library.start("worker", **settings)
-    parser = worker.freeze_renders()
+    parser = await worker.freeze_renders()
     library.submit("a", swatch(RED))
     await library.reaches("a", "processing")
     return worker, parser
@@ -105,14 +105,14 @@ async def test_lost_claim_ends_the_render(library):
 
 async def test_deadline_ends_the_render_and_in_the_end_the_job(library):
     await library.start("worker", job_deadline=1, retry_limit=1)
-    library.submit("a", endless_svg())
+    library.submit("a", slow_to_decode())
     status = await library.settled("a")
     assert (status["error_code"], status["attempts"]) == ("timeout", 2)
 
 
 async def test_timeout_is_retried_once_and_a_crash_too(library):
     worker = await library.start("worker", timeout=2)
-    library.submit("slow", endless_svg())
+    library.submit("slow", slow_to_decode())
     await worker.crash_render()
     status = await library.settled("slow")
     assert (status["error_code"], status["attempts"]) == ("timeout", 3)

@@ -1,33 +1,20 @@
-from enum import StrEnum
+from ..errors import ErrorCode as ErrorCode
+from ..errors import ThumbnailerError
 
 
-class ErrorCode(StrEnum):
-    UNSUPPORTED = "unsupported"
-    ENCRYPTED = "encrypted"
-    CORRUPT = "corrupt"
-    EMPTY = "empty"
-    TOO_LARGE = "too_large"
-    TIMEOUT = "timeout"
-    CRASHED = "crashed"
-    UNAVAILABLE = "unavailable"
-    FORBIDDEN = "forbidden"
-    SOURCE_MISSING = "source_missing"
-    LOST = "lost"
-
-
-class RenderError(Exception):
+class RenderError(ThumbnailerError):
     """Why a document has no thumbnail.
 
     `message` is in our own words and safe to store or show. `detail` is an engine's
     text, which may quote the document.
     """
 
+    code: ErrorCode
+
     def __init__(
         self, code: ErrorCode, message: str, *, format: str | None = None, detail: str = ""
     ) -> None:
-        super().__init__(message)
-        self.code = code
-        self.message = message
+        super().__init__(code, message)
         self.format = format
         self.detail = detail
 
