@@ -8,8 +8,8 @@ from pathlib import Path
 
 import psutil
 
+from pgboss_consumer import Jobs, job_pool
 from tests.support.processes import NODE, ROOT, eventually
-from thumbnailer.consumer import Jobs, job_pool
 from thumbnailer.library.queues import RENDER
 
 from .measuring import since

@@ -57,5 +57,4 @@ await build({
 
 // The consumer puts the real schema's name in place of this one.
 const { getConstructionPlans } = await import("pg-boss");
-mkdirSync("thumbnailer/consumer", { recursive: true });
-writeFileSync("thumbnailer/consumer/pgboss.sql", getConstructionPlans("pgboss_schema_name"));
+writeFileSync("consumer/pgboss_consumer/pgboss.sql", getConstructionPlans("pgboss_schema_name"));

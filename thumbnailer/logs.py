@@ -7,6 +7,8 @@ import traceback
 import structlog
 from structlog.typing import EventDict, Processor
 
+from pgboss_consumer import describe
+
 
 def configure_logs(level: str) -> None:
     is_terminal = sys.stderr.isatty()
@@ -29,12 +31,6 @@ def configure_logs(level: str) -> None:
         structlog.stdlib.ProcessorFormatter(processor=renderer, foreign_pre_chain=common)
     )
     logging.basicConfig(handlers=[libraries], level=logging.WARNING, force=True)
-
-
-def describe(error: BaseException) -> str:
-    """An exception's type and SQLSTATE. Its message could quote a row, a document or a token."""
-    sqlstate = getattr(error, "sqlstate", None)
-    return type(error).__name__ + (f" ({sqlstate})" if sqlstate else "")
 
 
 def _exception_without_message(_logger: object, _method: str, event: EventDict) -> EventDict:

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 import psycopg
 
+from pgboss_consumer import Jobs, describe, job_pool
+from pgboss_consumer.database import Pool
+
 from .access import Access, open_access
-from .consumer import Jobs, job_pool
-from .database import Pool
 from .errors import ConfigurationError, Unavailable
 from .library.schema import prepare
 from .library.stores import Store, open_store
-from .logs import describe
 from .settings import Settings
 
 CHECK_TIMEOUT = 8
@@ -59,7 +59,8 @@ async def open_services(
         queue_pool = await stack.enter_async_context(job_pool(url, 4))
         access = open_access(settings, pool)
         stack.push_async_callback(access.close)
-        store = open_store(settings.source_store, pool)
+        if store := open_store(settings.source_store, pool):
+            stack.push_async_callback(store.close)
         yield Services(settings, pool, Jobs(queue_pool, schema), access, store)
 
 

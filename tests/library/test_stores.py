@@ -7,11 +7,11 @@ from types import SimpleNamespace
 
 import pytest
 
+from pgboss_consumer.database import Pool
 from tests.support.api import Api, path_of
 from tests.support.pictures import BLUE, RED, colour_at, is_near, swatch
 from tests.support.processes import eventually
 from tests.support.s3 import temporary_bucket
-from thumbnailer.database import Pool
 from thumbnailer.errors import Unavailable
 from thumbnailer.library.backfill import stable_id
 from thumbnailer.library.stores import SourceMissing, SourceTooLarge, open_store
@@ -99,6 +99,7 @@ async def test_contract(library, store):
                 await read(opened, odd)
         finally:
             store.start()
+            await opened.close()
 
 
 async def test_links_may_not_leave_a_folder(tmp_path):

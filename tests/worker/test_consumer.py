@@ -6,8 +6,7 @@ from contextlib import asynccontextmanager
 import psycopg
 import pytest
 
-from tests.support.processes import eventually
-from thumbnailer.consumer import (
+from pgboss_consumer import (
     ClaimLost,
     Consumer,
     JobFailed,
@@ -17,6 +16,7 @@ from thumbnailer.consumer import (
     job_pool,
     lane,
 )
+from tests.support.processes import eventually
 
 QUEUE = "thumbnail-render"
 

@@ -1,6 +1,7 @@
 """Who may view what, and who is asking."""
 
-from ..database import Pool
+from pgboss_consumer.database import Pool
+
 from ..errors import ConfigurationError
 from ..settings import Settings
 from .interface import Access

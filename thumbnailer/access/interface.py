@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from ..database import Connection
+from pgboss_consumer.database import Connection
 
 
 class Access(Protocol):

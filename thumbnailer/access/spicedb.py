@@ -6,7 +6,8 @@ import grpc
 from authzed.api import v1
 from authzed.api.v1.permission_service_pb2_grpc import PermissionsServiceStub
 
-from ..database import Connection
+from pgboss_consumer.database import Connection
+
 from ..errors import ConfigurationError, Unavailable
 from ..settings import Settings
 

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 import psycopg
 
-from ..database import Connection, Pool
+from pgboss_consumer import describe
+from pgboss_consumer.database import Connection, Pool
+
+from ..database.checks import require_function
 from ..errors import Unavailable
-from ..logs import describe
 
 CONFLICTS = (psycopg.errors.DeadlockDetected, psycopg.errors.LockNotAvailable)
 
@@ -54,5 +56,5 @@ class FunctionAccess(GrantsAccess):
 
     async def check(self) -> None:
         signature = f"{self._function}(text, text[])"
-        await self._pool.require_function(signature, "THUMBNAILER_ACCESS_FUNCTION")
+        await require_function(self._pool, signature, "THUMBNAILER_ACCESS_FUNCTION")
         await super().check()

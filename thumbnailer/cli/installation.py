@@ -9,9 +9,11 @@ from typing import NoReturn
 
 import psycopg
 
+from pgboss_consumer import describe
+
 from ..database.private import PrivateCluster
 from ..errors import ConfigurationError
-from ..logs import configure_logs, describe
+from ..logs import configure_logs
 from ..settings import Settings, is_weak_secret
 from .running import refuse, run
 

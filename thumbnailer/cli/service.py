@@ -13,11 +13,11 @@ from aiohttp import web
 
 from ..access.tokens import Tokens
 from ..errors import ConfigurationError
-from ..jobs.worker import Worker
 from ..services import open_services
 from ..settings import Settings
 from ..web.app import api_app, operations_app
 from ..web.operations import Operations
+from ..worker.worker import Worker
 
 API_PORT, WORKER_PORT = 8080, 8081
 # After the drain: time to put jobs back and close, just inside a 40 s stop period.

@@ -9,7 +9,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ..database import Row
+from pgboss_consumer.database import Row
+
 from ..errors import ConfigurationError, Unavailable
 from ..library import reports
 from ..library.backfill import import_files

@@ -5,8 +5,9 @@ import posixpath
 from collections import Counter
 from collections.abc import AsyncIterator, Callable
 
-from ..consumer import persist
-from ..database import Pool
+from pgboss_consumer import with_retries
+from pgboss_consumer.database import Pool
+
 from ..identifiers import MAX_IDENTIFIER, MAX_NAME, is_storable
 from .queues import BACKFILL_PRIORITY
 from .stores import Listed
@@ -59,7 +60,7 @@ async def import_files(
             "owner": owner,
             "priority": BACKFILL_PRIORITY,
         }
-        for row in await persist(lambda: pool.fetch(SUBMIT, parameters)):
+        for row in await with_retries(lambda: pool.fetch(SUBMIT, parameters)):
             if row["outcome"] == "id taken":
                 skip(row["key"], "another document has this id")
             else:

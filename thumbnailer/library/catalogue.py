@@ -5,8 +5,9 @@ from pathlib import Path
 
 from psycopg import sql
 
+from pgboss_consumer.database import Pool, Row, load_queries
+
 from ..access import Access
-from ..database import Pool, Row, load_queries
 
 QUERIES = load_queries(Path(__file__).with_name("catalogue.sql"))
 STATES = ("pending", "queued", "processing", "ready", "failed")

@@ -3,7 +3,7 @@
 import os
 from typing import IO, Literal
 
-from ..database import Connection, Pool
+from pgboss_consumer.database import Connection, Pool
 
 CHUNK_BYTES = 2 * 2**20
 SHORT_TIMEOUT = 5

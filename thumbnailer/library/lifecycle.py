@@ -7,8 +7,8 @@ from uuid import UUID
 
 from psycopg import sql
 
-from ..consumer import Claim
-from ..database import Connection, load_queries
+from pgboss_consumer import Claim
+from pgboss_consumer.database import Connection, load_queries
 
 QUERIES = load_queries(Path(__file__).with_name("lifecycle.sql"))
 

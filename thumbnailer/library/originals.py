@@ -3,7 +3,8 @@
 import tempfile
 from typing import IO
 
-from ..database import Pool
+from pgboss_consumer.database import Pool
+
 from ..errors import Unavailable
 from .lifecycle import Document
 from .stores import SourceMissing, SourceTooLarge, Store

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from ..consumer import Queue
+from pgboss_consumer import Queue
+
 from ..settings import Settings
 
 RENDER = "thumbnail-render"

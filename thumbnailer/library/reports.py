@@ -4,7 +4,8 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Literal
 
-from ..database import Pool, Row, load_queries
+from pgboss_consumer.database import Pool, Row, load_queries
+
 from .catalogue import STATES
 from .queues import BACKFILL_PRIORITY
 

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import psycopg
 
-from ..consumer import Schema, install, open_schema
-from ..database import Connection, connect
+from pgboss_consumer import Schema, SchemaError, install, open_schema
+from pgboss_consumer.database import Connection, connect
+
 from ..errors import ConfigurationError
 from ..settings import Settings
 from .queues import queues
@@ -47,7 +48,7 @@ async def prepare(url: str, settings: Settings, *, migrate: bool, set_queues: bo
             schema = await open_schema(connection, settings.queue_schema, queues(settings))
             for number, path in due.items():
                 await _apply(connection, number, path, settings.queue_schema)
-        except psycopg.Error as error:
+        except (psycopg.Error, SchemaError) as error:
             raise ConfigurationError(f"The database cannot be prepared: {error}") from None
     return schema
 

@@ -3,8 +3,9 @@ from collections.abc import AsyncIterator
 
 from aiohttp import web
 
+from pgboss_consumer.database import listen
+
 from ..access.tokens import Tokens
-from ..database import listen
 from ..library.catalogue import Catalogue
 from ..library.changes import Changes
 from ..services import Services

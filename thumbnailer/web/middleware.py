@@ -8,9 +8,10 @@ from aiohttp import web
 from aiohttp.http import HttpProcessingError
 from aiohttp.typedefs import Handler, Middleware
 
+from pgboss_consumer import describe
+
 from .. import metrics
 from ..errors import Unavailable
-from ..logs import describe
 from .problems import Problem, invalid
 
 PREFLIGHT = {

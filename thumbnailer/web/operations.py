@@ -9,8 +9,9 @@ import psycopg
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
+from pgboss_consumer import Jobs
+
 from .. import metrics
-from ..consumer import Jobs
 from ..library.queues import RENDER
 
 # These routes take no token, so callers must not be able to multiply our queries.

@@ -8,8 +8,9 @@ from urllib.parse import quote
 
 from aiohttp import web
 
+from pgboss_consumer.database import Row
+
 from ..access.tokens import Caller, Tokens
-from ..database import Row
 from ..library.catalogue import END, STATES, Catalogue
 from . import inputs
 from .problems import Problem, not_found

@@ -1,6 +1,7 @@
 """Where originals live when they are not in our table. We only ever read them."""
 
-from ...database import Pool
+from pgboss_consumer.database import Pool
+
 from ...errors import ConfigurationError
 from .folder import FolderStore
 from .function import FunctionStore

@@ -44,6 +44,9 @@ class FolderStore:
         except OSError as error:
             raise Unavailable(f"{error.filename} cannot be listed: {error.strerror}.") from None
 
+    async def close(self) -> None:
+        """Nothing stays open."""
+
     def _copy(self, key: str, target: IO[bytes], limit: int) -> None:
         with open(self._open(key), "rb") as source:
             if os.fstat(source.fileno()).st_size > limit:

@@ -3,9 +3,11 @@ from typing import IO
 
 import psycopg
 
-from ...database import Pool, Row
+from pgboss_consumer import describe
+from pgboss_consumer.database import Pool, Row
+
+from ...database.checks import require_function
 from ...errors import ConfigurationError, Unavailable
-from ...logs import describe
 from .store import Listed, SourceTooLarge, no_such_object
 
 READ_TIMEOUT = 60
@@ -19,7 +21,7 @@ class FunctionStore:
         self._function = function
 
     async def check(self) -> None:
-        await self._pool.require_function(f"{self._function}(text)", "THUMBNAILER_SOURCE_STORE")
+        await require_function(self._pool, f"{self._function}(text)", "THUMBNAILER_SOURCE_STORE")
         await self._read(None, 0)  # a made-up key could be one that the function rejects
 
     async def copy(self, key: str, target: IO[bytes], limit: int) -> None:
@@ -45,3 +47,6 @@ class FunctionStore:
                 return await (await connection.execute(query, [limit, key], binary=True)).fetchone()
         except psycopg.Error as error:
             raise Unavailable(f"The store's function failed: {describe(error)}.") from None
+
+    async def close(self) -> None:
+        """The pool is not ours to close."""

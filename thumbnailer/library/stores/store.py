@@ -27,6 +27,8 @@ class Store(Protocol):
     def list(self, prefix: str) -> AsyncIterator[Listed]:
         """Yield the files in the folder `prefix`, or that one file, in constant memory."""
 
+    async def close(self) -> None: ...
+
 
 def is_valid_key(key: str) -> bool:
     """Whether a path stays under the store's root."""

@@ -3,7 +3,8 @@
 import psycopg
 import structlog
 
-from ..consumer import Claim, JobDeferred, persist
+from pgboss_consumer import Claim, JobDeferred, with_retries
+
 from ..library import lifecycle
 from ..render import ErrorCode
 from ..services import Services
@@ -29,7 +30,7 @@ async def handle_dead_letter(services: Services, claim: Claim) -> None:
             log.warning("document failed", code=failure["code"])
 
     try:
-        await persist(settle, lock_attempts=1)
+        await with_retries(settle, lock_attempts=1)
     except psycopg.errors.LockNotAvailable:
         raise JobDeferred(BUSY_DELAY) from None
 

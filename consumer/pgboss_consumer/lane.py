@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import psycopg
 import structlog
 
-from ..logs import describe
 from .attempt import Attempt, Subscription
+from .errors import describe
 from .jobs import Jobs
 
 # Far longer than any step takes when its own time limits work.

@@ -1,8 +1,9 @@
-"""A pg-boss consumer for asyncio and psycopg. Knows nothing of thumbnails."""
+"""A pg-boss consumer for asyncio and psycopg."""
 
 from .attempt import Subscription
-from .claim import Claim, ClaimLost, JobDeferred, JobFailed, persist
+from .claim import Claim, ClaimLost, JobDeferred, JobFailed, with_retries
 from .consumer import Consumer
+from .errors import SchemaError, describe
 from .jobs import Jobs, job_pool
 from .lane import Timing
 from .schema import Queue, Schema, install, open_schema
@@ -16,10 +17,12 @@ __all__ = [
     "Jobs",
     "Queue",
     "Schema",
+    "SchemaError",
     "Subscription",
     "Timing",
+    "describe",
     "install",
     "job_pool",
     "open_schema",
-    "persist",
+    "with_retries",
 ]

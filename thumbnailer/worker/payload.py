@@ -1,4 +1,5 @@
-from ..consumer import Claim
+from pgboss_consumer import Claim
+
 from ..identifiers import is_identifier
 
 

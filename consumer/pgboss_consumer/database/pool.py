@@ -2,16 +2,16 @@ import asyncio
 import os
 import select
 import socket
+import sys
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
+from pathlib import Path
 from typing import Any, Self
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 from psycopg.rows import dict_row
 from psycopg_pool import AsyncConnectionPool
-
-from ..errors import ConfigurationError
 
 Row = dict[str, Any]
 Connection = psycopg.AsyncConnection[Row]
@@ -23,7 +23,7 @@ HOLD_TIMEOUT = 15
 
 # The URL may override these. The TCP settings find a vanished server within half a minute.
 DEFAULTS = {
-    "application_name": "thumbnailer",
+    "fallback_application_name": Path(sys.argv[0]).name,
     "client_encoding": "utf8",
     "connect_timeout": "5",
     "keepalives_idle": "10",
@@ -108,15 +108,6 @@ class Pool:
     ) -> list[Row]:
         async with self.connection(timeout) as connection:
             return await (await connection.execute(query, parameters, binary=True)).fetchall()
-
-    async def require_function(self, signature: str, setting: str) -> None:
-        query = "SELECT has_function_privilege(to_regprocedure(%(signature)s), 'EXECUTE') AS usable"
-        try:
-            [row] = await self.fetch(query, {"signature": signature})
-        except psycopg.errors.InsufficientPrivilege:
-            row = {"usable": False}
-        if not row["usable"]:
-            raise ConfigurationError(f"{setting}: {signature} is missing, or not granted to us.")
 
     async def _configure(self, connection: Connection) -> None:
         await connection.execute(

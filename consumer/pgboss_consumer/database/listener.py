@@ -5,7 +5,7 @@ import psycopg
 import structlog
 from psycopg import sql
 
-from ..logs import describe
+from ..errors import describe
 from .pool import connect
 
 RECONNECT_DELAY = 1

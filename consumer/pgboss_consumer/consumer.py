@@ -5,9 +5,9 @@ from functools import partial
 import psycopg
 import structlog
 
-from ..database import listen
-from ..logs import describe
 from .attempt import RELEASE_TIMEOUT, Subscription
+from .database import listen
+from .errors import describe
 from .jobs import Jobs
 from .lane import Lane, Timing
 

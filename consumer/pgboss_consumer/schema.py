@@ -7,8 +7,8 @@ from pathlib import Path
 import structlog
 from psycopg import sql
 
-from ..database import Connection
-from ..errors import ConfigurationError
+from .database import Connection
+from .errors import SchemaError
 
 CONSTRUCTION_PLAN = Path(__file__).with_name("pgboss.sql")
 PLAN_SCHEMA = "pgboss_schema_name"
@@ -59,7 +59,7 @@ async def install(connection: Connection, name: str, queues: list[Queue], *, upd
     """
     if await _version(connection, name) is None:
         if await _has_table(connection, name, "job"):
-            raise ConfigurationError(f"Schema {name} has a `job` table that is not pg-boss's.")
+            raise SchemaError(f"Schema {name} has a `job` table that is not pg-boss's.")
         await connection.execute(CONSTRUCTION_PLAN.read_text().replace(PLAN_SCHEMA, name))
     await _check_shape(connection, name)
     create = sql.SQL("SELECT {}(%s, jsonb_build_object('policy', %s::text))")
@@ -79,9 +79,9 @@ async def open_schema(connection: Connection, name: str, queues: list[Queue]) ->
     for queue in queues:
         policy = await _policy(connection, name, queue)
         if policy is None:
-            raise ConfigurationError(f"Queue {queue.name} is missing. Run `thumbnailer migrate`.")
+            raise SchemaError(f"Queue {queue.name} is missing.")
         if policy != queue.policy:
-            raise ConfigurationError(
+            raise SchemaError(
                 f"Queue {queue.name} has the policy `{policy}`, and needs `{queue.policy}`. "
                 "Delete it with pg-boss's deleteQueue, and it will be made again."
             )
@@ -91,15 +91,13 @@ async def open_schema(connection: Connection, name: str, queues: list[Queue]) ->
 async def _check_shape(connection: Connection, name: str) -> set[str]:
     version = await _version(connection, name)
     if version is None:
-        raise ConfigurationError(f"pg-boss is not in schema {name}. Run `thumbnailer migrate`.")
-    found = f"The pg-boss schema {name} (THUMBNAILER_QUEUE_SCHEMA) is version {version}"
+        raise SchemaError(f"pg-boss is not in schema {name}.")
+    found = f"The pg-boss schema {name} is version {version}"
     if version < OLDEST_VERSION:
-        raise ConfigurationError(
-            f"{found}; {OLDEST_VERSION} (pg-boss 12.27) is the oldest that works."
-        )
+        raise SchemaError(f"{found}; {OLDEST_VERSION} (pg-boss 12.27) is the oldest that works.")
     columns = await _columns(connection, name, "job")
     if missing := sorted(JOB_COLUMNS - columns):
-        raise ConfigurationError(f"{found}, and its `job` table lacks {', '.join(missing)}.")
+        raise SchemaError(f"{found}, and its `job` table lacks {', '.join(missing)}.")
     if version > NEWEST_TESTED_VERSION:
         log.warning("pg-boss is newer than any that this release was tested with", version=version)
     return columns

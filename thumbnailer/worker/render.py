@@ -5,9 +5,10 @@ import time
 import psycopg
 import structlog
 
+from pgboss_consumer import Claim, JobDeferred, JobFailed, with_retries
+from pgboss_consumer.database import Connection
+
 from .. import metrics
-from ..consumer import Claim, JobDeferred, JobFailed, persist
-from ..database import Connection
 from ..errors import Unavailable
 from ..library import lifecycle
 from ..library.lifecycle import Document
@@ -37,10 +38,10 @@ class RenderHandler:
             log.warning("job has no documentId")
             raise JobFailed({"message": "The payload has no valid documentId."}, is_permanent=True)
         try:
-            document = await persist(lambda: self._checkpoint(id, claim), lock_attempts=1)
+            document = await with_retries(lambda: self._checkpoint(id, claim), lock_attempts=1)
             if document:
                 thumbnail = await self._render(document)
-                await persist(lambda: self._publish(document, thumbnail, claim))
+                await with_retries(lambda: self._publish(document, thumbnail, claim))
         except psycopg.errors.LockNotAvailable:
             # An application's open transaction has the document. The others need not wait.
             raise JobDeferred(BUSY_DELAY) from None
@@ -78,7 +79,7 @@ class RenderHandler:
         start = time.perf_counter()
         try:
             try:
-                original = await persist(lambda: self._originals.fetch(document))
+                original = await with_retries(lambda: self._originals.fetch(document))
             except SourceMissing as error:
                 raise RenderError(ErrorCode.SOURCE_MISSING, str(error)) from None
             except SourceTooLarge:

@@ -8,9 +8,9 @@ from typing import Any
 import psycopg
 import structlog
 
-from ..database import Connection
-from ..logs import describe
-from .claim import Claim, ClaimLost, JobDeferred, JobFailed, Json, persist
+from .claim import Claim, ClaimLost, JobDeferred, JobFailed, Json, with_retries
+from .database import Connection
+from .errors import describe
 from .jobs import Jobs
 
 RELEASE_TIMEOUT = 3
@@ -82,7 +82,7 @@ class Attempt:
             await self._return(JobFailed({"message": f"handler failed: {describe(error)}"}))
         else:
             if not self._claim.is_settling:
-                await persist(self._complete)
+                await with_retries(self._complete)
 
     async def _complete(self) -> None:
         async with self._jobs.pool.connection() as connection:
@@ -108,7 +108,7 @@ class Attempt:
                     )
                 self._claim.is_settling = True
 
-        await persist(settle, lock_attempts=1)
+        await with_retries(settle, lock_attempts=1)
         if isinstance(ending, JobDeferred):
             log.info("job put back")
 

@@ -4,14 +4,14 @@ from functools import partial
 import psycopg
 import structlog
 
+from pgboss_consumer import Claim, Consumer, Subscription, Timing, describe
+
 from .. import metrics
-from ..consumer import Claim, Consumer, Subscription, Timing
 from ..errors import ConfigurationError
 from ..library.queues import CLEANUP, FAILED, RENDER
-from ..logs import describe
 from ..render import Renderer, RenderError
 from ..services import Services
-from .aftermath import handle_cleanup, handle_dead_letter
+from .failures import handle_cleanup, handle_dead_letter
 from .payload import document_id
 from .render import RenderHandler
 

@@ -10,7 +10,7 @@ from uuid import UUID
 import psycopg
 import structlog
 
-from ..logs import describe
+from .errors import describe
 
 Json = dict[str, Any]
 Result = TypeVar("Result")
@@ -61,7 +61,7 @@ class JobDeferred(Exception):
         self.delay = delay
 
 
-async def persist(
+async def with_retries(
     step: Callable[[], Awaitable[Result]], lock_attempts: int = LOCK_ATTEMPTS
 ) -> Result:
     """Repeat a transaction through deadlocks and outages, until the caller is cancelled."""

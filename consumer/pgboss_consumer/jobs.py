@@ -7,8 +7,8 @@ from pathlib import Path
 import psycopg
 from psycopg.types.json import Jsonb
 
-from ..database import Connection, Pool, Row, load_queries
 from .claim import Claim, ClaimLost, Json
+from .database import Connection, Pool, Row, load_queries
 from .schema import Schema
 
 QUERIES = load_queries(Path(__file__).with_name("queries.sql"))
