@@ -12,7 +12,7 @@ RUN /opt/thumbnailer/bin/pip install --no-cache-dir --no-deps . \
 FROM debian:bookworm-slim
 RUN apt-get update \
  && apt-get install -y --no-install-recommends \
-      ca-certificates chromium-headless-shell libatomic1 libmagic1 python3 tini \
+      ca-certificates chromium-headless-shell libatomic1 libmagic1 libseccomp2 python3 tini \
       fontconfig fonts-liberation2 fonts-crosextra-carlito fonts-crosextra-caladea \
       fonts-noto-core fonts-noto-mono fonts-noto-cjk fonts-noto-color-emoji \
  && apt-get clean && rm -rf /var/lib/apt/lists/* \

@@ -1,50 +1,61 @@
 // Builds what the wheel carries from npm: the drawing engines, pg-boss's SQL, a ThumbHash decoder.
-import { cpSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { basename } from "node:path";
 import { build } from "esbuild";
 
-const sources = "thumbnailer/render/browser/js";
-const assets = "thumbnailer/render/browser/assets";
-const ooxml = "node_modules/@silurus/ooxml";
+const formats = "thumbnailer/render/formats";
+const chromium = "thumbnailer/render/engines/chromium";
+const assets = `${chromium}/assets`;
 const browserCode = { bundle: true, minify: true, format: "esm", logLevel: "error" };
+
+const readJson = (path) => JSON.parse(readFileSync(path, "utf8"));
+const foldersWith = (file) =>
+  readdirSync(formats).filter((it) => existsSync(`${formats}/${it}/${file}`));
+// A format's assets.json lists npm files to `copy`, and modules that it imports `onDemand`.
+const listed = (key) =>
+  foldersWith("assets.json").flatMap((it) => readJson(`${formats}/${it}/assets.json`)[key] ?? []);
 
 rmSync(assets, { recursive: true, force: true });
 mkdirSync(`${assets}/licenses`, { recursive: true });
 
 // Contexts share no compiled code, so each format gets one bundle with only what it needs.
-const optionalModules = ["math", "three-d", "chart-ex", "region-map"];
+const onDemand = listed("onDemand");
 const loadedOnDemand = {
   name: "loaded-on-demand",
   setup({ onResolve }) {
-    onResolve({ filter: new RegExp(`^@silurus/ooxml/(${optionalModules.join("|")})$`) }, (it) => ({
-      path: `/assets/${it.path.split("/").pop()}.js`,
-      external: true,
-    }));
+    onResolve({ filter: /./ }, ({ path, kind }) =>
+      kind === "dynamic-import" && onDemand.includes(path)
+        ? { path: `/assets/${basename(path)}.js`, external: true }
+        : undefined,
+    );
   },
 };
 await build({
   ...browserCode,
-  entryPoints: ["tab", "pdf", "docx", "pptx", "xlsx"].map((name) => `${sources}/${name}.js`),
+  entryPoints: [
+    { in: `${chromium}/tab.js`, out: "tab" },
+    ...foldersWith("draw.js").map((name) => ({ in: `${formats}/${name}/draw.js`, out: name })),
+    ...onDemand.map((name) => ({ in: name, out: basename(name) })),
+  ],
   external: ["node:*"],
   plugins: [loadedOnDemand],
   outdir: assets,
 });
-await build({
-  ...browserCode,
-  entryPoints: optionalModules.map((name) => `${ooxml}/dist/${name}.mjs`),
-  outdir: assets,
-});
 
-for (const name of readdirSync(`${ooxml}/dist`)) {
-  if (/^(docx|pptx|xlsx)_parser_bg\.wasm$|^mathjax/.test(name)) {
-    cpSync(`${ooxml}/dist/${name}`, `${assets}/${name}`);
-  }
+for (const path of listed("copy")) {
+  cpSync(`node_modules/${path}`, `${assets}/${basename(path)}`, { recursive: true });
 }
-for (const name of ["cmaps", "iccs", "standard_fonts", "wasm"]) {
-  cpSync(`node_modules/pdfjs-dist/${name}`, `${assets}/${name}`, { recursive: true });
-}
-for (const name of ["@silurus/ooxml", "pdfjs-dist", "pg-boss", "thumbhash"]) {
+for (const name of Object.keys(readJson("package.json").dependencies)) {
   for (const file of readdirSync(`node_modules/${name}`).filter((it) => /LICEN|NOTICE/.test(it))) {
-    cpSync(`node_modules/${name}/${file}`, `${assets}/licenses/${name.split("/").pop()}-${file}`);
+    cpSync(`node_modules/${name}/${file}`, `${assets}/licenses/${basename(name)}-${file}`);
   }
 }
 

@@ -15,6 +15,7 @@ class ErrorCode(StrEnum):
     TOO_LARGE = "too_large"
     TIMEOUT = "timeout"
     CRASHED = "crashed"
+    INTERNAL = "internal"
     UNAVAILABLE = "unavailable"
     FORBIDDEN = "forbidden"
     SOURCE_MISSING = "source_missing"

@@ -1,5 +1,4 @@
 import pyvips
-
 from thumbnailer.render.parser.encoding import EFFORT, QUALITY
 
 from . import answer_each_line

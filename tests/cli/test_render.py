@@ -33,6 +33,7 @@ def test_one_bad_file_does_not_stop_a_batch(tmp_path):
         "output": "report.pdf.webp",
         "format": "pdf",
         "pages": 3,
+        "incomplete": False,
         "width": 85,
         "height": 120,
         "bytes": (tmp_path / "report.pdf.webp").stat().st_size,
@@ -92,7 +93,8 @@ def test_verbose_shows_stages_and_console(tmp_path):
     (tmp_path / "a.pdf").write_bytes(b"junk\n" + (SAMPLES / "report.pdf").read_bytes()[:-30])
     run = thumbnailer("render", "-v", "a.pdf", "-o", "cover.webp", cwd=tmp_path)
     assert all(
-        f"{word}: " in run.stderr for word in ("read", "context", "draw", "encode", "console")
+        f"{word}: " in run.stderr
+        for word in ("identify", "prepare", "context", "draw", "encode", "console")
     )
     assert Image.open(tmp_path / "cover.webp").height == 256
 
@@ -106,8 +108,8 @@ def test_doctor():
 @pytest.mark.parametrize("ending", ["Ctrl-C", "SIGTERM", "SIGKILL"])
 async def test_no_process_outlives_the_command(tmp_path, ending):
     (tmp_path / "a.pdf").write_bytes(endless_pdf())
-    (tmp_path / "b.svg").write_bytes(slow_to_decode())
-    command = [COMMAND, "render", "--jobs", "2", "a.pdf", "b.svg"]
+    (tmp_path / "b.jpg").write_bytes(slow_to_decode())
+    command = [COMMAND, "render", "--jobs", "2", "a.pdf", "b.jpg"]
     with subprocess.Popen(command, cwd=tmp_path, process_group=0, stderr=subprocess.PIPE) as run:
         await eventually(lambda: descendants("--type=renderer", of=run.pid))
         started = descendants(of=run.pid)

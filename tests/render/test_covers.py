@@ -18,7 +18,7 @@ from pptx.util import Inches
 from fixtures import SAMPLES, documents
 from fixtures.pictures import saved
 from fixtures.texts import zipped
-from tests.support.documents import edited, parts_of, pdf_of, pdf_stream, written
+from tests.support.documents import edited, excerpt_of, parts_of, pdf_of, pdf_stream, written
 from tests.support.pictures import (
     BLUE,
     GREEN,
@@ -33,15 +33,9 @@ from tests.support.pictures import (
 )
 from tests.support.processes import eventually
 from thumbnailer.render import Renderer, RenderOptions
-from thumbnailer.render.parser.document import Document
-from thumbnailer.render.parser.formats import identify
+from thumbnailer.render.engines.chromium.tab import Tab
 
 RED_SQUARE = "0.86 0.12 0.12 rg 0 0 100 100 re f"
-
-
-def excerpt_of(package):
-    document = Document(io.BytesIO(package), "", RenderOptions(), side=256)
-    return identify(document).read(document).package
 
 
 def workbook(fill):
@@ -206,14 +200,21 @@ async def test_table_keeps_its_style_when_unused_ones_are_dropped(renderer):
     assert b"DarkList-Accent3" not in excerpt_of(written(document))
 
 
-async def test_warm_up_leaves_no_mark_on_a_cover(renderer):
+async def test_warm_up_leaves_no_mark_on_a_cover(renderer, monkeypatch):
+    warm_up, done = Tab.warm_up, []
+
+    async def counted(tab, format):
+        await warm_up(tab, format)
+        done.append(format)
+
+    monkeypatch.setattr(Tab, "warm_up", counted)
     async with Renderer(RenderOptions(keep_warm=True)) as warmed:
-        await warmed.check()
-        spares = warmed._browsers._session._spares
-        await eventually(lambda: sum(spare.passes > 1 for spare in spares) == 4)
         for name in "report.pdf", "handbook.docx", "plan.pptx", "budget.xlsx":
-            cold, warm = await renderer.render(SAMPLES / name), await warmed.render(SAMPLES / name)
-            assert difference(cold, warm) < 0.1
+            cold = await renderer.render(SAMPLES / name)
+            await warmed.render(SAMPLES / name)
+            done.clear()
+            await eventually(lambda format=cold.format: format in done)
+            assert difference(cold, await warmed.render(SAMPLES / name)) < 0.1
 
 
 async def test_hidden_slides_never_appear(renderer):

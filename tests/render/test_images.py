@@ -9,7 +9,6 @@ import pytest
 import pyvips
 from PIL import Image, ImageCms
 
-from fixtures import SAMPLES
 from fixtures.pictures import landscape, saved
 from tests.support.pictures import (
     BLUE,
@@ -23,7 +22,6 @@ from tests.support.pictures import (
     swatch,
 )
 from tests.support.processes import ROOT
-from thumbnailer.render import Renderer, RenderOptions
 
 
 def halves(size=(600, 400)):
@@ -197,12 +195,6 @@ async def test_unlisted_vips_loaders_do_not_run(renderer, tmp_path):
     pyvips.Image.black(9, 9).vipssave(str(tmp_path / "native.v"))
     assert (await renderer.render(b"2 2\n1 2\n3 4\n", "matrix.mat")).format == "text"
     assert (await refusal(renderer, tmp_path / "native.v")).code == "unsupported"
-
-
-@pytest.mark.parametrize("name", ["sunset.jpg", "plan.pptx", "notes.md", "badge.svg"])
-async def test_smaller_size(name):
-    async with Renderer(RenderOptions(size=64)) as small:
-        assert max(opened(await small.render(SAMPLES / name)).size) == 64
 
 
 @pytest.mark.parametrize("mode", ["RGB", "RGBA"])

@@ -1,7 +1,8 @@
-"""Starting, reusing, replacing and closing the browser and the image process."""
+"""Starting, reusing, replacing and closing the browser and decoders."""
 
 import asyncio
 import os
+import subprocess
 import tempfile
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -11,10 +12,20 @@ import pytest
 from fixtures import SAMPLES
 from tests.support.documents import endless_pdf, slow_to_decode
 from tests.support.pictures import refusal
-from tests.support.processes import browsers, decoders, descendants, drivers, eventually, is_running
+from tests.support.processes import (
+    COMMAND,
+    browsers,
+    busy_decoder,
+    decoders,
+    descendants,
+    drivers,
+    eventually,
+    is_running,
+    templates,
+)
 from thumbnailer.render import Renderer, RenderError, RenderOptions, SetupError
-from thumbnailer.render.browser import chromium
-from thumbnailer.render.browser.discovery import find_browser
+from thumbnailer.render.engines.chromium import browser as chromium
+from thumbnailer.render.engines.chromium.discovery import find_browser
 
 PDF, PHOTO = SAMPLES / "report.pdf", SAMPLES / "sunset.jpg"
 
@@ -22,14 +33,20 @@ PDF, PHOTO = SAMPLES / "report.pdf", SAMPLES / "sunset.jpg"
 @asynccontextmanager
 async def renderer_with(**options):
     """A renderer that must leave no process and no folder behind."""
-    folders = set(Path(tempfile.gettempdir()).glob("thumbnailer-browser-*"))
     starts = []
-    async with Renderer(RenderOptions(**options), on_browser_start=starts.append) as renderer:
-        renderer.starts = starts
-        yield renderer
-        started = [*descendants("chrom"), *drivers(), *decoders()]
-    assert not any(map(is_running, started))
-    assert set(Path(tempfile.gettempdir()).glob("thumbnailer-browser-*")) <= folders
+    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
+        os.chmod(folder, 0o755)
+        patch.setattr(tempfile, "tempdir", folder)
+        async with Renderer(RenderOptions(**options), on_browser_start=starts.append) as renderer:
+            renderer.starts = starts
+            yield renderer
+            started = everything()
+        await eventually(lambda: not any(map(is_running, started)))
+        assert os.listdir(folder) == []
+
+
+def everything():
+    return [*descendants("chrom"), *drivers(), *templates(), *decoders()]
 
 
 async def start_endless_pdf(renderer):
@@ -49,14 +66,14 @@ async def failure_of(task):
     return caught.value.code
 
 
-async def test_one_browser_and_parser_serve_every_document():
+async def test_one_browser_and_template_serve_every_document():
     async with renderer_with(concurrency=3) as renderer:
         await renderer.render(PHOTO)
-        [parser] = decoders()
+        [template] = templates()
         assert not browsers() and not drivers()
         await renderer.render(PDF)
         [browser] = browsers()
-        assert decoders() == [parser]
+        assert templates() == [template]
         names = ["handbook.docx", "plan.pptx", "budget.xlsx", "report.pdf"]
         covers = await asyncio.gather(*(renderer.render(SAMPLES / name) for name in names))
         assert [cover.format for cover in covers] == ["docx", "pptx", "xlsx", "pdf"]
@@ -75,7 +92,7 @@ async def test_browser_is_replaced_after_its_documents_and_never_doubled():
 async def test_everything_closes_when_idle(keep_warm):
     async with renderer_with(browser_idle_timeout=1, keep_warm=keep_warm) as renderer:
         await renderer.render(PDF)
-        await eventually(lambda: not (descendants("chrom") or drivers() or decoders()))
+        await eventually(lambda: not everything())
         assert (await renderer.render(PDF)).pages == 3
 
 
@@ -119,32 +136,42 @@ async def test_recovers_from_a_death_in_mid_render(victim, monkeypatch):
         await eventually(lambda: not is_running(page))
 
 
-@pytest.mark.parametrize("find", [browsers, drivers, decoders])
+@pytest.mark.parametrize("find", [browsers, drivers, templates, decoders])
 async def test_a_death_between_documents_costs_none(find):
     async with renderer_with() as renderer:
         await renderer.render(PDF)
-        [victim] = find()
+        [victim] = await eventually(lambda: len(found := find()) == 1 and found)
         victim.kill()
         await eventually(lambda: not is_running(victim))
         assert (await renderer.render(PDF)).pages == 3
 
 
-async def test_image_process_killed_or_cancelled_in_mid_render():
+@pytest.mark.parametrize("ending", ["decoder killed", "template killed", "cancelled"])
+async def test_decoder_ends_in_mid_render(ending):
     async with renderer_with() as renderer:
-        for is_killed in True, False:
-            await renderer.render(PHOTO)
-            [parser] = decoders()
-            before = parser.cpu_times().user
-            task = asyncio.create_task(renderer.render(slow_to_decode()))
-            await eventually(lambda p=parser, spent=before: p.cpu_times().user > spent + 0.2)
-            if is_killed:
-                parser.kill()
-                assert await failure_of(task) == "crashed"
-            else:
-                task.cancel()
-                await asyncio.wait([task])
-                assert not is_running(parser)
+        task = asyncio.create_task(renderer.render(slow_to_decode()))
+        decoder = await busy_decoder()
+        if ending == "cancelled":
+            task.cancel()
+        else:
+            (decoder if ending == "decoder killed" else decoder.parent()).kill()
+            assert await failure_of(task) == "crashed"
+        await eventually(lambda: not is_running(decoder))
         assert (await renderer.render(PHOTO)).width == 256
+
+
+async def test_no_temporary_space_is_the_machines_fault(monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", "/dev/full")
+    async with Renderer() as renderer:
+        for source in PDF, PHOTO.read_bytes():
+            assert isinstance(await refusal(renderer, source), SetupError)
+        monkeypatch.undo()
+        assert (await renderer.render(PDF)).pages == 3
+
+
+def test_browser_starts_under_a_lower_memory_limit(tmp_path):
+    limited = f'ulimit -d 1500000 && exec "{COMMAND}" render "{PDF}"'
+    assert subprocess.call(["sh", "-c", limited], cwd=tmp_path) == 0
 
 
 async def test_failed_launch_does_not_wedge_later_ones():

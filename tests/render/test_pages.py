@@ -17,15 +17,16 @@ from tests.support.pictures import (
     RED,
     WHITE,
     colour_at,
-    difference,
     is_near,
     opened,
     refusal,
     share_of,
     swatch,
 )
-from thumbnailer.render.parser.pages import archive, markdown, table
-from thumbnailer.render.parser.pages.paper import SANS, Lettering, printable, span
+from thumbnailer.render.formats import csv as table
+from thumbnailer.render.formats import zip as archive
+from thumbnailer.render.formats.text import markdown
+from thumbnailer.render.toolkit.paper import SANS, Lettering, printable, span
 
 GERMAN = "Größere Änderungen für März\n\nDie Prüfung läuft, schöne Grüße aus Köln.\n"
 
@@ -52,12 +53,17 @@ async def test_encoding_and_line_ends_do_not_matter(renderer, text, encoding):
     assert share_of(clean, WHITE) < 0.995
 
 
-@pytest.mark.parametrize(
-    "pair", [("नमस्ते", "दुनिया"), ("سلام", "عالم"), ("世界", "你好"), ("😀", "🌲"), ("שלום", "עולם")]
-)
-async def test_every_script_has_glyphs(renderer, pair):
-    first, second = [await renderer.render((word * 9).encode(), "a.txt") for word in pair]
-    assert difference(first, second) > 0.05
+@pytest.mark.parametrize("word", ["नमस्ते", "سلام", "世界你好", "😀🌲😀", "שלום", "สวัสดี"])
+async def test_every_script_has_glyphs(renderer, word):
+    async def extent(text):
+        picture = opened(await renderer.render(f"x {text * 3}".encode("utf-8-sig"), "a.txt"))
+        return picture.convert("L").point(lambda level: level < 200).getbbox()
+
+    # A missing glyph is a box, and all boxes are of one size. No font has these code points.
+    missing = ["\u0378", "\u0379"] if word < "\uffff" else ["\U00050000", "\U00050001"]
+    boxes, other_boxes = [await extent(each * len(word)) for each in missing]
+    assert abs(boxes[2] - other_boxes[2]) <= 1
+    assert abs(boxes[2] - (await extent(word))[2]) > 3
 
 
 async def test_markup_stays_text(renderer):
@@ -144,7 +150,9 @@ async def test_wide_table_shows_as_many_rows_as_a_narrow_one(renderer):
 
 
 def listed(data):
-    summary, lines = archive.listing(zipfile.ZipFile(io.BytesIO(data), metadata_encoding="cp437"))
+    summary, lines = archive.listing(
+        zipfile.ZipFile(io.BytesIO(data), metadata_encoding="cp437").infolist()
+    )
     return summary, [("  " * line.depth) + line.text for line in lines]
 
 

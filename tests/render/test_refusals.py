@@ -25,10 +25,10 @@ CASES = {
     "no bytes": (b"", "empty", "empty"),
     "blank text": (b" \r\n\t\n", "empty", "blank"),
     "noise": (b"\0" + random.Random(1).randbytes(9000), "unsupported", "no known format"),
-    "rtf": (b"{\\rtf1\\ansi Hello}", "unsupported", "rtf"),
-    "doc": (ole_with("WordDocument"), "unsupported", "Old binary Word"),
-    "xls": (ole_with("Workbook"), "unsupported", "Old binary Excel"),
-    "ppt": (ole_with("PowerPoint Document"), "unsupported", "Old binary PowerPoint"),
+    "rtf": (b"{\\rtf1\\ansi Hello}", "unsupported", "RTF"),
+    "doc": (ole_with("WordDocument"), "unsupported", "old binary Word"),
+    "xls": (ole_with("Workbook"), "unsupported", "old binary Excel"),
+    "ppt": (ole_with("PowerPoint Document"), "unsupported", "old binary PowerPoint"),
     "xlsb": (zipped({"[Content_Types].xml": XLSB}), "unsupported", "XLSB"),
     "locked office": (ole_with("EncryptedPackage"), "encrypted", "password"),
     "locked pdf": (locked_pdf(), "encrypted", "password"),
@@ -52,7 +52,7 @@ async def test_paths_that_are_no_file(renderer, tmp_path):
 
 
 async def test_over_a_limit_is_refused_without_being_read(tmp_path):
-    """None of these could be unpacked or decoded within the memory that the parser has."""
+    """None of these could be unpacked or decoded within the memory that a decoder has."""
     with open(tmp_path / "huge", "wb") as sparse:
         sparse.truncate(2**40)
     bomb = bytearray(zipped({"padding": "x"} | parts_of((SAMPLES / "plan.pptx").read_bytes())))

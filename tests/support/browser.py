@@ -2,7 +2,7 @@ from contextlib import asynccontextmanager
 
 from playwright.async_api import async_playwright
 
-from thumbnailer.render.browser.discovery import find_browser
+from thumbnailer.render.engines.chromium.discovery import find_browser
 
 from .processes import eventually
 

@@ -6,6 +6,10 @@ import zipfile
 import zlib
 
 from fixtures.texts import zipped
+from thumbnailer.render import RenderOptions
+from thumbnailer.render.formats.detection import identify
+from thumbnailer.render.messages import Limits
+from thumbnailer.render.toolkit.document import Document
 
 
 def parts_of(package):
@@ -20,6 +24,23 @@ def edited(package, part, change):
     assert changed != parts[part]
     parts[part] = changed
     return zipped({name: content for name, content in parts.items() if content is not None})
+
+
+def excerpt_of(package):
+    """What the browser is given to draw first."""
+
+    class Asked(BaseException):
+        pass
+
+    def ask(task, *_):
+        raise Asked(task.payload)
+
+    limits = Limits(**{name: getattr(RenderOptions(), name) for name in Limits.model_fields})
+    document = Document(io.BytesIO(package), "", 256, limits, ask)
+    try:
+        identify(document).prepare(document)
+    except Asked as asked:
+        return asked.args[0]
 
 
 def written(document):
@@ -62,14 +83,20 @@ def endless_pdf():
 
 
 def slow_to_decode():
-    """Filters that keep the image process busy for many minutes."""
-    noise = '<feTurbulence baseFrequency=".9" numOctaves="9"/>' * 400
-    shapes = '<rect width="256" height="256" filter="url(#f)"/>' * 400
-    size = 'width="256" height="256"'
-    return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" {size}>'
-        f'<filter id="f">{noise}</filter>{shapes}</svg>'
-    ).encode()
+    """A progressive JPEG whose empty scans keep a decoder busy for minutes."""
+
+    def segment(marker, body):
+        return struct.pack(">BBH", 0xFF, marker, len(body) + 2) + body
+
+    def scan(first, last, data):
+        return segment(0xDA, bytes([1, 1, 0, first, last, 0])) + data
+
+    one_code = b"\1" + bytes(15)
+    tables = segment(0xDB, b"\0" + b"\1" * 64)
+    tables += segment(0xC4, b"\0" + one_code + b"\0") + segment(0xC4, b"\x10" + one_code + b"\xe0")
+    frame = segment(0xC2, struct.pack(">BHHBBBB", 8, 8192, 8192, 1, 1, 0x11, 0))
+    scans = scan(0, 0, bytes(2**17)) + scan(1, 63, bytes(120)) * 30_000
+    return b"\xff\xd8" + tables + frame + scans + b"\xff\xd9"
 
 
 def png_claiming(width, height, interlaced=False):

@@ -73,19 +73,36 @@ def drivers():
     return descendants("run-driver")
 
 
+def templates(of=None):
+    return [each for each in psutil.Process(of).children() if _is_sandboxed_python(each)]
+
+
 def decoders(of=None):
-    return descendants("thumbnailer.render.parser.main", of=of)
+    """They are forks of the template, so they have its command."""
+    children = [child for template in templates(of) for child in template.children()]
+    return [each for each in children if _is_sandboxed_python(each)]
+
+
+def _is_sandboxed_python(process):
+    with suppress(psutil.Error):
+        return "template_main" in " ".join(process.cmdline()) and is_running(process)
+    return False
 
 
 async def freeze_next_decoder(of=None):
     """Suspend the decoder that will get the next document, and return it."""
-    [decoder] = await eventually(lambda: decoders(of))
+    [decoder] = await eventually(lambda: len(found := decoders(of)) == 1 and found)
     decoder.suspend()
     return decoder
 
 
+async def busy_decoder(of=None):
+    def has_worked(decoder):
+        with suppress(psutil.Error):
+            return decoder.cpu_times().user > 0.2
+
+    return await eventually(lambda: next(filter(has_worked, decoders(of)), None))
+
+
 async def kill_busy_decoder(of=None):
-    [decoder] = decoders(of)
-    spent = decoder.cpu_times().user
-    await eventually(lambda: decoder.cpu_times().user > spent + 0.1)
-    decoder.kill()
+    (await busy_decoder(of)).kill()

@@ -5,10 +5,10 @@ import shutil
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
-from ..render import Renderer, RenderError, RenderOptions, SetupError
-from ..render.browser.discovery import find_browser
-from ..render.browser.session import ENGINES, SAMPLES, Session
-from ..render.parser_process import ParserProcess
+from ..render import FORMATS, Renderer, RenderError, RenderOptions, SetupError
+from ..render.engines import Engines
+from ..render.engines.chromium.discovery import find_browser
+from ..render.engines.sandbox.engine import Sandbox
 from .running import BAD_USAGE
 
 # A family, and the Debian package that has it.
@@ -29,7 +29,7 @@ async def examine(options: RenderOptions) -> int:
         "sandbox": _sandbox,
         "fonts": _fonts,
         "libmagic": _libmagic,
-        "images": _images,
+        "decoders": _decoders,
     }
     exit_code = 0
     for name, check in checks.items():
@@ -42,24 +42,24 @@ async def examine(options: RenderOptions) -> int:
 
 
 async def _browser(options: RenderOptions) -> str:
+    formats = [format for format in FORMATS.values() if format.warm_ups]
     async with Renderer(options) as renderer:
-        for engine in ENGINES:
-            await renderer.render(SAMPLES / f"sample.{engine}")
-    return f"{find_browser(options.browser_path)} drew {', '.join(ENGINES)}"
+        for format in formats:
+            await renderer.render(format.sample)
+    return f"{find_browser(options.browser_path)} drew {', '.join(it.name for it in formats)}"
 
 
 async def _sandbox(options: RenderOptions) -> str:
     if not options.browser_sandbox:
         raise SetupError("THUMBNAILER_BROWSER_SANDBOX turns it off.")
-    session = Session(options)
+    engines = Engines(options)
     try:
-        await session.start()
-        await session.take("pdf")
-        is_sandboxed = await session.chromium.is_sandboxed()
+        async with engines.tabs.child() as tab:
+            is_sandboxed = await tab.browser.is_sandboxed()
     except SetupError:
         raise SetupError("Not tested, because the browser does not start.") from None
     finally:
-        await session.close()
+        await engines.close()
     if is_sandboxed is None:
         return "requested; only Linux lets us verify it"
     if not is_sandboxed:
@@ -87,11 +87,19 @@ async def _libmagic(_: RenderOptions) -> str:
     return f"version {magic.version() / 100:.2f}"  # type: ignore[no-untyped-call]
 
 
-async def _images(options: RenderOptions) -> str:
-    parser = ParserProcess(options)
+async def _decoders(options: RenderOptions) -> str:
+    if not options.decoder_sandbox:
+        raise SetupError("THUMBNAILER_DECODER_SANDBOX lets them run unconfined.")
+    sandbox = Sandbox(options)
     try:
-        await parser.start()
+        await sandbox.start()
+        sandbox.formats_in_use.update(name for name, format in FORMATS.items() if format.engine)
+        await sandbox.new_child().start(None)
     finally:
-        await parser.stop()
-    kept_from = ", ".join(parser.restrictions) or "nothing, as this kernel has no Landlock"
-    return f"the image process starts, and is kept from {kept_from}"
+        await sandbox.close()
+    if broken := sandbox.broken_formats:
+        causes = "\n".join(f"{name}: {cause}" for name, cause in broken.items())
+        raise SetupError(
+            f"{', '.join(broken)} cannot be read. Reinstall Thumbnailer.", detail=causes
+        )
+    return f"every format loads; confined by {', '.join(sandbox.layers)}"

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import ConfigurationError
-from ..render import Renderer, RenderError, RenderOptions, SetupError
+from ..render import ErrorCode, Renderer, RenderError, RenderOptions, SetupError
 from .outputs import plan_outputs, write_whole
 from .progress import progress_bar
 from .running import BAD_USAGE, FAILED, literal
@@ -41,6 +41,8 @@ async def render_files(
                 result = await _render_file(renderer, path, output, verbose=verbose)
             except RenderError as error:
                 result = {"input": path, "error": {"code": error.code, "message": error.message}}
+                if error.code in (ErrorCode.INTERNAL, ErrorCode.CRASHED):
+                    print(literal(f"{path}: {error.cause}"), file=sys.stderr)
                 exit_code = max(exit_code, BAD_USAGE if isinstance(error, SetupError) else FAILED)
             results[index] = result
             _report(result, as_json=as_json)
@@ -76,6 +78,7 @@ async def _render_file(renderer: Renderer, path: str, output: Path, *, verbose: 
         "height": thumbnail.height,
         "bytes": len(thumbnail.webp),
         "pages": thumbnail.pages,
+        "incomplete": thumbnail.incomplete,
         "ms": round((time.perf_counter() - start) * 1000),
     }
 
@@ -87,4 +90,4 @@ def _report(result: Result, *, as_json: bool) -> None:
         print(literal(f"{result['input']}: {error['code']}: {error['message']}"), file=sys.stderr)
     else:
         line = "{input} -> {output} ({format}, {width}x{height}, {ms} ms)".format_map(result)
-        print(literal(line), flush=True)
+        print(literal(line + " incomplete" * result["incomplete"]), flush=True)

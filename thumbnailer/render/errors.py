@@ -3,18 +3,20 @@ from ..errors import ThumbnailerError
 
 
 class RenderError(ThumbnailerError):
-    """Why a document has no thumbnail.
-
-    `message` is in our own words and safe to store or show. `detail` is an engine's
-    text, which may quote the document.
-    """
+    """Why a document has no thumbnail. `detail` is an engine's text, which may quote the file."""
 
     code: ErrorCode
 
     def __init__(
-        self, code: ErrorCode, message: str, *, format: str | None = None, detail: str = ""
+        self,
+        code: ErrorCode,
+        message: str,
+        *,
+        format: str | None = None,
+        cause: str = "",
+        detail: str = "",
     ) -> None:
-        super().__init__(code, message)
+        super().__init__(code, message, cause=cause)
         self.format = format
         self.detail = detail
 
@@ -22,18 +24,26 @@ class RenderError(ThumbnailerError):
 class SetupError(RenderError):
     """The machine cannot render until someone acts. The message names the fix."""
 
-    def __init__(self, message: str, *, detail: str = "") -> None:
-        super().__init__(ErrorCode.UNAVAILABLE, message, detail=detail)
+    def __init__(self, message: str, *, cause: str = "", detail: str = "") -> None:
+        super().__init__(ErrorCode.UNAVAILABLE, message, cause=cause, detail=detail)
+
+
+def internal(cause: str, detail: str = "") -> RenderError:
+    message = "Thumbnailer failed, through no fault of the file. The log has the cause."
+    return RenderError(ErrorCode.INTERNAL, message, cause=cause, detail=detail)
+
+
+def encrypted() -> RenderError:
+    return RenderError(ErrorCode.ENCRYPTED, "The file is protected by a password.")
 
 
 def file_too_large(limit: int) -> RenderError:
     return RenderError(ErrorCode.TOO_LARGE, f"The file is over the limit of {in_units(limit)}.")
 
 
-def out_of_memory(limit: int) -> RenderError:
-    return RenderError(
-        ErrorCode.TOO_LARGE, f"Drawing the file needs more than {in_units(limit)} of memory."
-    )
+def out_of_memory(limit: int, cause: str = "") -> RenderError:
+    message = f"Drawing the file needs more than {in_units(limit)} of memory."
+    return RenderError(ErrorCode.TOO_LARGE, message, cause=cause)
 
 
 def in_units(size: int) -> str:

@@ -7,7 +7,7 @@ OVERSAMPLING = 2
 
 @dataclass(frozen=True, kw_only=True)
 class RenderOptions:
-    """Limits and browser settings for a `Renderer`. Times are in seconds."""
+    """Limits and engine settings for a `Renderer`. Times are in seconds."""
 
     size: int = MAX_SIZE
     timeout: float = 60
@@ -16,6 +16,7 @@ class RenderOptions:
     max_pixels: int = 300_000_000
     max_unpacked_bytes: int = 2 * 2**30
     max_memory_bytes: int = 2 * 2**30
+    decoder_sandbox: bool = True
     browser_path: str | None = None
     browser_sandbox: bool = True
     browser_idle_timeout: float = 60
@@ -23,8 +24,13 @@ class RenderOptions:
     keep_warm: bool = False
 
     def __post_init__(self) -> None:
-        if not 1 <= self.size <= MAX_SIZE:
-            raise ValueError(f"size must be from 1 to {MAX_SIZE}")
+        checked_size(self.size)
         for name in "timeout", "concurrency", "browser_max_documents":
             if not getattr(self, name) > 0:
                 raise ValueError(f"{name} must be above 0")
+
+
+def checked_size(size: int) -> int:
+    if not 1 <= size <= MAX_SIZE:
+        raise ValueError(f"size must be from 1 to {MAX_SIZE}")
+    return size

@@ -1,8 +1,5 @@
 from dataclasses import dataclass, field
 
-# Raise this when covers improve enough to be worth `thumbnailer retry --outdated`.
-RENDERER_VERSION = 1
-
 MAX_BYTES = 128 * 1024
 
 
@@ -17,3 +14,5 @@ class Thumbnail:
     """Pages or slides, or None if not known exactly."""
     placeholder: str
     """A ThumbHash, in base64."""
+    incomplete: bool = False
+    """Something on the cover had to be left out."""

@@ -1,0 +1,90 @@
+"""Whose fault a failure is, and what the log is told."""
+
+import re
+
+import pytest
+
+from fixtures import SAMPLES
+from tests.support.documents import edited
+from tests.support.pictures import refusal
+from thumbnailer.cli.doctor import examine
+from thumbnailer.render import Renderer, RenderError, RenderOptions
+
+CAPPED = RenderOptions(max_memory_bytes=700 * 2**20)
+
+
+async def test_missing_library_is_our_fault_and_spoils_only_its_format(altered, capsys):
+    altered.on_start("import sys; sys.modules['pillow_heif'] = None")
+    async with Renderer() as renderer:
+        for _ in range(3):  # later decoders come from a template that has tried it too
+            error = await refusal(renderer, SAMPLES / "morning.heic")
+            assert (error.code, error.format) == ("internal", "heic")
+            assert error.cause == "ModuleNotFoundError at formats/heic.py:1"
+        assert (await renderer.render(SAMPLES / "sunset.jpg")).width == 256
+    assert await examine(RenderOptions()) == 2
+    assert re.search(r"FAIL  decoders: heic .*\n.*pillow_heif", capsys.readouterr().out)
+
+
+@pytest.mark.parametrize(
+    ("fault", "code", "cause"),
+    [
+        ("{}[document.head]", "internal", "KeyError at formats/gif.py:"),
+        ("import ctypes; ctypes.string_at(8)", "crashed", "decoder: signal 11"),
+        ("os._exit(3)", "crashed", "decoder: exit status 3"),
+        ("bytearray(2**30)", "too_large", "MemoryError at formats/gif.py:"),
+        ("import pyvips; pyvips.glib_lib.g_malloc(2**30)", "too_large", "decoder: signal"),
+    ],
+)
+async def test_decoders_fault(altered, fault, code, cause):
+    altered.as_gif(fault)
+    async with Renderer(CAPPED) as renderer:
+        error = await refusal(renderer, b"GIF89a private words")
+    assert error.code == code and error.cause.startswith(cause)
+    assert "private" not in error.message + error.cause
+
+
+@pytest.mark.parametrize(
+    ("fault", "code", "cause"),
+    [
+        ("null['private']", "internal", "TypeError at test.js:"),
+        (
+            "for (const all = []; ; ) all.push(new Uint8Array(2 ** 27).fill(1))",
+            "too_large",
+            "Range",
+        ),
+        (
+            "for (const all = []; ; ) all.push(new Array(1e6).fill(0.5))",
+            "too_large",
+            "page: signal",
+        ),
+    ],
+)
+async def test_pages_fault(run_in_page, fault, code, cause):
+    async with Renderer(CAPPED) as renderer:
+        with pytest.raises(RenderError) as caught:
+            await run_in_page(renderer, fault)
+        assert caught.value.code == code and caught.value.cause.startswith(cause)
+        assert "private" not in caught.value.message + caught.value.cause
+        assert await run_in_page(renderer, "return 1") == 1
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        b"<w:sdt>" * 3000 + b"</w:sdt>" * 3000,
+        b"<w:p><w:r><w:t>%s</w:t></w:r></w:p>" % (b"x" * 2**24),
+    ],
+    ids=["deep", "long"],
+)
+async def test_xml_over_a_limit_is_too_large(renderer, body):
+    package = edited(
+        (SAMPLES / "handbook.docx").read_bytes(),
+        "word/document.xml",
+        lambda xml: xml.replace(b"<w:body>", b"<w:body>" + body),
+    )
+    assert (await refusal(renderer, package)).code == "too_large"
+
+
+async def test_damage_keeps_its_cause(renderer):
+    error = await refusal(renderer, b"\x89PNG\r\n\x1a\nprivate")
+    assert error.code == "corrupt" and error.cause.startswith("Error at toolkit/vips.py:")

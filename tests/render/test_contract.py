@@ -1,0 +1,102 @@
+"""What holds for every format in the registry."""
+
+import gzip
+import io
+import random
+import re
+import subprocess
+import sys
+import tempfile
+import zipfile
+
+import pytest
+
+from fixtures import REFERENCES, SAMPLES
+from fixtures.makers import MAKERS
+from fixtures.texts import zipped
+from tests.support.pictures import difference, opened
+from tests.support.processes import ROOT
+from thumbnailer.render import FORMATS, RenderError
+
+# A package with a password is a row of its own, which only refuses.
+DRAWN = sorted(name for name, format in FORMATS.items() if format.engine and name != "ooxml")
+# The start of one of these is a sound file too.
+OPEN_ENDED = {"text", "csv"}
+FILES_FAULTS = {"corrupt", "unsupported", "encrypted", "empty", "too_large"}
+
+each_format = pytest.mark.parametrize("format", DRAWN)
+
+
+def sample_of(format):
+    return SAMPLES / MAKERS[format][0]
+
+
+async def outcome(renderer, content, name):
+    try:
+        return await renderer.render(content, name)
+    except RenderError as error:
+        return error
+
+
+@each_format
+async def test_sample_looks_like_its_reference(renderer, format):
+    thumbnail = await renderer.render(sample_of(format))
+    assert (thumbnail.format, thumbnail.incomplete) == (format, False)
+    assert opened(thumbnail).size == (thumbnail.width, thumbnail.height)
+    assert not {"exif", "xmp", "icc_profile"} & set(opened(thumbnail).info)
+    assert difference(thumbnail, (REFERENCES / f"{format}.webp").read_bytes()) < 2
+
+
+@each_format
+async def test_size_belongs_to_the_request(renderer, format):
+    assert max(opened(await renderer.render(sample_of(format), size=48)).size) == 48
+
+
+@each_format
+async def test_copy_cut_short_is_corrupt(renderer, format):
+    whole = sample_of(format).read_bytes()
+    result = await outcome(renderer, whole[: len(whole) // 2], sample_of(format).name)
+    if format in OPEN_ENDED:
+        assert result.format == format and not isinstance(result, RenderError)
+    else:
+        assert result.code == "corrupt"
+
+
+@each_format
+async def test_damage_is_never_our_fault(renderer, format):
+    chance = random.Random(format)
+    for _ in range(2 if FORMATS[format].engine != "decoder" else 8):
+        content = bytearray(sample_of(format).read_bytes())
+        for _ in range(4):
+            content[int(len(content) * chance.random() ** 3)] = chance.randrange(256)
+        result = await outcome(renderer, bytes(content), sample_of(format).name)
+        assert not isinstance(result, RenderError) or result.code in FILES_FAULTS, result.cause
+
+
+def test_docs_list_the_formats():
+    table = (
+        (ROOT / "docs/rendering.md").read_text().partition("| `format` |")[2].partition("\n\n")[0]
+    )
+    listed = re.findall(r"`(\w+)`", " ".join(re.findall(r"(?m)^\|([^|]*)", table)))
+    assert sorted(listed) == DRAWN
+
+
+def test_registry_imports_no_decoder():
+    script = "import sys, thumbnailer.render; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"pyvips", "PIL", "lxml", "magic", "playwright"} & set(loaded)
+
+
+async def test_any_binary_file_object(renderer, tmp_path):
+    photo = sample_of("png").read_bytes()
+    (tmp_path / "a.gz").write_bytes(gzip.compress(photo))
+    with (
+        tempfile.SpooledTemporaryFile() as spooled,
+        tempfile.NamedTemporaryFile() as named,
+        gzip.open(tmp_path / "a.gz") as compressed,
+        zipfile.ZipFile(io.BytesIO(zipped({"a": photo}))).open("a") as member,
+        subprocess.Popen(["cat", sample_of("png")], stdout=subprocess.PIPE) as writer,
+    ):
+        spooled.write(photo), named.write(photo)
+        for file in io.BytesIO(photo), spooled, named, compressed, member, writer.stdout:
+            assert (await renderer.render(file)).webp == (await renderer.render(photo)).webp

@@ -1,1 +1,0 @@
-"""Chromium: its lifecycle, the origin that it loads from, and one JS entry per format."""

@@ -1,0 +1,195 @@
+"""One Chromium process, with the Playwright driver that launched it."""
+
+import asyncio
+import os
+import shutil
+import tempfile
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import psutil
+from playwright.async_api import CDPSession, Playwright, async_playwright
+
+from ....errors import type_and_place
+from ...errors import ErrorCode, RenderError, SetupError
+from ...options import RenderOptions
+from .discovery import find_browser
+
+LAUNCH_TIMEOUT = 30
+# A browser that takes this long over a command is frozen.
+COMMAND_TIMEOUT = 10
+EXIT_TIMEOUT = 2
+
+SANDBOX_FIX = (
+    "Chromium's sandbox cannot start, because this process may not create user namespaces. "
+    "In Docker, use the seccomp profile in deploy/. On Ubuntu, allow them with `sysctl "
+    "kernel.apparmor_restrict_unprivileged_userns=0`. Only if you accept the risk, set "
+    "THUMBNAILER_BROWSER_SANDBOX=false."
+)
+
+
+def browser_crashed(cause: str) -> RenderError:
+    return RenderError(ErrorCode.CRASHED, "The browser crashed or stopped responding.", cause=cause)
+
+
+class Browser:
+    def __init__(self, options: RenderOptions) -> None:
+        self.crash_watchers: dict[str, Callable[[int], None]] = {}
+        """By target id. Each is called with the wait status of its page's process."""
+        self._options = options
+        self._folder: Path | None = None
+        self._playwright: Playwright | None = None
+        self._session: CDPSession
+        self._processes: list[psutil.Process] = []
+        self._lost: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+
+    async def launch(self, origin: str) -> None:
+        """Start a browser that can reach `origin` (host:port) and nothing else."""
+        executable = find_browser(self._options.browser_path)
+        try:
+            async with asyncio.timeout(LAUNCH_TIMEOUT + COMMAND_TIMEOUT):
+                await self._launch(executable, origin)
+        except Exception as error:
+            raise _launch_failure(executable, error) from None
+
+    @property
+    def is_alive(self) -> bool:
+        return not self._lost.done() and all(map(_is_running, self._processes))
+
+    async def send(self, method: str, **params: object) -> dict[str, Any]:
+        """Run a DevTools command. Any failure condemns this browser."""
+        if not self.is_alive:
+            raise browser_crashed("browser: gone")
+        command = asyncio.ensure_future(self._session.send(method, params))
+        command.add_done_callback(lambda task: task.cancelled() or task.exception())
+        either: list[asyncio.Future[Any]] = [command, self._lost]
+        await asyncio.wait(either, timeout=COMMAND_TIMEOUT, return_when=asyncio.FIRST_COMPLETED)
+        if command.done() and not command.exception():
+            return command.result()
+        command.cancel()
+        cause = f"browser: no answer to {method}" if self.is_alive else "browser: gone"
+        self.kill()
+        raise browser_crashed(cause)
+
+    async def is_sandboxed(self) -> bool | None:
+        """Whether every page is more confined than the browser. None where we cannot tell."""
+        if not psutil.LINUX:
+            return None
+        listed = (await self.send("SystemInfo.getProcessInfo"))["processInfo"]
+        filters, namespaces = _confinement(self._processes[0].pid)
+        pages = [_confinement(each["id"]) for each in listed if each["type"] == "renderer"]
+        return bool(pages) and all(page[0] > filters and page[1] > namespaces for page in pages)
+
+    def kill(self) -> list[psutil.Process]:
+        """End the browser and its helpers now, and return them."""
+        self._mark_lost()
+        family = self._processes[:1]
+        with suppress(psutil.Error):
+            family += [child for browser in family for child in browser.children(recursive=True)]
+        for process in family:
+            with suppress(psutil.Error):
+                process.kill()
+        return family
+
+    async def close(self) -> None:
+        if self._processes and self.is_alive:
+            # A browser that exits by itself leaves no zombies for an init process to reap.
+            await _briefly(self._session.send("Browser.close"))
+            await _briefly(_until_gone(self._processes[:1]))
+        family = self.kill()
+        if self._playwright:
+            await _briefly(self._playwright.stop())
+        for driver in self._processes[1:]:
+            with suppress(psutil.Error):
+                driver.kill()
+        await _briefly(_until_gone(family + self._processes))
+        if self._folder:
+            shutil.rmtree(self._folder, ignore_errors=True)
+
+    async def _launch(self, executable: Path, origin: str) -> None:
+        self._folder = Path(tempfile.mkdtemp(prefix="thumbnailer-browser-"))
+        self._playwright = await async_playwright().start()
+        browser = await self._playwright.chromium.launch(
+            executable_path=Path(__file__).with_name("launch.sh"),
+            chromium_sandbox=self._options.browser_sandbox,
+            args=[
+                # Playwright's routing and a CSP each let some protocols through; these do not.
+                f"--host-resolver-rules=MAP {origin} {origin}, MAP * ~NOTFOUND",
+                "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+                "--no-proxy-server",
+                "--disable-gpu",
+                "--disable-software-rasterizer",
+                "--disable-lcd-text",
+                "--font-render-hinting=none",
+                # A page lives for one document, so favour code that is quick to compile.
+                "--js-flags=--no-wasm-tier-up --no-wasm-dynamic-tiering --always-sparkplug",
+            ],
+            env={
+                "BROWSER": str(executable),
+                "MEMORY_KIB": str(self._options.max_memory_bytes // 1024),
+                "HOME": str(self._folder),
+                "TMPDIR": str(self._folder),
+                "PATH": "/usr/sbin:/usr/bin:/sbin:/bin",
+            },
+            artifacts_dir=self._folder,
+            timeout=LAUNCH_TIMEOUT * 1000,
+            # Signals are for the service, which may want to finish this document first.
+            handle_sigint=False,
+            handle_sigterm=False,
+            handle_sighup=False,
+        )
+        browser.on("disconnected", lambda _: self._mark_lost())
+        self._session = await browser.new_browser_cdp_session()
+        self._session.on("Target.targetCrashed", self._on_page_crash)
+        pages = {"discover": True, "filter": [{"type": "page"}]}
+        await self._session.send("Target.setDiscoverTargets", pages)
+        listed = (await self._session.send("SystemInfo.getProcessInfo"))["processInfo"]
+        main = psutil.Process(next(each["id"] for each in listed if each["type"] == "browser"))
+        drivers = [each for each in main.parents() if each.ppid() == os.getpid()]
+        self._processes = [main, *drivers]
+
+    def _on_page_crash(self, event: dict[str, Any]) -> None:
+        if watcher := self.crash_watchers.pop(event["targetId"], None):
+            watcher(event["errorCode"])
+
+    def _mark_lost(self) -> None:
+        if not self._lost.done():
+            self._lost.set_result(None)
+
+
+def _launch_failure(executable: Path, error: Exception) -> SetupError:
+    log, cause = str(error), type_and_place(error)
+    if isinstance(error, OSError) and error.strerror:
+        return SetupError(f"Chromium cannot be started: {error.strerror}.", cause=cause)
+    if any(sign in log for sign in ("usable sandbox", "sandboxing failed", "new namespace")):
+        return SetupError(SANDBOX_FIX, detail=log)
+    advice = "Run `thumbnailer doctor` to see its output."
+    if os.geteuid() == 0 and "Permission denied" in log:
+        advice = "Under root it runs as `nobody`, who must be able to reach it and TMPDIR."
+    return SetupError(f"Chromium ({executable}) did not start. {advice}", cause=cause, detail=log)
+
+
+def _confinement(pid: int) -> tuple[int, int]:
+    """How many system call filters and PID namespaces a process is inside."""
+    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    status = dict(line.partition(":")[::2] for line in lines)
+    return int(status.get("Seccomp_filters", status["Seccomp"])), len(status["NSpid"].split())
+
+
+def _is_running(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
+
+
+async def _until_gone(processes: list[psutil.Process]) -> None:
+    while any(map(_is_running, processes)):  # noqa: ASYNC110 - not our children, so no event
+        await asyncio.sleep(0.01)
+
+
+async def _briefly(step: Awaitable[object]) -> None:
+    with suppress(Exception):
+        await asyncio.wait_for(step, EXIT_TIMEOUT)

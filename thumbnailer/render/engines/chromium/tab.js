@@ -1,0 +1,63 @@
+// The page's main loop: ask the origin for a task, run a format's script, report the pixels.
+// The reports are models in messages.py.
+
+import { openCommonFonts } from "./fonts.js";
+
+const MAX_TEXT = 3500;
+let consoleText = "";
+
+for (const level of ["log", "info", "warn", "error"]) {
+  console[level] = (...parts) => {
+    if (consoleText.length < MAX_TEXT) consoleText += `${parts.join(" ").slice(0, 500)}\n`;
+  };
+}
+
+const shortened = (text) => String(text).slice(0, MAX_TEXT).toWellFormed();
+
+/** A script names the reason for what it blames on the file. Anything else is our own fault. */
+function refusalFor(error) {
+  const cause = error?.cause ?? error;
+  const isMemory = /allocation failed|out of memory|cannot allocate/i.test(cause?.message);
+  const place = /\/assets\/([\w.-]{1,60}:\d+:\d+)\)?$/m.exec(cause?.stack)?.[1];
+  return {
+    reason: isMemory ? "memory" : (error?.reason ?? "internal"),
+    cause: `${/^\w{0,60}/.exec(cause?.name ?? "Error")[0]} at ${place ?? "an unknown place"}`,
+    detail: shortened(cause?.stack ?? cause),
+  };
+}
+
+async function perform(task, bytes) {
+  const script = task.script && (await import(`/assets/${task.script}.js`));
+  if (!task.size) return ["Loaded", {}];
+  if (task.isWarmUp) openCommonFonts();
+
+  const canvas = document.createElement("canvas");
+  const context = canvas.getContext("2d", { willReadFrequently: true });
+  const facts = await script.draw(canvas, bytes, task, () => consoleText);
+  const { width, height } = canvas;
+  context.resetTransform();
+  context.globalAlpha = 1;
+  context.globalCompositeOperation = "destination-over";
+  context.fillStyle = "white";
+  context.fillRect(0, 0, width, height);
+  return ["Drawing", { ...facts, width, height }, context.getImageData(0, 0, width, height).data];
+}
+
+// The service learns of this page's death when the request breaks.
+fetch("lifeline").catch(() => {});
+
+for (;;) {
+  const response = await fetch("task");
+  if (!response.ok) break;
+  const task = JSON.parse(response.headers.get("Task"));
+  const [kind, fields, pixels = []] = await perform(task, await response.arrayBuffer()).catch(
+    (error) => ["Refusal", refusalFor(error)],
+  );
+  const json = JSON.stringify({ ...fields, console: shortened(consoleText) });
+  const header = new TextEncoder().encode(`${kind}\n${json}\n`);
+  const body = new Uint8Array(header.length + pixels.length);
+  body.set(header);
+  body.set(pixels, header.length);
+  consoleText = "";
+  await fetch("report", { method: "POST", body });
+}

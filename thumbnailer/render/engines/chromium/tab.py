@@ -1,0 +1,163 @@
+"""A page in a context of its own, which draws for at most one user's document.
+
+Playwright launches the browser and carries our commands, but never attaches to the page:
+that would double a context's cost. The page asks the origin for work instead (tab.js).
+"""
+
+import asyncio
+import json
+import os
+import signal
+from contextlib import suppress
+from typing import Any
+
+from aiohttp import web
+
+from ....errors import type_and_place
+from ...errors import RenderError, internal, out_of_memory
+from ...formats.registry import FORMATS
+from ...messages import MAX_DRAWING_SIDE, Draw, Drawing, Expected, Message, Refusal, parse
+from ...options import OVERSAMPLING, RenderOptions
+from ..processes import describe_exit
+from .browser import Browser, browser_crashed
+from .origin import Origin
+
+# For steps that involve no user's document.
+OWN_WORK_TIMEOUT = 20
+PULSE_INTERVAL = 2
+# How long the news of a page's exit status may trail its death.
+STATUS_TIMEOUT = 2
+# A larger file is read by ranges, as far as its first page needs.
+WHOLE_FILE_BYTES = 4 * 2**20
+FIRST_RANGE_BYTES = 2**16
+MAX_REPORT_BYTES = MAX_DRAWING_SIDE**2 * 4 + 2**17
+NO_STORE = {"Cache-Control": "no-store"}
+
+
+class Loaded(Message):
+    """The page's answer to a task that has nothing to draw."""
+
+    console: str
+
+
+class Tab:
+    def __init__(self, browser: Browser, origin: Origin, options: RenderOptions) -> None:
+        self.browser = browser
+        self._origin = origin
+        self._options = options
+        self._key = origin.admit(self._handle)
+        self._context: str | None = None
+        self._target = ""
+        self._file: int | None = None
+        self._tasks = asyncio.Queue[tuple[dict[str, Any], bytes]]()
+        self._report: asyncio.Future[bytes]
+        self._gone: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._exit_status: asyncio.Future[int] = asyncio.get_running_loop().create_future()
+
+    @property
+    def is_alive(self) -> bool:
+        return not self._gone.done()
+
+    async def start(self, format: str | None) -> None:
+        created = await self.browser.send("Target.createBrowserContext")
+        self._context = created["browserContextId"]
+        created = await self.browser.send(
+            "Target.createTarget",
+            url=f"http://{self._origin.address}/{self._key}/",
+            browserContextId=self._context,
+            width=16,
+            height=16,
+        )
+        self._target = created["targetId"]
+        self.browser.crash_watchers[self._target] = self._exit_status.set_result
+        await self._own_work({"script": format}, b"", Loaded)
+
+    async def warm_up(self, format: str) -> None:
+        task = {"script": format, "size": self._options.size * OVERSAMPLING, "isWarmUp": True}
+        await self._own_work(task, FORMATS[format].sample.read_bytes(), Drawing)
+
+    async def draw(self, draw: Draw, file: int) -> Drawing | Refusal:
+        task, body = {**draw.hints, "script": draw.script, "size": draw.size}, draw.payload
+        if not body:
+            self._file, length = file, os.fstat(file).st_size
+            task["length"] = length
+            body = os.pread(file, length if length <= WHOLE_FILE_BYTES else FIRST_RANGE_BYTES, 0)
+        try:
+            report = await self._run(task, body, Drawing, Refusal)
+        finally:
+            self._file = None
+        assert isinstance(report, Drawing | Refusal)
+        return report
+
+    def dismiss(self) -> None:
+        self._origin.dismiss(self._key)
+
+    async def close(self) -> None:
+        self._mark_gone()
+        self.browser.crash_watchers.pop(self._target, None)
+        if self._context:
+            with suppress(RenderError):
+                await self.browser.send(
+                    "Target.disposeBrowserContext", browserContextId=self._context
+                )
+
+    async def _own_work(self, task: dict[str, Any], body: bytes, answer: type[Message]) -> None:
+        try:
+            async with asyncio.timeout(OWN_WORK_TIMEOUT):
+                report = await self._run(task, body, answer, Refusal)
+        except TimeoutError:
+            self.browser.kill()
+            raise browser_crashed("page: too slow to get ready") from None
+        if isinstance(report, Refusal):
+            raise internal(f"{task['script']}.js: {report.cause}", report.detail)
+
+    async def _run(self, task: dict[str, Any], body: bytes, *expected: type[Expected]) -> Expected:
+        self._report = asyncio.get_running_loop().create_future()
+        self._tasks.put_nowait((task, body))
+        either: list[asyncio.Future[Any]] = [self._report, self._gone]
+        while not any(each.done() for each in either):
+            done, _ = await asyncio.wait(
+                either, timeout=PULSE_INTERVAL, return_when=asyncio.FIRST_COMPLETED
+            )
+            if not done:  # a slow document, or a frozen browser?
+                await self.browser.send("Browser.getVersion")
+        if not self._report.done():
+            raise await self._cause_of_death()
+        try:
+            kind, fields, payload = self._report.result().split(b"\n", 2)
+            return parse(kind, fields, payload, *expected)
+        except ValueError as error:
+            raise internal(f"invalid message from a page: {type_and_place(error)}") from None
+
+    async def _cause_of_death(self) -> RenderError:
+        if self.browser.is_alive:
+            await asyncio.wait([self._exit_status], timeout=STATUS_TIMEOUT)
+        if not self._exit_status.done():
+            return browser_crashed("page: gone" if self.browser.is_alive else "browser: gone")
+        exit_code = os.waitstatus_to_exitcode(self._exit_status.result())
+        cause = f"page: {describe_exit(exit_code)}"
+        if exit_code == -signal.SIGTRAP:  # how Chromium ends a page that is refused memory
+            return out_of_memory(self._options.max_memory_bytes, cause)
+        return browser_crashed(cause)
+
+    async def _handle(self, route: str, request: web.BaseRequest) -> web.StreamResponse:
+        if route == "lifeline":  # held open for as long as the page lives
+            try:
+                await asyncio.shield(self._gone)
+            finally:
+                self._mark_gone()
+        elif route == "task":
+            task, body = await self._tasks.get()
+            return web.Response(body=body, headers={"Task": json.dumps(task), **NO_STORE})
+        elif route == "report" and not self._report.done():
+            self._report.set_result(await request.clone(client_max_size=MAX_REPORT_BYTES).read())
+            return web.Response(status=204)
+        elif route == "document" and self._file is not None:
+            start, stop = request.http_range.start or 0, request.http_range.stop or 0
+            size = max(0, min(stop - start, self._options.max_file_bytes))
+            return web.Response(body=os.pread(self._file, size, start), headers=NO_STORE)
+        return web.Response(status=404)
+
+    def _mark_gone(self) -> None:
+        if not self._gone.done():
+            self._gone.set_result(None)

@@ -1,0 +1,41 @@
+"""What an engine provides, so that one supervisor can run any of them."""
+
+from typing import Protocol, TypeVar
+
+
+class Child(Protocol):
+    """A process or browser context that serves at most one user's document."""
+
+    @property
+    def is_alive(self) -> bool:
+        """False only once it is known to have died."""
+
+    async def start(self, format: str | None) -> None:
+        """Get ready, and for that format in particular if there is one."""
+
+    async def warm_up(self, format: str) -> None:
+        """Work on a sample of our own, so that the real document goes quicker."""
+
+    def dismiss(self) -> None:
+        """Cut it off from its document now. `close` follows."""
+
+    async def close(self) -> None: ...
+
+
+AnyChild = TypeVar("AnyChild", bound=Child)
+MadeChild = TypeVar("MadeChild", bound=Child, covariant=True)
+
+
+class Engine(Protocol[MadeChild]):
+    """A long-lived process that makes children, and itself reads no document."""
+
+    @property
+    def is_alive(self) -> bool: ...
+
+    async def start(self) -> None:
+        """Raise `SetupError` if this machine cannot run it."""
+
+    def new_child(self) -> MadeChild: ...
+
+    async def close(self) -> None:
+        """End it and all its children, however far `start` got."""

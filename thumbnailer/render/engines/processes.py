@@ -1,0 +1,45 @@
+"""Starts and ends Python processes that inherit no credential."""
+
+import asyncio
+import os
+import signal
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+PACKAGE = Path(__file__).parents[2]
+# What the interpreter and Fontconfig need.
+INHERITED = ("HOME", "LD_LIBRARY_PATH", "FONTCONFIG_FILE", "FONTCONFIG_PATH")
+
+
+async def start_python(
+    code: str, *arguments: object, descriptor: int | None = None
+) -> asyncio.subprocess.Process:
+    """Run `code` with this very package. The arguments are `sys.argv[2:]`."""
+    # The package is imported ahead of any other copy, but its neighbours shadow no library.
+    find_package = (
+        "import sys; sys.path.insert(0, sys.argv[1]); import thumbnailer; del sys.path[0]; "
+    )
+    return await asyncio.create_subprocess_exec(
+        *(sys.executable, "-P", "-c", find_package + code, str(PACKAGE.parent)),
+        *map(str, arguments),
+        env={name: os.environ[name] for name in INHERITED if name in os.environ},
+        stdin=asyncio.subprocess.DEVNULL,
+        # Decoders print parts of what they read.
+        stdout=asyncio.subprocess.DEVNULL,
+        stderr=asyncio.subprocess.DEVNULL,
+        pass_fds=[] if descriptor is None else [descriptor],
+        cwd="/",
+        start_new_session=True,
+    )
+
+
+async def stop(process: asyncio.subprocess.Process) -> int:
+    if process.returncode is None:
+        with suppress(ProcessLookupError):
+            os.kill(process.pid, signal.SIGKILL)
+    return await process.wait()
+
+
+def describe_exit(code: int) -> str:
+    return f"exit status {code}" if code >= 0 else f"signal {-code} ({signal.strsignal(-code)})"

@@ -1,0 +1,140 @@
+"""What a decoder gives up before it reads a stranger's file.
+
+Namespaces or Landlock, and both where there are both, keep it from every file but code and fonts.
+A list of allowed system calls keeps it from the network and from other processes.
+"""
+
+import os
+import resource
+import signal
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from ...errors import SetupError
+from ..processes import PACKAGE
+from . import linux
+
+NOBODY = 65534
+NAMESPACES, LANDLOCK, SECCOMP = "namespaces", "Landlock", "seccomp"
+MAX_STDERR_BYTES = 2**20
+
+READABLE = (
+    *("/usr", "/lib", "/lib64", "/nix/store", "/etc/ld.so.cache", "/etc/magic", "/etc/localtime"),
+    *("/etc/fonts", "/var/cache/fontconfig", "~/.cache/fontconfig", "~/.config/fontconfig"),
+    *("~/.fonts", "~/.local/share/fonts", "/sys/devices/system/cpu", "/proc/cpuinfo"),
+    "/dev/urandom",
+)
+# Nothing here makes a socket or a process, or changes a file.
+SYSTEM_CALLS = """
+    read readv pread64 preadv write writev lseek close dup dup2 dup3 pipe pipe2 eventfd2 fadvise64
+    open openat access faccessat faccessat2 stat lstat fstat newfstatat statx statfs fstatfs
+    readlink readlinkat getdents getdents64 getcwd recvfrom recvmsg sendto getsockname
+    poll ppoll select pselect6 futex nanosleep clock_nanosleep restart_syscall exit exit_group
+    brk mmap mremap munmap mprotect madvise membarrier rseq set_robust_list set_tid_address
+    rt_sigaction rt_sigprocmask rt_sigreturn sigaltstack sched_yield sched_getaffinity getcpu
+    getpid getppid gettid getuid geteuid getgid getegid getresuid getresgid getrandom getrusage
+    clock_gettime clock_getres gettimeofday time times uname sysinfo
+"""
+ANY = 2**64 - 1
+THREAD = 0x10000
+# Commands of `fcntl` that only concern the descriptor. Others can direct signals at a process.
+DESCRIPTOR_COMMANDS = (0, 1, 2, 3, 4, 1030)
+
+REFUSAL = (
+    "Decoders cannot be confined: {}. Only if you accept the risk, set "
+    "THUMBNAILER_DECODER_SANDBOX=false."
+)
+
+
+class Confinement:
+    """Made in the template, which enters the part that its decoders can share."""
+
+    def __init__(self, max_memory_bytes: int) -> None:
+        self.layers: list[str] = []
+        self._ruleset: int | None = None
+        self._filter: linux.SystemCallFilter | None = None
+        _limit(resource.RLIMIT_CORE, 0)
+        _limit(resource.RLIMIT_DATA, max_memory_bytes)
+        if sys.platform != "linux":
+            _leave_root()
+            return
+        readable = _readable_paths()
+        with suppress(OSError):
+            self._filter = _system_call_filter()
+            self.layers.append(SECCOMP)
+        with suppress(OSError):
+            linux.enter_namespaces(readable)
+            self.layers.append(NAMESPACES)
+        with suppress(OSError):
+            self._ruleset = linux.landlock_ruleset(filter(os.path.exists, readable))
+            self.layers.append(LANDLOCK)
+        linux.keep_capabilities_on_setuid()
+        _leave_root()
+        try:
+            # Code in root's home is out of `nobody`'s reach, unless namespaces have moved it.
+            is_in_reach = all(os.access(path, os.R_OK) for path in (__file__, os.__file__))
+            linux.set_capabilities(0 if is_in_reach else linux.READ_ANY_FOLDER)
+        except OSError:
+            message = (
+                "Under root, decoders run as `nobody`, who must be able to read Python and us."
+            )
+            raise SetupError(message) from None
+
+    def require(self) -> None:
+        if NAMESPACES not in self.layers and LANDLOCK not in self.layers:
+            reason = "that needs Linux with Landlock, or leave to create user and mount namespaces"
+            raise SetupError(REFUSAL.format(reason))
+        if SECCOMP not in self.layers:
+            raise SetupError(REFUSAL.format("install libseccomp2"))
+
+    def enter(self) -> None:
+        """In a decoder, just forked. Each has a Landlock domain of its own."""
+        _limit(resource.RLIMIT_FSIZE, MAX_STDERR_BYTES)
+        if sys.platform == "linux":
+            linux.die_with_parent(signal.SIGKILL)
+        if self._ruleset is not None:
+            linux.enter_landlock(self._ruleset)
+        if self._filter:
+            # So that it can abort, which is how some libraries say that memory has run out.
+            self._filter.allow("tgkill", (0, ANY, os.getpid()))
+            self._filter.enter()
+
+
+def _system_call_filter() -> linux.SystemCallFilter:
+    rules = linux.SystemCallFilter()
+    for name in SYSTEM_CALLS.split():
+        rules.allow(name)
+    rules.allow("clone", (0, THREAD, THREAD))
+    rules.allow("prlimit64", (0, ANY, 0), (2, ANY, 0))  # only to read its own limits
+    for command in DESCRIPTOR_COMMANDS:
+        rules.allow("fcntl", (1, ANY, command))
+    return rules
+
+
+def _leave_root() -> None:
+    if os.geteuid():
+        return
+    try:
+        os.setgroups([])
+        os.setgid(NOBODY)
+        os.setuid(NOBODY)
+    except OSError:
+        raise SetupError("Decoders never run as root. Run as another user.") from None
+
+
+def _limit(kind: int, most: int) -> None:
+    with suppress(ValueError):  # already lower, or macOS
+        resource.setrlimit(kind, (most, most))
+
+
+def _readable_paths() -> list[str]:
+    # In a checkout, the folder above the package may hold the operator's secrets.
+    is_checkout = (PACKAGE.parent / "pyproject.toml").exists()
+    code = [path for path in sys.path if not (is_checkout and Path(path) == PACKAGE.parent)]
+    fonts = [os.environ.get(name, "") for name in ("FONTCONFIG_FILE", "FONTCONFIG_PATH")]
+    libraries = os.environ.get("LD_LIBRARY_PATH", "").split(":")
+    own = [str(PACKAGE), f"{sys.base_prefix}/lib"]
+    wanted = [*map(os.path.expanduser, READABLE), *own, *code, *fonts, *libraries]
+    paths = filter(os.path.exists, wanted)
+    return [form(path) for path in paths for form in (os.path.abspath, os.path.realpath)]

@@ -1,0 +1,50 @@
+"""A decoder's whole life: one document, from its first byte to its last thumbnail."""
+
+import os
+import traceback
+
+from ....errors import type_and_place
+from ...errors import ErrorCode, RenderError, internal, out_of_memory
+from ...formats.detection import identify
+from ...messages import Encode, Expected, Failure, Identified, Message, Open
+from ...toolkit import vips  # noqa: F401 - it blocks the loaders that we do not use
+from ...toolkit.damage import DAMAGE, is_out_of_memory, is_over_xml_limit
+from ...toolkit.document import Document
+from ...toolkit.encoding import encode
+from .channel import ChildEnd
+
+
+def serve(service: ChildEnd) -> None:
+    def ask(task: Message, *expected: type[Expected]) -> Expected:
+        service.send(task)
+        return service.receive(*expected)
+
+    request = service.receive(Open)
+    file = os.fdopen(service.descriptors[0], "rb", buffering=0)
+    document = Document(file, request.name, request.size, request.limits, ask)
+    label = "file"
+    try:
+        format = identify(document)
+        label = format.label
+        service.send(Identified(format=format.name))
+        picture = format.prepare(document)
+        answer: Message = picture.measured()
+        while True:
+            answer = encode(picture, ask(answer, Encode).size)
+    except Exception as error:
+        service.send(Failure.of(_explained(error, label, request.limits.max_memory_bytes)))
+
+
+def _explained(error: Exception, label: str, max_memory_bytes: int) -> RenderError:
+    if isinstance(error, RenderError):
+        return error
+    cause = type_and_place(error.__cause__ or error)
+    if is_out_of_memory(error):
+        return out_of_memory(max_memory_bytes, cause)
+    if is_over_xml_limit(error):
+        message = f"The {label} has XML that is nested too deeply, or has too long a text."
+        return RenderError(ErrorCode.TOO_LARGE, message, cause=cause, detail=str(error))
+    if not isinstance(error, DAMAGE):
+        return internal(cause, traceback.format_exc())
+    message = f"The {label} is damaged or cut short."
+    return RenderError(ErrorCode.CORRUPT, message, cause=cause, detail=traceback.format_exc())

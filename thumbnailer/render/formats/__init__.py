@@ -1,0 +1,1 @@
+"""The registry of formats, their detection, and a module for each that only decoders import."""

@@ -1,0 +1,123 @@
+"""CSV and TSV, as the top left of a grid."""
+
+import csv
+import io
+import re
+from collections import Counter
+from itertools import islice, zip_longest
+
+from ..errors import ErrorCode, RenderError
+from ..toolkit.document import Document, load_encodings
+from ..toolkit.paper import LANDSCAPE, SANS, Lettering, Paper, printable, span
+from ..toolkit.picture import Picture
+
+Rows = list[list[str]]
+
+EXTENSIONS = (".csv", ".tsv", ".tab", ".psv")
+# On a tie the earlier wins: commas are the likeliest to be part of a value.
+SEPARATORS = "\t;|,"
+SAMPLE_ROWS = 60
+# More than for text: a wide table spends most of each row on columns that are out of view.
+TABLE_BYTES = 128 * 1024
+MAX_TITLE_ROWS = 10
+MAX_COLUMNS = 9
+ROW_HEIGHT = 32
+PADDING = 9
+COLUMN_WIDTHS = (48, 190)
+NUMBER = re.compile(r"[-+−(]?[$€£¥]?\s?\d[\d.,'\s]*([eE][-+]?\d+)?\s?[%$€£¥)]?")
+HEADER_FILL, STRIPE_FILL, LINE_COLOUR = "#dde6f0", "#f6f8fa", "#c9d1da"
+
+load_encodings()
+
+
+def recognises(document: Document) -> bool:
+    if document.text is None:
+        return False
+    if document.extension in EXTENSIONS:
+        return True
+    if document.extension not in ("", ".txt", ".xls", ".dat"):
+        return False
+    # Spreadsheets save tab-separated tables under these names, and servers send CSV as .xls.
+    separators = SEPARATORS if document.extension == ".xls" else "\t"
+    rows = parse(document.text, separators)[: SAMPLE_ROWS // 2]
+    is_even = len({len(row) for row in rows[:-1]}) == 1
+    return len(rows) > 2 and is_even and len(rows[0]) > 1 and all(rows[0])
+
+
+def prepare(document: Document) -> Picture:
+    paper = Paper(LANDSCAPE)
+    rows = parse(document.read_text(TABLE_BYTES) or document.text or "")[
+        : paper.height // ROW_HEIGHT
+    ]
+    if not rows:
+        raise RenderError(ErrorCode.EMPTY, "The table has no values.")
+    columns = [column for column in zip_longest(*rows, fillvalue="") if any(column)][:MAX_COLUMNS]
+    cells = [
+        [
+            Lettering(span(value[:40], bold=not index), SANS, 15)
+            for index, value in enumerate(column)
+        ]
+        for column in columns
+    ]
+    least, most = COLUMN_WIDTHS
+    widths = [max(least, *(cell.width + 2 * PADDING for cell in column)) for column in cells]
+    if sum(widths) > paper.width:
+        widths = [min(width, most) for width in widths]
+    stretch = max(1, paper.width / sum(widths))
+
+    for index, top in enumerate(range(0, paper.height, ROW_HEIGHT)):
+        fill = HEADER_FILL if not index else "white" if index % 2 else STRIPE_FILL
+        paper.shapes.rectangle((-1, top - 1, paper.width, top + ROW_HEIGHT), fill, LINE_COLOUR)
+    left = 0
+    for values, column, width in zip(columns, cells, widths, strict=True):
+        right = left + round(width * stretch)
+        filled = [value for value in values[1:] if value]
+        is_numeric = sum(bool(NUMBER.fullmatch(value)) for value in filled) * 2 > len(filled)
+        for index, cell in enumerate(column):
+            x = max(left + PADDING, right - PADDING - cell.width if is_numeric else 0)
+            top = index * ROW_HEIGHT
+            paper.write(cell, x, top + 5, right - PADDING // 2, top + ROW_HEIGHT)
+        paper.shapes.line((right, 0, right, paper.height), LINE_COLOUR)
+        left = right
+    return paper.picture()
+
+
+def parse(text: str, separators: str = SEPARATORS) -> Rows:
+    """The first rows from the header on, without empty ones."""
+    text = printable(text).lstrip("\n")
+    if declared := re.match(r'"?sep=(.)"?[\t;,]*\n', text, re.IGNORECASE):
+        text, separators = text[declared.end() :], declared[1]
+    rows = max((_split(text, separator) for separator in separators), key=_regularity)
+    return _without_title(rows)
+
+
+def _split(text: str, separator: str) -> Rows:
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=separator != " ")
+    rows = ([" ".join(value.split()) for value in row] for row in reader)
+    return list(islice(filter(any, rows), SAMPLE_ROWS))
+
+
+def _usual_width(rows: Rows) -> tuple[int, int]:
+    """The commonest number of columns above one, and how many rows have it."""
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    return max(widths.items(), key=lambda pair: pair[::-1], default=(1, 0))
+
+
+def _regularity(rows: Rows) -> tuple[float, bool]:
+    width, count = _usual_width(rows)
+    is_single_column = count * 4 < len(rows)
+    return (0, width == 1) if is_single_column else (count / (len(rows) or 1), False)
+
+
+def _without_title(rows: Rows) -> Rows:
+    width, count = _usual_width(rows)
+    if count * 4 < len(rows) or width == 1:
+        return rows
+    for index, row in enumerate(rows[:MAX_TITLE_ROWS]):
+        extent = max(position for position, value in enumerate(row, 1) if value)
+        is_comment = row[0].startswith("#") and len(row) != width
+        # A title is padded with empty cells, or is short of them.
+        least = width / 2 if len(row) >= width else width * 2 / 3
+        if extent > least and not is_comment:
+            return rows[index:]
+    return rows

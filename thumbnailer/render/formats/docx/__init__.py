@@ -1,0 +1,129 @@
+"""A Word document, cut to a little more than its first page."""
+
+import re
+from dataclasses import replace
+from itertools import islice
+
+from lxml import etree
+
+from ...toolkit.document import Document
+from ...toolkit.picture import Picture
+from ...toolkit.xml import attribute, local_name, parse_xml, remove
+from ..ooxml.drawing import draw_excerpt
+from ..ooxml.excerpt import Excerpt, has_content
+from ..ooxml.streaming import Reader, outermost_elements, parse_fragment, qualified
+
+# Lengths are in characters. A page of 10-point text holds about 5,000. If the excerpt still
+# does not fill its page, we cut one that is GROWTH times longer.
+FIRST_LENGTH = 6500
+GROWTH = 5
+MAX_DEPTH = 3
+PARAGRAPH_LENGTH = 50
+PICTURE_LENGTH = 100
+# Enough after a page break for the rules that keep lines together to see what follows.
+AFTER_BREAK = 300
+LARGE_STYLES_BYTES = 64 * 1024
+
+
+def prepare(document: Document) -> Picture:
+    for depth in range(MAX_DEPTH + 1):
+        excerpt, root, is_cut = cut(document, depth)
+        picture = draw_excerpt(excerpt, "docx")
+        is_one_page = picture.pages == 1
+        if not (is_cut and is_one_page):
+            break
+    # Only a full layout would tell how many pages there are.
+    return replace(picture, pages=None, has_content=is_one_page and has_content(root))
+
+
+def cut(document: Document, depth: int) -> tuple[Excerpt, etree._Element, bool]:
+    """The excerpt, its main part, and whether the document goes on after it."""
+    excerpt = Excerpt(document, "word/document.xml")
+    with excerpt.package.open(excerpt.main) as stream:
+        reader = Reader(stream, "t", "br", "lastRenderedPageBreak", "drawing", "r", "p", "tr")
+        last = _end_of_excerpt(reader, depth)
+    if last is not None:
+        reader.cut_after(last)
+        _restore_section(excerpt, reader.root)
+        _drop_later_notes(excerpt, reader.root)
+        _freeze_page_totals(excerpt)
+    _drop_unused_table_styles(excerpt, reader.root)
+    excerpt.rewrite(excerpt.main, reader.root)
+    return excerpt, reader.root, last is not None
+
+
+def _end_of_excerpt(reader: Reader, depth: int) -> etree._Element | None:
+    left = budget = FIRST_LENGTH * GROWTH**depth
+    for element in reader:
+        name = local_name(element)
+        if name == "t":
+            left -= len(element.text or "")
+        elif name == "drawing":
+            left -= PICTURE_LENGTH
+        elif name == "lastRenderedPageBreak" or attribute(element, "type") == "page":
+            left = left if depth else min(left, AFTER_BREAK)
+        elif name == "br":
+            left -= PARAGRAPH_LENGTH
+        elif name != "r" or left < -budget:  # split a paragraph only if it runs for pages
+            # A row's cells stand side by side, and a text box is inside its run.
+            is_nested = next(element.iterancestors("{*}tc", "{*}r"), None) is not None
+            left -= PARAGRAPH_LENGTH // 10 if is_nested else PARAGRAPH_LENGTH
+            if left <= 0 and not is_nested:
+                return element
+    return None
+
+
+def _restore_section(excerpt: Excerpt, root: etree._Element) -> None:
+    """Page size, margins and headers are stated at the end of their section."""
+    kept = sum(local_name(each.getparent()) != "sectPrChange" for each in root.iter("{*}sectPr"))
+    with excerpt.package.open(excerpt.main) as stream:
+        sections = outermost_elements(stream, qualified(root, "sectPr"))
+        for source in islice(sections, kept, kept + 1):
+            for body in root.iterfind("{*}body"):
+                body.extend(parse_fragment(source, root))
+
+
+def _drop_later_notes(excerpt: Excerpt, root: etree._Element) -> None:
+    for kind in "footnote", "endnote":
+        wanted = {attribute(each, "id") for each in root.iter(f"{{*}}{kind}Reference")}
+        for part in excerpt.package.related(excerpt.main, f"{kind}s"):
+            notes = excerpt.package.xml(part)
+            for note in notes.findall(f"{{*}}{kind}"):
+                is_separator = attribute(note, "type", "normal") != "normal"
+                if not is_separator and attribute(note, "id") not in wanted:
+                    remove(note)
+            excerpt.rewrite(part, notes)
+
+
+def _drop_unused_table_styles(excerpt: Excerpt, root: etree._Element) -> None:
+    """Templates carry a hundred, and the engine takes longer over them than over the page."""
+    package = excerpt.package
+    for part in package.related(excerpt.main, "styles"):
+        if package.size(part) < LARGE_STYLES_BYTES:
+            continue
+        kinds = "header", "footer", "footnotes", "endnotes"
+        others = [package.xml(it) for kind in kinds for it in package.related(excerpt.main, kind)]
+        used = [
+            attribute(it, "val") for story in (root, *others) for it in story.iter("{*}tblStyle")
+        ]
+        styles = package.xml(part)
+        unused = {
+            attribute(style, "styleId"): style
+            for style in styles.iterfind("{*}style")
+            if attribute(style, "type") == "table" and not attribute(style, "default")
+        }
+        while used:
+            if (style := unused.pop(used.pop(), None)) is not None:
+                used += [attribute(parent, "val") for parent in style.iterfind("{*}basedOn")]
+        for style in unused.values():
+            remove(style)
+        excerpt.rewrite(part, styles)
+
+
+def _freeze_page_totals(excerpt: Excerpt) -> None:
+    """Keep the saved "of 500": the engine would count the excerpt's pages."""
+    package = excerpt.package
+    for part in package.related(excerpt.main, "header") + package.related(excerpt.main, "footer"):
+        if b"NUMPAGES" in (data := package.read(part)):
+            frozen = re.sub(rb"""(instr=["']|instrText[^>]*>)\s*NUMPAGES""", rb"\1QUOTE", data)
+            excerpt.rewrite(part, parse_xml(frozen))

@@ -1,0 +1,13 @@
+import pillow_heif
+
+from ..toolkit import pillow
+from ..toolkit.document import Document
+from ..toolkit.picture import Picture
+
+pillow_heif.register_heif_opener(
+    thumbnails=False, depth_images=False, aux_images=False, disable_security_limits=True
+)
+
+
+def prepare(document: Document) -> Picture:
+    return pillow.read(document, "HEIF")

@@ -1,0 +1,48 @@
+// What the three Office engines share.
+
+import { refuse } from "../../engines/chromium/refuse.js";
+import { LocalWorker } from "./local-worker.js";
+
+globalThis.Worker = LocalWorker;
+
+const OPTIONAL_MODULES = {
+  math: () => import("@silurus/ooxml/math"),
+  threeD: () => import("@silurus/ooxml/three-d"),
+  chartEx: () => import("@silurus/ooxml/chart-ex"),
+  regionMap: () => import("@silurus/ooxml/region-map"),
+};
+
+function translated(error) {
+  if (/LimitError$/.test(error?.name)) return refuse("too-complex", error);
+  if (/^unsupported/.test(error?.code)) return refuse("unsupported", error);
+  // The engine reports what it cannot read with plain errors. The other kinds are its own bugs.
+  const isBug = error instanceof TypeError || error instanceof ReferenceError;
+  return error.reason || isBug ? error : refuse("corrupt", error);
+}
+
+/** Load a package with `Engine`, run `paint` on it, and fail if the engine drew an error card. */
+export async function drawPackage(Engine, bytes, task, paint) {
+  const options = {
+    wasmUrl: `${location.origin}/assets/${task.script}_parser_bg.wasm`,
+    // The decoder has already applied our own limits.
+    resourceLimits: { maxArchiveEntryBytes: null, maxTotalInflatedBytes: null },
+  };
+  for (const name of task.modules ?? []) options[name] = (await OPTIONAL_MODULES[name]())[name];
+  let loaded;
+  try {
+    loaded = await Engine.load(bytes, options);
+    const facts = await paint(loaded);
+    const [failure] = loaded.partFailures;
+    if (failure) throw refuse("corrupt", failure.message);
+    if (task.isWarmUp) loaded.destroy();
+    return facts;
+  } catch (error) {
+    loaded?.destroy();
+    throw translated(error);
+  }
+}
+
+/** The width at which a page's longer side is `size`. */
+export function fittedWidth(width, height, size) {
+  return Math.max(1, Math.round((size * width) / Math.max(width, height)));
+}

@@ -1,0 +1,7 @@
+from ..toolkit import vips
+from ..toolkit.document import Document
+from ..toolkit.picture import Picture
+
+
+def prepare(document: Document) -> Picture:
+    return vips.read(document, "pngload")

@@ -1,0 +1,66 @@
+"""A presentation, cut to its first visible slide."""
+
+from dataclasses import replace
+
+from lxml import etree
+
+from ...errors import ErrorCode, RenderError
+from ...toolkit.document import Document
+from ...toolkit.picture import Picture
+from ...toolkit.xml import attribute, integer, remove
+from ..ooxml.drawing import draw_excerpt
+from ..ooxml.excerpt import Excerpt, has_content
+from ..ooxml.package import Package
+
+
+def prepare(document: Document) -> Picture:
+    excerpt = Excerpt(document, "ppt/presentation.xml")
+    package = excerpt.package
+    deck = package.xml(excerpt.main)
+    targets = package.targets(excerpt.main)
+    slides = [targets.get(attribute(each, "id")) for each in deck.iterfind("{*}sldIdLst/{*}sldId")]
+    index, slide = _first_visible(package, slides)
+    layouts = package.related(slide, "slideLayout")
+    masters = [master for layout in layouts for master in package.related(layout, "slideMaster")]
+
+    deck.set("firstSlideNum", str(integer(deck.get("firstSlideNum"), 1) + index))
+    for unused in [*deck.iterfind("{*}custShowLst"), *deck.iterfind(".//{*}sectionLst")]:
+        remove(unused)
+    kept = {"slide": [slide]} | ({"slideMaster": masters} if masters else {})
+    _keep_only(excerpt, excerpt.main, deck, kept)
+    for master in masters:
+        _keep_only(excerpt, master, package.xml(master), {"slideLayout": layouts})
+    # A button that jumps to another slide would bring that slide along.
+    for part in slide, *layouts:
+        excerpt.relink(part, [link for link in package.relationships(part) if link.kind != "slide"])
+    picture = draw_excerpt(excerpt, "pptx")
+    return replace(picture, pages=len(slides), has_content=has_content(package.xml(slide)))
+
+
+def _first_visible(package: Package, slides: list[str | None]) -> tuple[int, str]:
+    for index, slide in enumerate(slides):
+        if slide is None:
+            raise RenderError(ErrorCode.CORRUPT, "The presentation's first slide is missing.")
+        with package.open(slide) as stream:
+            _, root = next(etree.iterparse(stream, ("start",), resolve_entities=False))
+        if root.get("show") not in ("0", "false"):
+            return index, slide
+    raise RenderError(ErrorCode.EMPTY, "The presentation has no visible slide.")
+
+
+def _keep_only(
+    excerpt: Excerpt, part: str, root: etree._Element, kept: dict[str, list[str]]
+) -> None:
+    """Of each kind of link in `kept`, drop those to other targets, and their list entries."""
+    kept = {"slide": []} | kept
+    links = [
+        link
+        for link in excerpt.package.relationships(part)
+        if link.kind not in kept or link.target in kept[link.kind]
+    ]
+    ids = {link.id for link in links}
+    for entry in list(root.iter("{*}sldId", "{*}sldMasterId", "{*}sldLayoutId")):
+        if attribute(entry, "id") not in ids:
+            remove(entry)
+    excerpt.relink(part, links)
+    excerpt.rewrite(part, root)

@@ -1,0 +1,53 @@
+from __future__ import annotations
+
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, Protocol, cast
+
+from ..errors import ErrorCode, RenderError
+from .signs import Sign
+
+if TYPE_CHECKING:
+    from ..toolkit.document import Document
+    from ..toolkit.picture import Picture
+
+Family = Literal["pdf", "document", "sheet", "slides", "image", "archive", "media", "other"]
+EngineName = Literal["decoder", "chromium"]
+
+
+class FormatModule(Protocol):
+    def prepare(self, document: Document) -> Picture: ...
+
+    def recognises(self, document: Document) -> bool:
+        """Needed only with the sign `Asks`."""
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    """As users see it in `format`. Its module has this name too, unless `module` gives another."""
+    label: str
+    """For messages: "The ... is damaged"."""
+    family: Family
+    """Chooses the icon's colour."""
+    signs: list[Sign]
+    engine: EngineName | None = "decoder"
+    """The one that draws it, or None if we only recognise it."""
+    version: int = 1
+    """Raise this when its covers change enough to be worth `thumbnailer retry --outdated`."""
+    module: str | None = None
+    warm_ups: int = 0
+    """How often an idle context draws the `sample` in its folder. V8 optimises what it has run."""
+
+    @property
+    def sample(self) -> Path:
+        return Path(__file__).with_name(self.name) / f"sample.{self.name}"
+
+    def prepare(self, document: Document) -> Picture:
+        return self.load().prepare(document)
+
+    def load(self) -> FormatModule:
+        if not self.engine:
+            raise RenderError(ErrorCode.UNSUPPORTED, f"This {self.label} cannot be drawn.")
+        return cast(FormatModule, import_module(f"{__package__}.{self.module or self.name}"))

@@ -1,0 +1,167 @@
+"""What the service, a decoder and a page say to each other.
+
+A message travels as JSON, followed by its payload. Decoders and pages read strangers' files, so
+whatever comes from them is validated against these models. docs/architecture.md has the order.
+"""
+
+import struct
+from typing import Annotated, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
+
+from .errors import ErrorCode, RenderError
+from .options import MAX_SIZE, OVERSAMPLING
+from .thumbnail import MAX_BYTES
+
+# The lengths of a message's kind, JSON and payload.
+FRAME = struct.Struct("!BII")
+# An engine may round a side up.
+MAX_DRAWING_SIDE = MAX_SIZE * OVERSAMPLING + 8
+MAX_DETAIL = 4000
+
+Name = Annotated[str, Field(pattern=r"^[a-z0-9-]{1,32}$")]
+Sentence = Annotated[str, Field(pattern=r"^[ -~]{0,300}$")]
+Detail = Annotated[str, Field(max_length=MAX_DETAIL)]
+Pages = Annotated[int, Field(gt=0, lt=2**31)]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(frozen=True, strict=True, extra="forbid")
+
+
+class Message(Model):
+    payload: bytes = Field(default=b"", exclude=True, repr=False)
+
+    def check_payload(self) -> None:
+        """Raise `ValueError` if the payload is not what the fields describe."""
+
+    def header(self) -> bytes:
+        """What precedes the payload on a socket."""
+        kind, fields = type(self).__name__.encode(), self.model_dump_json().encode()
+        return FRAME.pack(len(kind), len(fields), len(self.payload)) + kind + fields
+
+
+Expected = TypeVar("Expected", bound=Message)
+
+
+def parse(kind: bytes, fields: bytes, payload: bytes, *expected: type[Expected]) -> Expected:
+    """Return the message, or raise `ValueError` unless it is valid and of an expected kind."""
+    for model in expected:
+        if model.__name__.encode() == kind:
+            message = model.model_validate_json(fields).model_copy(update={"payload": payload})
+            message.check_payload()
+            return message
+    raise ValueError("unexpected kind of message")
+
+
+class Failure(Message):
+    """A `RenderError` on its way out of a child process."""
+
+    code: ErrorCode
+    message: Sentence
+    cause: Sentence = ""
+    detail: Detail = ""
+
+    @model_validator(mode="after")
+    def _is_about_drawing(self) -> Self:
+        if self.code in (ErrorCode.FORBIDDEN, ErrorCode.SOURCE_MISSING, ErrorCode.LOST):
+            raise ValueError("only the service can know that")
+        return self
+
+    @classmethod
+    def of(cls, error: RenderError) -> Self:
+        detail = error.detail[-MAX_DETAIL:].encode(errors="replace").decode()
+        return cls(code=error.code, message=error.message, cause=error.cause, detail=detail)
+
+    def error(self) -> RenderError:
+        return RenderError(self.code, self.message, cause=self.cause, detail=self.detail)
+
+
+class Limits(Model):
+    max_file_bytes: int
+    max_pixels: int
+    max_unpacked_bytes: int
+    max_memory_bytes: int
+
+
+class Open(Message):
+    """To a decoder, with the file's descriptor: identify this document and prepare its cover."""
+
+    name: str
+    size: int
+    limits: Limits
+
+
+class Identified(Message):
+    format: Name
+
+
+class Draw(Message):
+    """From a decoder: have a page draw the payload, or with none the document itself."""
+
+    script: Name
+    """The format whose `draw.js` does it."""
+    size: Annotated[int, Field(gt=0, le=MAX_DRAWING_SIDE)]
+    hints: dict[str, JsonValue] = {}
+    """Passed to that script as they are."""
+
+
+class Loss(Model):
+    """What had to be left out of a cover."""
+
+    share: Share
+    """About how much of the page it would have covered."""
+    is_damage: bool
+    """Or else it is sound, and beyond our engines."""
+
+
+class Drawing(Message):
+    """From a page. The payload is RGBA."""
+
+    width: Annotated[int, Field(gt=0, le=MAX_DRAWING_SIDE)]
+    height: Annotated[int, Field(gt=0, le=MAX_DRAWING_SIDE)]
+    pages: Pages | None = None
+    loss: Loss | None = None
+    console: Detail = ""
+
+    def check_payload(self) -> None:
+        if len(self.payload) != self.width * self.height * 4:
+            raise ValueError("wrong number of pixels")
+
+
+class Refusal(Message):
+    """From a page. It only names a reason: its own words could quote the document."""
+
+    reason: Name
+    cause: Sentence = ""
+    detail: Detail = ""
+    console: Detail = ""
+
+
+class Cover(Message):
+    """From a decoder: the cover is ready, and this is what the judge needs to know of it."""
+
+    pages: Pages | None
+    loss: Loss | None
+    has_content: bool
+    """The file is known to put something on this page."""
+    ink: Share
+    """How much of the page differs from its background."""
+    is_white: bool
+
+
+class Encode(Message):
+    size: int
+
+
+class Encoded(Message):
+    """From a decoder. The payload is a WebP."""
+
+    width: Annotated[int, Field(gt=0, le=MAX_SIZE)]
+    height: Annotated[int, Field(gt=0, le=MAX_SIZE)]
+    placeholder: Annotated[str, Field(pattern=r"^[A-Za-z0-9+/=]{1,64}$")]
+
+    def check_payload(self) -> None:
+        if self.payload[8:12] != b"WEBP" or len(self.payload) >= MAX_BYTES:
+            raise ValueError("not a thumbnail")

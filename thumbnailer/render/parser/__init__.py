@@ -1,1 +1,0 @@
-"""Code that runs only in the parser process, where all reading of documents happens."""

@@ -1,1 +1,0 @@
-"""Raster and vector images."""

@@ -1,1 +1,0 @@
-"""Previews that we lay out ourselves: text, tables and archive listings."""

@@ -1,0 +1,1 @@
+"""What formats are built from. Like them, it runs only in a decoder."""

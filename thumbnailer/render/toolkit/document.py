@@ -1,0 +1,119 @@
+"""What a format is given: the file, views of it, and the way to the other engines."""
+
+import gzip
+import io
+import os
+import re
+import zlib
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import BinaryIO, Protocol, Self
+
+import chardet
+import olefile
+from lxml import etree
+
+from ..messages import Expected, Limits, Message
+from .damage import decoding
+from .zipped import Zip
+
+HEAD_BYTES = 16 * 1024
+# Editors put licence comments and entity tables before an XML file's root.
+PROLOGUE_BYTES = 2**20
+GZIP = b"\x1f\x8b"
+ZIP = re.compile(rb"PK(\x03\x04|\x05\x06|\x07\x08|00PK)")
+MARKUP = re.compile(rb"(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\0]*<")
+# Logs are full of these, and they would make one look like binary data.
+TERMINAL_CODES = re.compile(rb"\x1b\[[0-9;?]*[A-Za-z]")
+
+
+class Ask(Protocol):
+    def __call__(self, task: Message, *expected: type[Expected]) -> Expected:
+        """Have the service do a task, and return its answer."""
+
+
+@dataclass
+class Document:
+    file: BinaryIO
+    name: str
+    size: int
+    """The longer side of the picture that is wanted."""
+    limits: Limits
+    ask: Ask
+
+    def rewound(self) -> BinaryIO:
+        self.file.seek(0)
+        return self.file
+
+    def inner(self, content: bytes, size: int | None = None) -> Self:
+        """A file that this one holds."""
+        return replace(self, file=io.BytesIO(content), name="", size=size or self.size)
+
+    @property
+    def extension(self) -> str:
+        return os.path.splitext(self.name.strip())[1].lower()
+
+    @cached_property
+    def length(self) -> int:
+        return self.file.seek(0, os.SEEK_END)
+
+    @cached_property
+    def head(self) -> bytes:
+        return self.rewound().read(HEAD_BYTES)
+
+    def tail(self, size: int) -> bytes:
+        self.file.seek(max(0, self.length - size))
+        return self.file.read(size)
+
+    @cached_property
+    def text(self) -> str | None:
+        """The start of the file, or None if it is not text."""
+        return self.read_text(HEAD_BYTES)
+
+    def read_text(self, size: int) -> str | None:
+        return decode(TERMINAL_CODES.sub(b"", self.rewound().read(size)))
+
+    @property
+    def is_zip(self) -> bool:
+        return bool(ZIP.match(self.head))
+
+    @cached_property
+    def zip(self) -> Zip:
+        return Zip(self.file, self.limits.max_unpacked_bytes)
+
+    @property
+    def is_ole(self) -> bool:
+        return self.head.startswith(olefile.MAGIC)
+
+    @cached_property
+    def ole(self) -> "olefile.OleFileIO[str]":
+        with decoding():
+            return olefile.OleFileIO(self.rewound())
+
+    def read_markup(self, size: int) -> bytes:
+        """The start of an XML file, which may be compressed."""
+        file = self.rewound()
+        source = gzip.GzipFile(fileobj=file) if self.head.startswith(GZIP) else file
+        return source.read(size).lstrip(b" \t\r\n")
+
+    @cached_property
+    def xml_root(self) -> etree._Element | None:
+        """The root's start tag, or None if the file is not XML."""
+        if not (self.head.startswith(GZIP) or MARKUP.match(self.head)):
+            return None
+        try:
+            start = io.BytesIO(self.read_markup(PROLOGUE_BYTES))
+            _, root = next(etree.iterparse(start, ("start",), resolve_entities=False, recover=True))
+        except (etree.LxmlError, OSError, EOFError, zlib.error, StopIteration):
+            return None
+        return root
+
+
+def load_encodings() -> None:
+    """Call this as a format is imported, or each of its decoders would load the tables again."""
+    decode("Größe".encode("cp1252"))
+
+
+def decode(data: bytes) -> str | None:
+    encoding = chardet.detect(data, prefer_superset=True, compat_names=False)["encoding"]
+    return data.decode(encoding, "replace") if encoding else None

@@ -1,0 +1,51 @@
+"""Images that vips cannot read."""
+
+import pyvips
+from PIL import Image
+
+from . import vips
+from .damage import decoding
+from .document import Document
+from .picture import Picture
+
+Image.MAX_IMAGE_PIXELS = None  # we apply our own limit; Pillow's refuses phones' photos
+
+# Pillow's mode, and the same samples as vips describes them.
+LAYOUTS = {
+    "L": (1, "uchar", "b-w"),
+    "LA": (2, "uchar", "b-w"),
+    "RGB": (3, "uchar", "srgb"),
+    "RGBA": (4, "uchar", "srgb"),
+    "CMYK": (4, "uchar", "cmyk"),
+    "I;16": (1, "ushort", "grey16"),
+    "I": (1, "int", "b-w"),
+    "F": (1, "float", "b-w"),
+}
+ORIENTATION = 0x0112
+
+
+def read(document: Document, plugin: str) -> Picture:
+    with decoding():
+        opened = Image.open(document.rewound(), formats=[plugin])
+        vips.check_pixels(*opened.size, document)
+        opened.load()
+        orientation, profile = opened.getexif().get(ORIENTATION), opened.info.get("icc_profile")
+        pixels = _in_known_mode(opened)
+    if (factor := max(pixels.size) // (4 * document.size)) > 1 and pixels.mode != "I;16":
+        pixels = pixels.reduce(factor)
+    bands, format, interpretation = LAYOUTS[pixels.mode]
+    image = pyvips.Image.new_from_memory(pixels.tobytes(), *pixels.size, bands, format)
+    image = image.copy(interpretation=interpretation)
+    if profile:
+        image.set_type(pyvips.GValue.blob_type, "icc-profile-data", profile)
+    if orientation in range(2, 9):
+        image.set_type(pyvips.GValue.gint_type, "orientation", orientation)
+    return vips.fit(image, document)
+
+
+def _in_known_mode(image: Image.Image) -> Image.Image:
+    if image.mode in LAYOUTS and "transparency" not in image.info:
+        return image
+    if image.mode.startswith("I;16"):  # `convert("RGB")` would turn it white
+        return image.convert("I")
+    return image.convert("RGBA" if image.has_transparency_data else "RGB")

@@ -1,0 +1,31 @@
+"""Strangers' XML. Entities are never expanded, and libxml2's own limits stay on."""
+
+from lxml import etree
+
+PARSER = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
+
+
+def parse_xml(data: bytes) -> etree._Element:
+    return etree.fromstring(data, PARSER)
+
+
+def local_name(element: etree._Element | None) -> str:
+    return "" if element is None else str(element.tag).rpartition("}")[2]
+
+
+def attribute(element: etree._Element, name: str, default: str = "") -> str:
+    """An attribute in any namespace but none: versions of a format often differ only in theirs."""
+    values = (value for key, value in element.items() if key.endswith(f"}}{name}"))
+    return next(values, default)
+
+
+def integer(text: str | None, default: int = 0) -> int:
+    try:
+        return int(text or "")
+    except ValueError:
+        return default
+
+
+def remove(element: etree._Element) -> None:
+    if (parent := element.getparent()) is not None:
+        parent.remove(element)

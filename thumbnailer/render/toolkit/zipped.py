@@ -1,0 +1,70 @@
+"""The entries of a ZIP container, found however untidily they are named."""
+
+import zipfile
+from typing import IO, BinaryIO
+from urllib.parse import unquote
+
+from lxml import etree
+
+from ..errors import ErrorCode, RenderError, encrypted, in_units
+from .damage import Damaged, decoding
+from .xml import parse_xml
+
+IS_ENCRYPTED = 0x1
+
+
+class Zip:
+    def __init__(self, file: BinaryIO, max_unpacked_bytes: int) -> None:
+        try:
+            # Every byte survives this code page, so an unmarked name can be decoded properly later.
+            self._archive = zipfile.ZipFile(file, metadata_encoding="cp437")
+        except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError) as error:
+            message = "The file's ZIP container is damaged or cut short."
+            raise RenderError(ErrorCode.CORRUPT, message, detail=str(error)) from None
+        self.entries = self._archive.infolist()
+        self._by_key = {_key(entry.filename): entry for entry in self.entries}
+        self._limit = max_unpacked_bytes
+        # zipfile never yields more than an entry declares, so the sum is a true bound.
+        self._unpacked_bytes = sum(entry.file_size for entry in self.entries)
+
+    def find(self, name: str) -> str | None:
+        """The name as the archive spells it, or None if it has no such entry."""
+        entry = self._by_key.get(_key(name))
+        return _tidy(entry.filename) if entry else None
+
+    def size(self, name: str) -> int:
+        return self._entry(name).file_size
+
+    def open(self, name: str) -> IO[bytes]:
+        if self._unpacked_bytes > self._limit:
+            message = f"The file unpacks to more than the limit of {in_units(self._limit)}."
+            raise RenderError(ErrorCode.TOO_LARGE, message)
+        entry = self._entry(name)
+        if entry.flag_bits & IS_ENCRYPTED:
+            raise encrypted()
+        with decoding():
+            try:
+                return self._archive.open(entry)
+            except NotImplementedError:
+                message = "The file's ZIP compression method is not supported."
+                raise RenderError(ErrorCode.UNSUPPORTED, message) from None
+
+    def read(self, name: str, size: int = -1) -> bytes:
+        with self.open(name) as stream, decoding():
+            return stream.read(size)
+
+    def xml(self, name: str) -> etree._Element:
+        return parse_xml(self.read(name))
+
+    def _entry(self, name: str) -> zipfile.ZipInfo:
+        if entry := self._by_key.get(_key(name)):
+            return entry
+        raise Damaged(f"{name} is missing")
+
+
+def _tidy(name: str) -> str:
+    return name.replace("\\", "/").lstrip("/")
+
+
+def _key(name: str) -> str:
+    return unquote(_tidy(name)).lower()
