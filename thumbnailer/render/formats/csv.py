@@ -7,19 +7,21 @@ from collections import Counter
 from itertools import islice, zip_longest
 
 from ..errors import ErrorCode, RenderError
-from ..toolkit.document import Document, load_encodings
+from ..toolkit.damage import decoding
+from ..toolkit.document import Document
 from ..toolkit.paper import LANDSCAPE, SANS, Lettering, Paper, printable, span
 from ..toolkit.picture import Picture
+from ..toolkit.plain_text import load_encodings
 
 Rows = list[list[str]]
 
 EXTENSIONS = (".csv", ".tsv", ".tab", ".psv")
 # On a tie the earlier wins: commas are the likeliest to be part of a value.
 SEPARATORS = "\t;|,"
-SAMPLE_ROWS = 60
+SAMPLE_ROWS = 200
+EVEN_ROWS = 30
 # More than for text: a wide table spends most of each row on columns that are out of view.
 TABLE_BYTES = 128 * 1024
-MAX_TITLE_ROWS = 10
 MAX_COLUMNS = 9
 ROW_HEIGHT = 32
 PADDING = 9
@@ -39,7 +41,7 @@ def recognises(document: Document) -> bool:
         return False
     # Spreadsheets save tab-separated tables under these names, and servers send CSV as .xls.
     separators = SEPARATORS if document.extension == ".xls" else "\t"
-    rows = parse(document.text, separators)[: SAMPLE_ROWS // 2]
+    rows = parse(document.text, separators)[:EVEN_ROWS]
     is_even = len({len(row) for row in rows[:-1]}) == 1
     return len(rows) > 2 and is_even and len(rows[0]) > 1 and all(rows[0])
 
@@ -88,36 +90,52 @@ def parse(text: str, separators: str = SEPARATORS) -> Rows:
     if declared := re.match(r'"?sep=(.)"?[\t;,]*\n', text, re.IGNORECASE):
         text, separators = text[declared.end() :], declared[1]
     rows = max((_split(text, separator) for separator in separators), key=_regularity)
-    return _without_title(rows)
+    return rows[_start(rows) :]
 
 
 def _split(text: str, separator: str) -> Rows:
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=separator != " ")
     rows = ([" ".join(value.split()) for value in row] for row in reader)
-    return list(islice(filter(any, rows), SAMPLE_ROWS))
+    with decoding():
+        return list(islice(filter(any, rows), SAMPLE_ROWS))
 
 
-def _usual_width(rows: Rows) -> tuple[int, int]:
-    """The commonest number of columns above one, and how many rows have it."""
+def _table_width(rows: Rows) -> int:
+    """The commonest number of columns, unless a header starts a wider table further down."""
     widths = Counter(len(row) for row in rows if len(row) > 1)
-    return max(widths.items(), key=lambda pair: pair[::-1], default=(1, 0))
+    for width in sorted(widths, reverse=True):
+        start = next(index for index, row in enumerate(rows) if len(row) == width)
+        if widths[width] >= 0.9 * (len(rows) - start) and _is_header(rows[start:]):
+            return width
+    width, count = max(widths.items(), key=lambda pair: pair[::-1], default=(1, 0))
+    return width if count * 4 >= len(rows) else 1
 
 
 def _regularity(rows: Rows) -> tuple[float, bool]:
-    width, count = _usual_width(rows)
-    is_single_column = count * 4 < len(rows)
-    return (0, width == 1) if is_single_column else (count / (len(rows) or 1), False)
+    if (width := _table_width(rows)) == 1:
+        return 0, all(len(row) == 1 for row in rows)
+    return sum(len(row) == width for row in rows) / len(rows), False
 
 
-def _without_title(rows: Rows) -> Rows:
-    width, count = _usual_width(rows)
-    if count * 4 < len(rows) or width == 1:
-        return rows
-    for index, row in enumerate(rows[:MAX_TITLE_ROWS]):
+def _is_header(rows: Rows) -> bool:
+    """Whether the first row is all words, above a row with figures."""
+    has_figures = [
+        any(value[:1].isdigit() or NUMBER.fullmatch(value) for value in row) for row in rows[:2]
+    ]
+    return has_figures == [False, True]
+
+
+def _start(rows: Rows) -> int:
+    """Where the table starts, after any title, comments or lines about it."""
+    width = _table_width(rows)
+    sparse = None
+    for index, row in enumerate(rows if width > 1 else []):
         extent = max(position for position, value in enumerate(row, 1) if value)
-        is_comment = row[0].startswith("#") and len(row) != width
+        if row[0].startswith("#") and len(row) != width:
+            continue
         # A title is padded with empty cells, or is short of them.
-        least = width / 2 if len(row) >= width else width * 2 / 3
-        if extent > least and not is_comment:
-            return rows[index:]
-    return rows
+        if extent > (width / 2 if len(row) >= width else width * 2 / 3):
+            return index if sparse is None or _is_header(rows[index:]) else sparse
+        if sparse is None and len(row) >= width and sum(map(bool, row)) > 1:
+            sparse = index  # data, unless a header follows
+    return 0

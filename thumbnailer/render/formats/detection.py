@@ -16,6 +16,8 @@ IN_ORDER = sorted(
     ((sign, format) for format in FORMATS.values() for sign in format.signs),
     key=lambda pair: pair[0].stage,
 )
+# If libmagic names a format that we have, whose own signs were not there, it is wrong.
+NOT_A_NAME = {"octet", "plain", *FORMATS, *(it.label.split()[0].lower() for it in FORMATS.values())}
 LIBMAGIC = magic.Magic(mime=True)
 # Compiled once, in the template.
 PATTERNS = {
@@ -29,7 +31,8 @@ def identify(document: Document) -> Format:
             return format
     # libmagic's description can quote the file; its media type cannot.
     media_type = _media_type(document.head)
-    if media_type == "application/octet-stream" or not re.fullmatch(r"[\w.+/-]{3,99}", media_type):
+    is_guess = NOT_A_NAME & set(re.split(r"\W", media_type.partition("/")[2].lower()))
+    if is_guess or not re.fullmatch(r"[\w.+/-]{3,99}", media_type, re.ASCII):
         raise RenderError(ErrorCode.UNSUPPORTED, "The file is of no known format.")
     raise RenderError(ErrorCode.UNSUPPORTED, f"Files of type {media_type} are not supported.")
 

@@ -1,6 +1,7 @@
 import pillow_heif
 
 from ..toolkit import pillow
+from ..toolkit.colour import heif_signal
 from ..toolkit.document import Document
 from ..toolkit.picture import Picture
 
@@ -10,4 +11,4 @@ pillow_heif.register_heif_opener(
 
 
 def prepare(document: Document) -> Picture:
-    return pillow.read(document, "HEIF")
+    return pillow.read(document, "HEIF", heif_signal(document.head))

@@ -1,7 +1,5 @@
-from PIL import Image
-
 from ..toolkit import vips
-from ..toolkit.damage import Damaged
+from ..toolkit.damage import Damaged, decoding
 from ..toolkit.document import Document
 from ..toolkit.picture import Picture
 
@@ -12,21 +10,15 @@ def prepare(document: Document) -> Picture:
     try:
         return vips.read(document, "jpegload")
     except Damaged:
-        # Many whole pictures lack only their end marker. What is really missing comes out grey.
-        picture = vips.read(document, "jpegload", fail_on="none")
-        if _has_grey_edge(picture.image):
+        # Many whole pictures lack only their end marker.
+        if _ends_in_filler(document):
             raise
-        return picture
+        return vips.read(document, "jpegload", fail_on="none")
 
 
-def _has_grey_edge(image: Image.Image) -> bool:
-    right, bottom = image.size
-    edges = (
-        (0, 0, right, 1),
-        (0, bottom - 1, right, bottom),
-        (0, 0, 1, bottom),
-        (right - 1, 0, right, bottom),
-    )
-    return any(
-        all(abs(it - FILLER_GREY) <= 2 for it in image.crop(edge).tobytes()) for edge in edges
-    )
+def _ends_in_filler(document: Document) -> bool:
+    """What is really missing is decoded as middle grey, in any colour space."""
+    samples = vips.header(document, "jpegload", fail_on="none", shrink=8)
+    with decoding():
+        last_row = samples.crop(0, samples.height - 1, samples.width, 1)
+        return bool((last_row - FILLER_GREY).abs().max() <= 2)

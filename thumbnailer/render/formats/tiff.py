@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import zip_longest
 
 from PIL import TiffImagePlugin as Tiff
 
@@ -8,12 +9,13 @@ from ..toolkit.document import Document
 from ..toolkit.picture import Picture
 
 # Some scanners overstate their last strip.
-SLACK_BYTES = 1024
+SLACK_BYTES, SLACK_SHARE = 1024, 0.02
+BIG_TIFF = 43
 
 
 def prepare(document: Document) -> Picture:
     # vips paints the strips that a file has lost black, and reports nothing.
-    if _end_of_pixels(document) > document.length + SLACK_BYTES:
+    if _end_of_pixels(document) > document.length + min(SLACK_BYTES, document.length * SLACK_SHARE):
         raise Damaged("the pixels run past the end of the file")
     try:
         image = vips.header(document, "tiffload")
@@ -26,11 +28,12 @@ def prepare(document: Document) -> Picture:
 
 
 def _end_of_pixels(document: Document) -> int:
-    try:
-        with decoding():
-            tags = Tiff.TiffImageFile(document.rewound()).tag_v2
-            starts = tags.get(Tiff.STRIPOFFSETS) or tags.get(Tiff.TILEOFFSETS, ())
-            sizes = tags.get(Tiff.STRIPBYTECOUNTS) or tags.get(Tiff.TILEBYTECOUNTS, ())
-            return int(max(map(sum, zip(starts, sizes, strict=False)), default=0))
-    except Damaged:  # or a layout that only vips knows
-        return 0
+    # Pillow looks for BigTIFF's mark where little-endian files have it.
+    head, is_big = document.head, BIG_TIFF in document.head[2:4]
+    with decoding():
+        tags = Tiff.ImageFileDirectory_v2(b"II+\0" + head[4:16] if is_big else head[:8], head[:2])
+        document.file.seek(tags.next or 0)
+        tags.load(document.file)
+        starts = tags.get(Tiff.STRIPOFFSETS) or tags.get(Tiff.TILEOFFSETS, ())
+        sizes = tags.get(Tiff.STRIPBYTECOUNTS) or tags.get(Tiff.TILEBYTECOUNTS, ())
+        return int(max(map(sum, zip_longest(starts, sizes, fillvalue=1)), default=0))

@@ -6,9 +6,10 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from ..toolkit.document import Document, decode
+from ..toolkit.document import Document
 from ..toolkit.paper import FAINT_INK, INK, PORTRAIT, SANS, Lettering, Paper, printable, span
 from ..toolkit.picture import Picture
+from ..toolkit.plain_text import decode
 from ..toolkit.zipped import IS_ENCRYPTED
 
 HAS_UTF8_NAME = 0x800

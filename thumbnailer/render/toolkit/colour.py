@@ -1,6 +1,7 @@
 """Brings deep, scientific and HDR samples into the range that a screen shows."""
 
 import re
+from typing import NamedTuple
 
 import pyvips
 
@@ -9,13 +10,33 @@ FULL = 65535
 NO_DATA = -9000
 
 PQ, HLG = 16, 18
-# Linear light from these primaries (as numbered in ITU-T H.273) to sRGB's.
+# Linear light from these primaries to sRGB's.
 TO_SRGB = {
     9: [[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]],
     12: [[1.2249, -0.2249, 0.0], [-0.0421, 1.0421, 0.0], [-0.0196, -0.0786, 1.0983]],
 }
 PAPER_WHITE_NITS = 203
 KNEE = 0.6
+
+
+class Signal(NamedTuple):
+    """A colour space that is named by the numbers of ITU-T H.273, instead of by a profile."""
+
+    primaries: int
+    transfer: int
+
+    @property
+    def is_srgb(self) -> bool:
+        return self.primaries not in TO_SRGB and self.transfer not in (PQ, HLG)
+
+
+SRGB = Signal(1, 13)
+
+
+def heif_signal(head: bytes) -> Signal | None:
+    found = re.search(rb"colrnclx\0(.)\0(.)", head, re.DOTALL)
+    has_profile = b"colrprof" in head or b"colrrICC" in head
+    return Signal(ord(found[1]), ord(found[2])) if found and not has_profile else None
 
 
 def has_deep_samples(image: pyvips.Image) -> bool:
@@ -61,14 +82,9 @@ def levelled(image: pyvips.Image, side: int, *, is_photo: bool) -> pyvips.Image:
     return result
 
 
-def from_heif_signal(image: pyvips.Image, head: bytes) -> pyvips.Image:
-    """Convert an AVIF or HEIC that names its colour space by number instead of by profile."""
-    signal = head[4:8] == b"ftyp" and re.search(rb"colrnclx\0(.)\0(.)", head, re.DOTALL)
-    if not signal:
-        return image
-    primaries, transfer = ord(signal[1]), ord(signal[2])
-    if primaries not in TO_SRGB and transfer not in (PQ, HLG):
-        return image
+def from_signal(image: pyvips.Image, signal: Signal) -> pyvips.Image:
+    """Convert 8-bit samples to sRGB."""
+    primaries, transfer = signal
     light = _linear(image[:3], transfer)
     if primaries in TO_SRGB:
         light = light.recomb(TO_SRGB[primaries])

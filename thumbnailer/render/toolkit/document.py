@@ -9,12 +9,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import BinaryIO, Protocol, Self
 
-import chardet
 import olefile
 from lxml import etree
 
 from ..messages import Expected, Limits, Message
 from .damage import decoding
+from .plain_text import decode_file
 from .zipped import Zip
 
 HEAD_BYTES = 16 * 1024
@@ -23,8 +23,7 @@ PROLOGUE_BYTES = 2**20
 GZIP = b"\x1f\x8b"
 ZIP = re.compile(rb"PK(\x03\x04|\x05\x06|\x07\x08|00PK)")
 MARKUP = re.compile(rb"(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\0]*<")
-# Logs are full of these, and they would make one look like binary data.
-TERMINAL_CODES = re.compile(rb"\x1b\[[0-9;?]*[A-Za-z]")
+END_OF_ZIP, END_OF_ZIP_BYTES = b"PK\5\6", 22
 
 
 class Ask(Protocol):
@@ -40,14 +39,20 @@ class Document:
     """The longer side of the picture that is wanted."""
     limits: Limits
     ask: Ask
+    is_figure: bool = False
+    """It goes into another picture, and so must be drawn whole however long it is."""
 
     def rewound(self) -> BinaryIO:
         self.file.seek(0)
         return self.file
 
-    def inner(self, content: bytes, size: int | None = None) -> Self:
-        """A file that this one holds."""
-        return replace(self, file=io.BytesIO(content), name="", size=size or self.size)
+    def with_content(self, content: bytes, name: str = "") -> Self:
+        """A file that this one holds, or has been turned into."""
+        return replace(self, file=io.BytesIO(content), name=name)
+
+    @property
+    def is_inner(self) -> bool:
+        return isinstance(self.file, io.BytesIO)
 
     @property
     def extension(self) -> str:
@@ -71,11 +76,23 @@ class Document:
         return self.read_text(HEAD_BYTES)
 
     def read_text(self, size: int) -> str | None:
-        return decode(TERMINAL_CODES.sub(b"", self.rewound().read(size)))
+        """The same, from so many bytes. A log that was emptied in place starts with a hole."""
+        file = self.rewound()
+        while data := file.read(size):
+            if rest := data.lstrip(b"\0"):
+                hole = (len(data) - len(rest)) // 4 * 4  # wide encodings have zeros of their own
+                return decode_file(data[hole:] + file.read(hole))
+        return None
 
-    @property
+    @cached_property
     def is_zip(self) -> bool:
-        return bool(ZIP.match(self.head))
+        """Also after a launcher script, and the last part of a split archive."""
+        if ZIP.match(self.head):
+            return True
+        tail = self.tail(2**16 + END_OF_ZIP_BYTES)
+        end = tail[tail.rfind(END_OF_ZIP) :]
+        comment_bytes = int.from_bytes(end[END_OF_ZIP_BYTES - 2 : END_OF_ZIP_BYTES], "little")
+        return not self.is_ole and len(end) == END_OF_ZIP_BYTES + comment_bytes
 
     @cached_property
     def zip(self) -> Zip:
@@ -107,13 +124,3 @@ class Document:
         except (etree.LxmlError, OSError, EOFError, zlib.error, StopIteration):
             return None
         return root
-
-
-def load_encodings() -> None:
-    """Call this as a format is imported, or each of its decoders would load the tables again."""
-    decode("Größe".encode("cp1252"))
-
-
-def decode(data: bytes) -> str | None:
-    encoding = chardet.detect(data, prefer_superset=True, compat_names=False)["encoding"]
-    return data.decode(encoding, "replace") if encoding else None

@@ -9,7 +9,7 @@ from ..errors import ErrorCode, RenderError, encrypted, internal, out_of_memory
 from ..messages import Draw, Drawing, Refusal
 from ..options import OVERSAMPLING
 from .document import Document
-from .picture import Picture
+from .picture import Picture, on_white
 
 Refusals = Mapping[str, tuple[ErrorCode, str]]
 
@@ -21,27 +21,39 @@ REFUSALS: Refusals = {
 }
 
 
+class Refused(RenderError):
+    """The script would not draw it, for a reason that its format may know a way around."""
+
+    def __init__(self, refusal: Refusal, code: ErrorCode, message: str) -> None:
+        super().__init__(code, message, cause=refusal.cause)
+        self.reason = refusal.reason
+
+
 def draw_page(
     document: Document,
     script: str,
     content: bytes = b"",
     hints: dict[str, JsonValue] | None = None,
     refusals: Refusals = REFUSALS,
+    *,
+    is_transparent: bool = False,
 ) -> Picture:
     """Draw `content`, or with none the document as it is."""
+    if document.is_inner and not content:
+        content = document.rewound().read()
     size = document.size * OVERSAMPLING
     task = Draw(script=script, size=size, hints=hints or {}, payload=content)
     result = document.ask(task, Drawing, Refusal)
     if isinstance(result, Refusal):
         raise _explained(result, refusals, document)
     assert isinstance(result, Drawing)
-    image = Image.frombytes("RGB", (result.width, result.height), result.payload, "raw", "RGBX")
-    return Picture(image, result.pages, is_page=True, loss=result.loss)
+    image = Image.frombytes("RGBA", (result.width, result.height), result.payload)
+    return Picture(image if is_transparent else on_white(image), result.pages, True, result.loss)
 
 
 def _explained(refusal: Refusal, refusals: Refusals, document: Document) -> RenderError:
     if refusal.reason == "memory":
         return out_of_memory(document.limits.max_memory_bytes, refusal.cause)
     if refusal.reason in refusals:
-        return RenderError(*refusals[refusal.reason], cause=refusal.cause)
+        return Refused(refusal, *refusals[refusal.reason])
     return internal(refusal.cause)

@@ -37,6 +37,8 @@ class Lettering:
     def __init__(self, markup: str, family: str, size: float, *, wrap_at: int = 0) -> None:
         self.ink = Image.new("RGBA", (0, 0))
         self.left = self.top = 0
+        if not markup:
+            return
         wrapping = {"width": wrap_at, "wrap": "word-char"} if wrap_at else {}
         try:
             text = pyvips.Image.text(markup, font=f"{family} {size}", dpi=72, rgba=True, **wrapping)

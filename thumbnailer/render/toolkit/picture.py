@@ -9,6 +9,8 @@ from ..messages import Cover, Loss
 
 # Levels of grey from the background that count as a mark, on a page that has lost something.
 INK_CONTRAST = 12
+# A picture that is longer than this many times its width shows its start, in the second shape.
+MAX_RATIO, START_RATIO = 10, 2
 
 
 @dataclass
@@ -20,10 +22,14 @@ class Picture:
     loss: Loss | None = None
     has_content: bool = False
 
+    @property
+    def is_flat(self) -> bool:
+        return self.image.getcolors(1) is not None
+
     def measured(self) -> Cover:
         ink, is_white = 1.0, False
         if self.loss or self.has_content:
-            counts = self.image.convert("L").histogram()
+            counts = on_white(self.image).convert("L").histogram()
             background = max(range(256), key=counts.__getitem__)
             contrast = INK_CONTRAST if self.loss else 0
             plain = sum(counts[max(0, background - contrast) : background + contrast + 1])
@@ -35,6 +41,20 @@ class Picture:
             ink=ink,
             is_white=is_white,
         )
+
+
+def shown_part(width: float, height: float, least: float = 0) -> tuple[float, float]:
+    """The size of the top left corner that the cover shows. It is not cut shorter than `least`."""
+    if max(width, height) <= MAX_RATIO * min(width, height):
+        return width, height
+    most = max(least, START_RATIO * min(width, height))
+    return min(width, most), min(height, most)
+
+
+def on_white(image: Image.Image) -> Image.Image:
+    page = Image.new("RGB", image.size, "white")
+    page.paste(image, mask=image if image.mode == "RGBA" else None)
+    return page
 
 
 def from_vips(image: pyvips.Image) -> Image.Image:

@@ -4,6 +4,7 @@ import pyvips
 from PIL import Image
 
 from . import vips
+from .colour import Signal
 from .damage import decoding
 from .document import Document
 from .picture import Picture
@@ -24,14 +25,16 @@ LAYOUTS = {
 ORIENTATION = 0x0112
 
 
-def read(document: Document, plugin: str) -> Picture:
+def read(document: Document, plugin: str, signal: Signal | None = None) -> Picture:
     with decoding():
         opened = Image.open(document.rewound(), formats=[plugin])
         vips.check_pixels(*opened.size, document)
         opened.load()
         orientation, profile = opened.getexif().get(ORIENTATION), opened.info.get("icc_profile")
         pixels = _in_known_mode(opened)
-    if (factor := max(pixels.size) // (4 * document.size)) > 1 and pixels.mode != "I;16":
+    if (
+        factor := max(pixels.size) // (4 * vips.longer_side(*pixels.size, document))
+    ) > 1 and pixels.mode != "I;16":
         pixels = pixels.reduce(factor)
     bands, format, interpretation = LAYOUTS[pixels.mode]
     image = pyvips.Image.new_from_memory(pixels.tobytes(), *pixels.size, bands, format)
@@ -40,7 +43,7 @@ def read(document: Document, plugin: str) -> Picture:
         image.set_type(pyvips.GValue.blob_type, "icc-profile-data", profile)
     if orientation in range(2, 9):
         image.set_type(pyvips.GValue.gint_type, "orientation", orientation)
-    return vips.fit(image, document)
+    return vips.fit(image, document, signal=signal)
 
 
 def _in_known_mode(image: Image.Image) -> Image.Image:

@@ -1,17 +1,18 @@
 """Images that vips reads, shrinking them as it loads."""
 
 import io
+import math
 
 import pyvips
 
 from ..errors import ErrorCode, RenderError
-from .colour import from_heif_signal, has_deep_samples, levelled
+from .colour import Signal, from_signal, has_deep_samples, levelled
 from .damage import decoding
 from .document import Document
-from .picture import Picture, from_vips
+from .picture import Picture, from_vips, shown_part
 
 # vips hands a JPEG with a gain map to Uhdr, and has no way to ask for the plain loader.
-LOADERS = ("Jpeg", "Uhdr", "Png", "Nsgif", "Webp", "Tiff", "Heif", "Svg")
+LOADERS = ("Jpeg", "Uhdr", "Png", "Nsgif", "Webp", "Tiff", "Heif")
 SRGB_PROFILE_BYTES = 3144
 
 pyvips.cache_set_max(0)
@@ -20,35 +21,51 @@ for _loader in LOADERS:
     pyvips.operation_block_set(f"VipsForeignLoad{_loader}", False)
 
 
-def header(document: Document, loader: str, fail_on: str = "truncated") -> pyvips.Image:
+def header(document: Document, loader: str, **options: object) -> pyvips.Image:
     """Open an image that is within the limit. Nothing is decoded yet."""
     load = getattr(pyvips.Image, f"{loader}_source")
     with decoding():
-        image = load(_source(document), access="sequential", fail_on=fail_on)
+        image = load(_source(document), access="sequential", **{"fail_on": "truncated"} | options)
     check_pixels(image.width, image.height, document)
     return image
 
 
 def read(
-    document: Document, loader: str, fail_on: str = "truncated", stretch: float = 1
+    document: Document,
+    loader: str,
+    *,
+    fail_on: str = "truncated",
+    stretch: float = 1,
+    signal: Signal | None = None,
 ) -> Picture:
-    """`stretch` is a pixel's height over its width."""
-    image = header(document, loader, fail_on)
+    """`stretch` is a pixel's height over its width. A `signal` overrides any profile."""
+    image = header(document, loader, fail_on=fail_on)
     if has_deep_samples(image):
-        return fit(image, document, stretch)
-    box = _box(image, document, stretch) | {"option_string": f"fail_on={fail_on}"}
+        return fit(image, document, stretch, signal)
+    box = _box(image, document, stretch, signal) | {"option_string": f"fail_on={fail_on}"}
     with decoding():
         shrunk = pyvips.Image.thumbnail_source(_source(document), box.pop("width"), **box)
-        return _finished(shrunk, image, document)
+        return _finished(shrunk, document, signal)
 
 
-def fit(image: pyvips.Image, document: Document, stretch: float = 1) -> Picture:
+def fit(
+    image: pyvips.Image, document: Document, stretch: float = 1, signal: Signal | None = None
+) -> Picture:
     """Make a picture of an image that is already open."""
-    box = _box(image, document, stretch)
+    box = _box(image, document, stretch, signal)
     with decoding():
         if has_deep_samples(image):
-            image = levelled(image, document.size * 2, is_photo=document.head[4:8] == b"ftyp")
-        return _finished(image.thumbnail_image(box.pop("width"), **box), image, document)
+            side = 2 * longer_side(image.width, image.height, document)
+            image = levelled(image, side, is_photo=signal is not None)
+        return _finished(image.thumbnail_image(box.pop("width"), **box), document, signal)
+
+
+def longer_side(width: int, height: int, document: Document) -> int:
+    """What to reduce an image to. That is over the size if only its start will be shown."""
+    if document.is_figure:
+        return document.size
+    shown = shown_part(width, height, least=document.size)
+    return math.ceil(document.size * max(width, height) / max(shown))
 
 
 def check_pixels(width: int, height: int, document: Document) -> None:
@@ -63,8 +80,10 @@ def _source(document: Document) -> pyvips.Source:
     return pyvips.Source.new_from_descriptor(document.rewound().fileno())
 
 
-def _box(image: pyvips.Image, document: Document, stretch: float) -> dict[str, object]:
-    size = document.size
+def _box(
+    image: pyvips.Image, document: Document, stretch: float, signal: Signal | None
+) -> dict[str, object]:
+    size = longer_side(image.width, image.height, document)
     box: dict[str, object] = {"width": size, "height": size, "size": "down"}
     if abs(stretch - 1) > 0.01:
         sides = [image.width, image.height * stretch]
@@ -73,7 +92,7 @@ def _box(image: pyvips.Image, document: Document, stretch: float) -> dict[str, o
         scale = min(size, max(image.width, image.height)) / max(sides)
         width, height = (max(1, round(side * scale)) for side in sides)
         box = {"width": width, "height": height, "size": "force"}
-    if _needs_conversion(image):
+    if (not signal or signal.is_srgb) and _needs_conversion(image):
         box["output_profile"] = "srgb"
     return box
 
@@ -88,11 +107,12 @@ def _needs_conversion(image: pyvips.Image) -> bool:
     return not (len(profile) == SRGB_PROFILE_BYTES and b"sRGB IEC61966-2.1" in profile)
 
 
-def _finished(shrunk: pyvips.Image, original: pyvips.Image, document: Document) -> Picture:
+def _finished(shrunk: pyvips.Image, document: Document, signal: Signal | None) -> Picture:
+    shrunk = shrunk.crop(0, 0, *(min(it, document.size) for it in (shrunk.width, shrunk.height)))
     if shrunk.interpretation != "srgb":
         shrunk = shrunk.colourspace("srgb")
     if shrunk.bands > 4:
         shrunk = shrunk[:3]
-    if not original.get_typeof("icc-profile-data"):
-        shrunk = from_heif_signal(shrunk, document.head)
+    if signal and not signal.is_srgb:
+        shrunk = from_signal(shrunk, signal)
     return Picture(from_vips(shrunk))

@@ -1,5 +1,7 @@
 """The entries of a ZIP container, found however untidily they are named."""
 
+import io
+import re
 import zipfile
 from typing import IO, BinaryIO
 from urllib.parse import unquote
@@ -11,16 +13,14 @@ from .damage import Damaged, decoding
 from .xml import parse_xml
 
 IS_ENCRYPTED = 0x1
+FIRST_OF_SEVERAL = b"PK\7\x08"
+# It ends with the number of its own part, where the directory is, and the number of parts.
+ZIP64_LOCATOR = re.compile(rb"(PK\x06\x07)....(.{8})....(?=PK\x05\x06)", re.DOTALL)
 
 
 class Zip:
     def __init__(self, file: BinaryIO, max_unpacked_bytes: int) -> None:
-        try:
-            # Every byte survives this code page, so an unmarked name can be decoded properly later.
-            self._archive = zipfile.ZipFile(file, metadata_encoding="cp437")
-        except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError) as error:
-            message = "The file's ZIP container is damaged or cut short."
-            raise RenderError(ErrorCode.CORRUPT, message, detail=str(error)) from None
+        self._archive = _opened(file)
         self.entries = self._archive.infolist()
         self._by_key = {_key(entry.filename): entry for entry in self.entries}
         self._limit = max_unpacked_bytes
@@ -60,6 +60,28 @@ class Zip:
         if entry := self._by_key.get(_key(name)):
             return entry
         raise Damaged(f"{name} is missing")
+
+
+def _opened(file: BinaryIO) -> zipfile.ZipFile:
+    try:
+        # Every byte survives this code page, so an unmarked name can be decoded properly later.
+        return zipfile.ZipFile(file, metadata_encoding="cp437")
+    except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError) as error:
+        detail = str(error)
+    file.seek(0)
+    if "multiple disks" in detail and (joined := _as_only_part(file.read())):
+        return _opened(joined)
+    if file.read(len(FIRST_OF_SEVERAL)) == FIRST_OF_SEVERAL:
+        message = "This is the first part of a split archive. Only the last has the directory."
+        raise RenderError(ErrorCode.UNSUPPORTED, message)
+    message = "The file's ZIP container is damaged or cut short."
+    raise RenderError(ErrorCode.CORRUPT, message, detail=detail)
+
+
+def _as_only_part(content: bytes) -> BinaryIO | None:
+    """zipfile will not list the last part of a large split archive, though it could."""
+    whole = ZIP64_LOCATOR.sub(lambda it: it[1] + bytes(4) + it[2] + b"\1\0\0\0", content)
+    return None if whole == content else io.BytesIO(whole)
 
 
 def _tidy(name: str) -> str:

@@ -1,5 +1,6 @@
-"""The only address that Chromium can reach: our assets, and each tab's private routes."""
+"""The only address that Chromium can reach: our assets, installed fonts, and each tab's private routes."""
 
+import asyncio
 import mimetypes
 import secrets
 from collections.abc import Awaitable, Callable
@@ -8,6 +9,7 @@ from pathlib import Path
 from aiohttp import web
 
 from ...errors import SetupError
+from .system_fonts import font_file
 
 ASSETS = Path(__file__).with_name("assets")
 POLICY = (
@@ -16,8 +18,15 @@ POLICY = (
     "style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
 )
 PAGE = '<!doctype html><meta charset="utf-8"><script type="module" src="/assets/tab.js"></script>'
+# A context's cache dies with it, but carries over from its warm-up.
+CACHED = {"Cache-Control": "max-age=86400"}
 
 TabHandler = Callable[[str, web.BaseRequest], Awaitable[web.StreamResponse]]
+
+
+def for_reading_now(content: bytes, headers: dict[str, str]) -> web.Response:
+    """In the form that read-now.js takes."""
+    return web.Response(body=b"\0" + content, headers=headers)
 
 
 class Origin:
@@ -59,9 +68,10 @@ class Origin:
             return web.Response(
                 body=self._assets[rest].read_bytes(),
                 content_type=mimetypes.guess_type(rest)[0],
-                # A context's cache dies with it, but carries over from its warm-up.
-                headers={"Cache-Control": "max-age=86400"},
+                headers=CACHED,
             )
+        if folder == "fonts" and (font := await asyncio.to_thread(font_file, rest)):
+            return for_reading_now(font, CACHED)
         if folder not in self._tabs:
             return web.Response(status=404)
         if rest:

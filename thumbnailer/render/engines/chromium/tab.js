@@ -33,13 +33,8 @@ async function perform(task, bytes) {
 
   const canvas = document.createElement("canvas");
   const context = canvas.getContext("2d", { willReadFrequently: true });
-  const facts = await script.draw(canvas, bytes, task, () => consoleText);
+  const facts = await script.draw(canvas, bytes, task);
   const { width, height } = canvas;
-  context.resetTransform();
-  context.globalAlpha = 1;
-  context.globalCompositeOperation = "destination-over";
-  context.fillStyle = "white";
-  context.fillRect(0, 0, width, height);
   return ["Drawing", { ...facts, width, height }, context.getImageData(0, 0, width, height).data];
 }
 

@@ -20,7 +20,7 @@ from ...messages import MAX_DRAWING_SIDE, Draw, Drawing, Expected, Message, Refu
 from ...options import OVERSAMPLING, RenderOptions
 from ..processes import describe_exit
 from .browser import Browser, browser_crashed
-from .origin import Origin
+from .origin import Origin, for_reading_now
 
 # For steps that involve no user's document.
 OWN_WORK_TIMEOUT = 20
@@ -153,9 +153,10 @@ class Tab:
             self._report.set_result(await request.clone(client_max_size=MAX_REPORT_BYTES).read())
             return web.Response(status=204)
         elif route == "document" and self._file is not None:
-            start, stop = request.http_range.start or 0, request.http_range.stop or 0
-            size = max(0, min(stop - start, self._options.max_file_bytes))
-            return web.Response(body=os.pread(self._file, size, start), headers=NO_STORE)
+            start, size = (abs(int(request.query[name])) for name in ("start", "size"))
+            return for_reading_now(
+                os.pread(self._file, min(size, WHOLE_FILE_BYTES), start), NO_STORE
+            )
         return web.Response(status=404)
 
     def _mark_gone(self) -> None:

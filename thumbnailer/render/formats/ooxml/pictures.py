@@ -9,7 +9,7 @@ from ...toolkit import vips
 from ...toolkit.damage import Damaged
 from ...toolkit.document import Document
 from ...toolkit.picture import to_vips
-from ..embedded import read_embedded
+from ..embedded import read_figure
 
 TIFF = (b"II*\0", b"MM\0*")
 JPEG, PNG = b"\xff\xd8\xff", b"\x89PNG"
@@ -25,12 +25,12 @@ def browser_ready(data: bytes, document: Document) -> bytes | None:
     try:
         if data.startswith((JPEG, PNG)):
             loader = "jpegload" if data.startswith(JPEG) else "pngload"
-            header = vips.header(document.inner(data), loader)
+            header = vips.header(document.with_content(data), loader)
             if header.width * header.height <= MAX_PIXELS:
                 return data
         elif not data.startswith(TIFF):
             return data
-        image = to_vips(read_embedded(data, document, SIZE).image)
+        image = to_vips(read_figure(data, document, SIZE).image)
     except (Damaged, EOFError, RenderError):
         return None
     if image.bands == 4:

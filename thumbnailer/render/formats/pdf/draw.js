@@ -1,54 +1,132 @@
-import { getDocument, PDFDataRangeTransport } from "pdfjs-dist/legacy/build/pdf.mjs";
-import * as worker from "pdfjs-dist/legacy/build/pdf.worker.mjs";
+import { readNow } from "../../engines/chromium/read-now.js";
 import { refuse } from "../../engines/chromium/refuse.js";
+import { offerSystemFonts } from "./fonts.js";
+import { bytes, c, callback, integers, scratch, state, struct } from "./pdfium.js";
+import { lostShare, survey } from "./survey.js";
 
-// Parse on this thread: nothing else needs it, and closing the context stops it just the same.
-globalThis.pdfjsWorker = worker;
-// pdf.js draws in slices, and would wait for the screen's next frame before each.
-globalThis.requestAnimationFrame = (callback) => void scheduler.postTask(callback);
+const RANGE_BYTES = 2 ** 18;
+const MAX_RANGES_KEPT = 64;
+const [NEEDS_PASSWORD, UNKNOWN_SECURITY] = [4, 5];
+const [XFA_DYNAMIC, XFA_STATIC] = [2, 3];
+const WITH_ANNOTATIONS_AS_RGBA = 0x01 | 0x10;
+// No line is drawn thinner than a pixel. If that would ink this much of a page, it is drawn larger.
+const MAX_EXCESS_INK = 0.15;
+const MAX_SIDE = 4096;
 
-const folder = (name) => `${location.origin}/assets/${name}/`;
+offerSystemFonts();
 
-class Ranges extends PDFDataRangeTransport {
-  async requestDataRange(begin, end) {
-    const response = await fetch("document", { headers: { Range: `bytes=${begin}-${end - 1}` } });
-    this.onDataRange(begin, new Uint8Array(await response.arrayBuffer()));
+let read;
+const readCallback = callback((_, position, buffer, size) => read(position, buffer, size), "iiiii");
+
+/** `start` is where the PDF begins in a file, of which `head` may be only the first bytes. */
+function open(head, { start = 0, length = head.length }) {
+  const ranges = new Map();
+  function from(position) {
+    if (position < head.length) return head.subarray(position);
+    const first = position - (position % RANGE_BYTES);
+    if (!ranges.has(first)) {
+      if (ranges.size >= MAX_RANGES_KEPT) ranges.delete(ranges.keys().next().value);
+      ranges.set(first, readNow(`document?start=${first}&size=${RANGE_BYTES}`));
+    }
+    return ranges.get(first).subarray(position - first);
   }
+  read = (position, buffer, size) => {
+    for (let done = 0; done < size; ) {
+      const piece = from(start + position + done).subarray(0, size - done);
+      if (!piece.length) return 0;
+      bytes().set(piece, buffer + done);
+      done += piece.length;
+    }
+    return 1;
+  };
+  const pdf = c.FPDF_LoadCustomDocument(struct(length - start, readCallback, 0), 0);
+  if (pdf) return pdf;
+  const isLocked = [NEEDS_PASSWORD, UNKNOWN_SECURITY].includes(c.FPDF_GetLastError());
+  throw refuse(isLocked ? "encrypted" : "corrupt");
 }
 
-export async function draw(canvas, bytes, { size, length = bytes.byteLength }, readConsole) {
-  const data = new Uint8Array(bytes);
-  const loading = getDocument({
-    ...(length > data.length ? { range: new Ranges(length, data) } : { data }),
-    rangeChunkSize: 2 ** 18,
-    disableAutoFetch: true,
-    disableStream: true,
-    // Or it finds the limit by allocating ever larger canvases.
-    canvasMaxAreaInBytes: 2 ** 28,
-    // Without these, scans and CJK pages come out blank with no error.
-    cMapUrl: folder("cmaps"),
-    iccUrl: folder("iccs"),
-    standardFontDataUrl: folder("standard_fonts"),
-    wasmUrl: folder("wasm"),
+/** From the page's own coordinates to those of a picture of it, whatever its turn and crop. */
+function pageToPixels(page, width, height) {
+  const [span, fine] = [1000, 100];
+  const [origin, across, up] = [
+    [0, 0],
+    [span, 0],
+    [0, span],
+  ].map((point) => {
+    c.FPDF_PageToDevice(page, 0, 0, width * fine, height * fine, 0, ...point, scratch, scratch + 4);
+    return [...integers(scratch, 2)].map((value) => (value | 0) / fine);
   });
-  const pdf = await loading.promise.catch((error) => {
-    const locked = error.name === "PasswordException" || /encryption/i.test(error.message);
-    throw locked ? refuse("encrypted", error) : refuse("corrupt", error);
-  });
-  if (!pdf.numPages) throw refuse("no-pages");
-  // Such a form's only page says "Please wait...".
-  const { info } = pdf.numPages === 1 ? await pdf.getMetadata() : {};
-  if (info?.IsXFAPresent && !info.IsAcroFormPresent) throw refuse("xfa");
+  const step = (to) => to.map((value, axis) => (value - origin[axis]) / span);
+  return new DOMMatrix([...step(across), ...step(up), ...origin]);
+}
 
-  const page = await pdf.getPage(1).catch((error) => {
-    throw refuse("corrupt", error);
-  });
-  const natural = page.getViewport({ scale: 1 });
-  const viewport = page.getViewport({ scale: size / Math.max(natural.width, natural.height) });
-  canvas.width = Math.max(1, Math.round(viewport.width));
-  canvas.height = Math.max(1, Math.round(viewport.height));
-  await page.render({ canvas, viewport }).promise;
-  // pdf.js skips what it cannot read, and only says so on the console.
-  const hadTrouble = /^Warning: .*(decode|Invalid|Error)/m.test(readConsole());
-  return { pages: pdf.numPages, loss: hadTrouble ? { share: 0, is_damage: true } : null };
+/** Draw the page at `full` size, `zoom` times over, and keep the top left that `canvas` covers. */
+function paint(canvas, page, form, full, zoom) {
+  const [width, height] = [canvas.width * zoom, canvas.height * zoom];
+  const bitmap = c.FPDFBitmap_Create(width, height, 1);
+  if (!bitmap) throw refuse("memory");
+  // Blend modes must not see the paper, which is then put behind afterwards.
+  const paper = c.FPDFPage_HasTransparency(page) ? 0x00ffffff : 0xffffffff;
+  c.FPDFBitmap_FillRect(bitmap, 0, 0, width, height, paper);
+  const placement = [0, 0, full.width * zoom, full.height * zoom, 0, WITH_ANNOTATIONS_AS_RGBA];
+  c.FPDF_RenderPageBitmap(bitmap, page, ...placement);
+  c.FPDF_FFLDraw(form, bitmap, page, ...placement);
+  const buffer = c.FPDFBitmap_GetBuffer(bitmap) >>> 0;
+  const pixels = new Uint8ClampedArray(bytes().buffer, buffer, width * height * 4);
+  const context = canvas.getContext("2d");
+  const image = new ImageData(pixels, width, height);
+  if (zoom === 1) {
+    context.putImageData(image, 0, 0);
+  } else {
+    const large = new OffscreenCanvas(width, height);
+    large.getContext("2d", { willReadFrequently: true }).putImageData(image, 0, 0);
+    context.imageSmoothingQuality = "high";
+    context.drawImage(large, 0, 0, canvas.width, canvas.height);
+  }
+  c.FPDFBitmap_Destroy(bitmap);
+}
+
+function drawFirstPage(canvas, pdf, task) {
+  const pages = c.FPDF_GetPageCount(pdf);
+  if (pages < 1) throw refuse("no-pages");
+  if (task.reportsAttachments && c.FPDFDoc_GetAttachmentCount(pdf)) throw refuse("attachments");
+  const form = c.PDFiumExt_InitFormFillEnvironment(pdf, c.PDFiumExt_OpenFormFillInfo());
+  const page = c.FPDF_LoadPage(pdf, 0);
+  if (!page) throw refuse("corrupt");
+  c.FORM_OnAfterLoadPage(page, form);
+  // The only page of such a form says "Please wait...".
+  const formType = pages === 1 && c.FPDF_GetFormType(pdf);
+  if (formType === XFA_DYNAMIC || (formType === XFA_STATIC && !c.FPDFPage_GetAnnotCount(page))) {
+    throw refuse("xfa");
+  }
+
+  const sides = [c.FPDF_GetPageWidthF(page), c.FPDF_GetPageHeightF(page)];
+  const [short, long] = [Math.min(...sides), Math.max(...sides)];
+  const shown = long > short * task.maxRatio ? short * task.startRatio : long;
+  const [width, height] = sides.map((it) => Math.max(1, Math.round((it * task.size) / shown)));
+  canvas.width = Math.min(width, task.size);
+  canvas.height = Math.min(height, task.size);
+
+  const { images, excessInk } = survey(page, pageToPixels(page, width, height));
+  const isDense = excessInk > MAX_EXCESS_INK * width * height;
+  const zoom = isDense ? Math.max(1, Math.floor(MAX_SIDE / task.size)) : 1;
+  paint(canvas, page, form, { width, height }, zoom);
+  const drawn = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+  const share = lostShare(images, page, drawn);
+  if (share && state.ranOutOfMemory) throw refuse("memory");
+  if (task.isWarmUp) {
+    c.FORM_OnBeforeClosePage(page, form);
+    c.FPDF_ClosePage(page);
+    c.PDFiumExt_ExitFormFillEnvironment(form);
+    c.FPDF_CloseDocument(pdf);
+  }
+  return { pages, loss: share ? { share, is_damage: true } : null };
+}
+
+export function draw(canvas, head, task) {
+  try {
+    return drawFirstPage(canvas, open(new Uint8Array(head), task), task);
+  } catch (error) {
+    throw state.ranOutOfMemory ? refuse("memory", error) : error;
+  }
 }

@@ -8,9 +8,10 @@ from pygments.lexers import find_lexer_class_for_filename
 from pygments.token import Comment, Generic, Keyword, Name, Number, Operator, String, _TokenType
 
 from ...errors import ErrorCode, RenderError
-from ...toolkit.document import Document, load_encodings
+from ...toolkit.document import Document
 from ...toolkit.paper import FAINT_INK, INK, MONO, PORTRAIT, SANS, Lettering, Paper, printable, span
 from ...toolkit.picture import Picture
+from ...toolkit.plain_text import load_encodings
 from .markdown import to_markup
 
 MARGIN = 24
@@ -66,7 +67,7 @@ def prepare(document: Document) -> Picture:
 
 def _typeset(text: str, document: Document, width: int) -> Lettering:
     if document.extension in MARKDOWN:
-        return Lettering(to_markup(text[: 2 * MAX_CHARACTERS]), SANS, 14, wrap_at=width)
+        return Lettering(to_markup(text), SANS, 14, wrap_at=width)
     lexer = None if document.extension in PROSE else _lexer(document.name)
     if lexer:
         if document.extension.endswith("json") or lexer.name == "JSON":

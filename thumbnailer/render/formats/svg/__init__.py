@@ -1,0 +1,101 @@
+"""SVG, given a size in pixels here and drawn by Chromium."""
+
+import re
+
+from lxml import etree
+from pydantic import JsonValue
+
+from ...errors import ErrorCode, RenderError, file_too_large
+from ...messages import Loss
+from ...options import OVERSAMPLING
+from ...toolkit.damage import decoding
+from ...toolkit.document import Document
+from ...toolkit.drawing import draw_page
+from ...toolkit.picture import Picture, shown_part
+from ...toolkit.xml import attribute
+
+Box = tuple[float, float, float, float]
+
+NAMESPACE = "http://www.w3.org/2000/svg"
+# Illustrator names its namespaces through entities, and an embedded photo is one long text.
+PARSER = etree.XMLParser(resolve_entities="internal", huge_tree=True)
+NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+PIXELS_IN = {
+    "": 1,
+    "px": 1,
+    "pt": 4 / 3,
+    "pc": 16,
+    "in": 96,
+    "cm": 37.8,
+    "mm": 3.78,
+    "em": 16,
+    "ex": 8,
+}
+# Where to look for a drawing that states no size.
+SEARCHED: Box = (0, 0, 4096, 4096)
+# A drawing that fades in would be blank at its start.
+END_ANIMATIONS = "* { animation-delay: -1e6s !important }"
+LINKED_PICTURE_SHARE = 0.1
+
+
+def prepare(document: Document) -> Picture:
+    root = _parsed(document)
+    view = _view_box(root)
+    sides = _length(root.get("width")), _length(root.get("height"))
+    if view or all(sides):
+        picture = _draw(document, root, view or (0, 0, *sides), sides if all(sides) else None)
+    else:
+        picture = _draw(document, root, SEARCHED)
+        if inked := picture.image.getbbox():
+            scale = SEARCHED[2] / picture.image.width
+            picture = _draw(document, root, (0, 0, inked[2] * scale, inked[3] * scale))
+    if not picture.image.getbbox():
+        raise RenderError(ErrorCode.EMPTY, "The SVG draws nothing, or only linked pictures.")
+    links = (it.get("href") or attribute(it, "href") for it in root.iter("{*}image"))
+    if any(link and not link.lstrip().startswith("data:") for link in links):
+        picture.loss = Loss(share=LINKED_PICTURE_SHARE, is_damage=False)
+    return picture
+
+
+def _parsed(document: Document) -> etree._Element:
+    limit = document.limits.max_file_bytes
+    with decoding():
+        markup = document.read_markup(limit + 1)
+    if len(markup) > limit:
+        raise file_too_large(limit)
+    root = etree.fromstring(markup, PARSER)
+    if root.tag == "svg":  # copied out of a web page, where it needs no namespace
+        root.set("xmlns", NAMESPACE)
+        root = etree.fromstring(etree.tostring(root), PARSER)
+    etree.SubElement(root, f"{{{NAMESPACE}}}style").text = END_ANIMATIONS
+    return root
+
+
+def _draw(
+    document: Document, root: etree._Element, view: Box, sides: tuple[float, float] | None = None
+) -> Picture:
+    width, height = sides or view[2:]
+    size = document.size * OVERSAMPLING
+    scale = size / max(shown_part(width, height))
+    width, height = (max(1, round(side * scale)) for side in (width, height))
+    root.attrib.update({"width": str(width), "height": str(height)})
+    root.set("viewBox", " ".join(map(str, view)))
+    fixed = f"width: {width}px", f"height: {height}px", "max-width: none", "max-height: none"
+    root.set("style", ";".join([root.get("style", ""), *(f"{it} !important" for it in fixed)]))
+    hints: dict[str, JsonValue] = {"width": min(width, size), "height": min(height, size)}
+    return draw_page(document, "svg", etree.tostring(root), hints, is_transparent=True)
+
+
+def _length(text: str | None) -> float:
+    """In pixels, or 0 unless it is absolute."""
+    found = re.fullmatch(rf"\s*({NUMBER})\s*([a-z]*)\s*", (text or "").lower())
+    pixels = float(found[1]) * PIXELS_IN.get(found[2], 0) if found else 0
+    return pixels if 1e-6 < pixels < 1e9 else 0
+
+
+def _view_box(root: etree._Element) -> Box | None:
+    numbers = re.findall(NUMBER, root.get("viewBox") or root.get("viewbox") or "")
+    if len(numbers) != 4 or not all(map(_length, numbers[2:])):
+        return None
+    left, top, width, height = map(float, numbers)
+    return left, top, width, height

@@ -1,0 +1,16 @@
+import { refuse } from "../../engines/chromium/refuse.js";
+
+/** As the source of an image, an SVG runs no script and fetches nothing. */
+export async function draw(canvas, bytes, { width, height }) {
+  const image = new Image();
+  // From a blob's address, one with HTML inside could not be read back from the canvas.
+  const reader = new FileReader();
+  reader.readAsDataURL(new Blob([bytes], { type: "image/svg+xml" }));
+  await new Promise((done) => reader.addEventListener("loadend", done));
+  image.src = reader.result;
+  await image.decode().catch((error) => {
+    throw refuse("corrupt", error);
+  });
+  Object.assign(canvas, { width, height });
+  canvas.getContext("2d").drawImage(image, 0, 0);
+}

@@ -1,0 +1,43 @@
+"""Bytes as text, without what a terminal or a crash left in them."""
+
+import re
+
+import chardet
+
+# A log that was rotated in place, or cut off by a power failure, has holes.
+HOLE = re.compile(rb"\0{16,}")
+MAX_HOLES = 4
+TERMINAL_BYTES = re.compile(rb"[\a\b\x1b]")
+ISO_2022 = b"\x1b$"
+TERMINAL_CODES = re.compile(
+    r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\n]*(?:\a|\x1b\\)?|[ -/]*[0-~])|\0+"
+)
+OVERSTRUCK = re.compile(r"[^\b\n]\x08")
+
+
+def decode(data: bytes) -> str | None:
+    """The text, or None if these bytes are not text."""
+    return _decoded(data, data)
+
+
+def decode_file(data: bytes) -> str | None:
+    # Terminal codes and holes would make a log look binary. Each stand-in keeps the alignment
+    # of UTF-16, and is seen only by the detector.
+    sample = HOLE.sub(lambda hole: b" " * (len(hole[0]) % 4), data, count=MAX_HOLES)
+    sample = sample if ISO_2022 in sample else TERMINAL_BYTES.sub(b" ", sample)
+    if (text := _decoded(data, sample)) is None:
+        return None
+    text = TERMINAL_CODES.sub("", text)
+    while (erased := OVERSTRUCK.sub("", text)) != text:
+        text = erased
+    return text
+
+
+def load_encodings() -> None:
+    """Call this as a format is imported, or each of its decoders would load the tables again."""
+    decode("Größe".encode("cp1252"))
+
+
+def _decoded(data: bytes, sample: bytes) -> str | None:
+    encoding = chardet.detect(sample, prefer_superset=True, compat_names=False)["encoding"]
+    return data.decode(encoding, "replace") if encoding else None
