@@ -14,7 +14,7 @@ RUN apt-get update \
  && apt-get install -y --no-install-recommends \
       ca-certificates chromium-headless-shell libatomic1 libmagic1 libseccomp2 python3 tini \
       fontconfig fonts-liberation2 fonts-crosextra-carlito fonts-crosextra-caladea \
-      fonts-noto-core fonts-noto-mono fonts-noto-cjk fonts-noto-color-emoji \
+      fonts-dejavu-core fonts-noto-core fonts-noto-mono fonts-noto-cjk fonts-noto-color-emoji \
  && apt-get clean && rm -rf /var/lib/apt/lists/* \
  && useradd --uid 10001 --no-create-home --home-dir /tmp thumbnailer
 COPY --from=build /opt/thumbnailer /opt/thumbnailer

@@ -7,6 +7,7 @@ from fixtures.pictures import saved
 from thumbnailer.render import RenderError
 
 RED, GREEN, BLUE, WHITE = (220, 30, 30), (30, 160, 60), (30, 60, 220), (255, 255, 255)
+MAGENTA = (255, 0, 255)
 
 
 def opened(thumbnail):
@@ -44,3 +45,10 @@ async def refusal(renderer, source, name=""):
     with pytest.raises(RenderError) as caught:
         await renderer.render(source, name)
     return caught.value
+
+
+def box_of(thumbnail, colour):
+    """The left, top, right and bottom of what has about this colour."""
+    image = opened(thumbnail).convert("RGB")
+    distance = ImageChops.difference(image, Image.new("RGB", image.size, colour))
+    return distance.convert("L").point(lambda level: level < 20).getbbox()

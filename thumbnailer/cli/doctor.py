@@ -1,6 +1,5 @@
 """`thumbnailer doctor`: can this machine draw true covers, safely?"""
 
-import asyncio
 import shutil
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
@@ -8,7 +7,8 @@ from dataclasses import replace
 from ..render import FORMATS, Renderer, RenderError, RenderOptions, SetupError
 from ..render.engines import Engines
 from ..render.engines.chromium.discovery import find_browser
-from ..render.engines.sandbox.engine import Sandbox
+from ..render.engines.fonts import installed_families
+from ..render.engines.sandbox.decoder import Decoders
 from .running import BAD_USAGE
 
 # A family, and the Debian package that has it.
@@ -16,6 +16,7 @@ FONTS = {
     "Liberation Sans": "fonts-liberation2",
     "Carlito": "fonts-crosextra-carlito",
     "Caladea": "fonts-crosextra-caladea",
+    "DejaVu Sans": "fonts-dejavu-core",
     "Noto Sans": "fonts-noto-core",
     "Noto Sans Mono": "fonts-noto-mono",
     "Noto Sans CJK JP": "fonts-noto-cjk",
@@ -70,10 +71,7 @@ async def _sandbox(options: RenderOptions) -> str:
 async def _fonts(_: RenderOptions) -> str:
     if not shutil.which("fc-list"):
         raise SetupError("Fontconfig is missing. Install fontconfig.")
-    listing = await asyncio.create_subprocess_exec(
-        "fc-list", "--format=%{family[0]}\n", stdout=asyncio.subprocess.PIPE
-    )
-    installed = (await listing.communicate())[0].decode(errors="replace").splitlines()
+    installed = installed_families()
     if missing := [package for family, package in FONTS.items() if family not in installed]:
         raise SetupError(f"Text would be laid out wrongly. Install {' '.join(missing)}.")
     return ", ".join(FONTS)
@@ -90,7 +88,7 @@ async def _libmagic(_: RenderOptions) -> str:
 async def _decoders(options: RenderOptions) -> str:
     if not options.decoder_sandbox:
         raise SetupError("THUMBNAILER_DECODER_SANDBOX lets them run unconfined.")
-    sandbox = Sandbox(options)
+    sandbox = Decoders(options)
     try:
         await sandbox.start()
         sandbox.formats_in_use.update(name for name, format in FORMATS.items() if format.engine)

@@ -13,7 +13,7 @@ def judge(cover: Cover) -> bool:
     """Return whether the cover is incomplete. Raise if it is too far gone to be shown."""
     loss = cover.loss
     if loss and cover.ink < max(LEAST_INK, loss.share * LEAST_INK_FOR_LOSS):
-        if loss.is_damage:
+        if loss.why == "damage":
             raise RenderError(ErrorCode.CORRUPT, "The content of the first page is damaged.")
         raise RenderError(ErrorCode.UNSUPPORTED, "Most of the first page cannot be drawn.")
     if cover.has_content and cover.is_white and not cover.ink:

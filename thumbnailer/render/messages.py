@@ -1,15 +1,15 @@
-"""What the service, a decoder and a page say to each other.
+"""What the service, a decoder, a page and a converter say to each other.
 
-A message travels as JSON, followed by its payload. Decoders and pages read strangers' files, so
+A message travels as JSON, followed by its payload. Those children read strangers' files, so
 whatever comes from them is validated against these models. docs/architecture.md has the order.
 """
 
 import struct
-from typing import Annotated, Self, TypeVar
+from typing import Annotated, Literal, Self, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 
-from .errors import ErrorCode, RenderError
+from .errors import ErrorCode, RenderError, SetupError
 from .options import MAX_SIZE, OVERSAMPLING
 from .thumbnail import MAX_BYTES
 
@@ -22,7 +22,11 @@ MAX_DETAIL = 4000
 Name = Annotated[str, Field(pattern=r"^[a-z0-9-]{1,32}$")]
 Sentence = Annotated[str, Field(pattern=r"^[ -~]{0,300}$")]
 Detail = Annotated[str, Field(max_length=MAX_DETAIL)]
+DrawingSide = Annotated[int, Field(gt=0, le=MAX_DRAWING_SIDE)]
+WindowSide = Annotated[int, Field(gt=0, le=8192)]
 Pages = Annotated[int, Field(gt=0, lt=2**31)]
+# It is damaged; it is sound but beyond the engine; or the file does not hold it. Gravest first.
+Why = Literal["damage", "engine", "missing"]
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -75,6 +79,8 @@ class Failure(Message):
         return cls(code=error.code, message=error.message, cause=error.cause, detail=detail)
 
     def error(self) -> RenderError:
+        if self.code == ErrorCode.UNAVAILABLE:
+            return SetupError(self.message, cause=self.cause, detail=self.detail)
         return RenderError(self.code, self.message, cause=self.cause, detail=self.detail)
 
 
@@ -102,9 +108,35 @@ class Draw(Message):
 
     script: Name
     """The format whose `draw.js` does it."""
-    size: Annotated[int, Field(gt=0, le=MAX_DRAWING_SIDE)]
+    size: DrawingSide
     hints: dict[str, JsonValue] = {}
     """Passed to that script as they are."""
+
+
+class Photograph(Message):
+    """From a decoder: show the payload as a web page, in a window of so many CSS pixels."""
+
+    width: WindowSide
+    height: WindowSide
+    max_width: WindowSide
+    """The window may grow to this, in proportion, for a page that does not fit."""
+    size: DrawingSide
+
+
+class Convert(Message):
+    """From a decoder: have LibreOffice convert the payload, or with none the document itself."""
+
+    extension: Name
+    to: Literal["pdf", "xlsx"]
+    is_optional: bool = False
+
+
+class Converted(Message):
+    """From a converter. The payload is the new file."""
+
+
+Task = Draw | Photograph | Convert
+TASKS = get_args(Task)
 
 
 class Loss(Model):
@@ -112,15 +144,14 @@ class Loss(Model):
 
     share: Share
     """About how much of the page it would have covered."""
-    is_damage: bool
-    """Or else it is sound, and beyond our engines."""
+    why: Why
 
 
 class Drawing(Message):
     """From a page. The payload is RGBA."""
 
-    width: Annotated[int, Field(gt=0, le=MAX_DRAWING_SIDE)]
-    height: Annotated[int, Field(gt=0, le=MAX_DRAWING_SIDE)]
+    width: DrawingSide
+    height: DrawingSide
     pages: Pages | None = None
     loss: Loss | None = None
     console: Detail = ""
@@ -130,8 +161,14 @@ class Drawing(Message):
             raise ValueError("wrong number of pixels")
 
 
+class Photo(Message):
+    """The payload is a PNG."""
+
+    loss: Loss | None
+
+
 class Refusal(Message):
-    """From a page. It only names a reason: its own words could quote the document."""
+    """From a page or converter. It only names a reason: its words could quote the document."""
 
     reason: Name
     cause: Sentence = ""

@@ -21,6 +21,7 @@ class RenderOptions:
     browser_sandbox: bool = True
     browser_idle_timeout: float = 60
     browser_max_documents: int = 500
+    libreoffice_path: str | None = None
     keep_warm: bool = False
 
     def __post_init__(self) -> None:

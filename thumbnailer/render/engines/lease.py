@@ -7,12 +7,15 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import TYPE_CHECKING
 
+from ..errors import RenderError
 from ..formats.registry import FORMATS
-from ..messages import Draw, Drawing, Refusal
+from ..messages import Convert, Draw, Message, Photograph, Refusal, Task
 from ..options import RenderOptions
 from ..trace import Trace
 from .interface import AnyChild, Engine
-from .sandbox.engine import Decoder, Sandbox
+from .libreoffice.converter import Converter, Converters
+from .libreoffice.discovery import find_library
+from .sandbox.decoder import Decoder, Decoders
 from .supervisor import Supervisor
 
 if TYPE_CHECKING:
@@ -28,8 +31,9 @@ class Engines:
 
             return Chromium(options)
 
-        self._timeout = options.timeout
-        self.decoders = Supervisor(lambda: Sandbox(options), options.browser_idle_timeout)
+        self.options = options
+        self.decoders = Supervisor(lambda: Decoders(options), options.browser_idle_timeout)
+        self.converters = Supervisor(lambda: Converters(options), options.browser_idle_timeout)
         self.tabs = Supervisor(
             chromium,
             options.browser_idle_timeout,
@@ -43,16 +47,17 @@ class Engines:
         async with (
             self.decoders.child() as decoder,
             AsyncExitStack() as children,
-            asyncio.timeout(self._timeout) as clock,
+            asyncio.timeout(self.options.timeout) as clock,
         ):
             yield Lease(self, decoder, file, children, clock, trace)
 
     async def check(self) -> None:
+        find_library(self.options.libreoffice_path)
         await self.decoders.make_ready()
         await self.tabs.make_ready()
 
     async def close(self) -> None:
-        await asyncio.gather(self.tabs.close(), self.decoders.close())
+        await asyncio.gather(self.tabs.close(), self.decoders.close(), self.converters.close())
 
 
 class Lease:
@@ -72,25 +77,61 @@ class Lease:
         self._clock = clock
         self._trace = trace
         self._tab: Tab | None = None
+        self._converter: Converter | None = None
 
-    async def perform(self, task: Draw) -> Drawing | Refusal:
+    async def perform(self, task: Task) -> Message:
         """Do what the decoder asks of another engine."""
+        match task:
+            case Draw():
+                return await self._draw(task)
+            case Photograph():
+                tab = await self._own_tab(None)
+                with self._trace.stage("photograph"):
+                    return await tab.photograph(task)
+            case Convert():
+                return await self._convert(task)
+
+    async def _convert(self, task: Convert) -> Message:
+        if not find_library(self._engines.options.libreoffice_path):
+            return Refusal(reason="absent")
+        if not self._converter:
+            with self._trace.stage("converter"):
+                self._converter = await self._take(self._engines.converters, None)
+        try:
+            # A cover that can do without it must not be lost to it.
+            async with asyncio.timeout(self._time_left() / 2 if task.is_optional else None):
+                with self._trace.stage("convert"):
+                    return await self._converter.convert(task, self._file)
+        except (RenderError, TimeoutError) as error:
+            if not task.is_optional:
+                raise
+            self._converter.dismiss()
+            self._trace.note(getattr(error, "cause", "converter: too slow"))
+            return Refusal(reason="failed")
+
+    async def _own_tab(self, format: str | None) -> Tab:
         if not self._tab:
             with self._trace.stage("context"):
-                self._tab = await self._take(self._engines.tabs, task.script)
+                self._tab = await self._take(self._engines.tabs, format)
+        return self._tab
+
+    async def _draw(self, task: Draw) -> Message:
+        tab = await self._own_tab(task.script)
         with self._trace.stage("draw"):
-            result = await self._tab.draw(task, self._file)
+            result = await tab.draw(task, self._file)
         for line in result.console.splitlines():
             self._trace.note(f"console: {line}")
         if isinstance(result, Refusal):
             self._trace.note(result.detail)
         return result
 
-    async def _take(self, supervisor: Supervisor[AnyChild], format: str) -> AnyChild:
+    async def _take(self, supervisor: Supervisor[AnyChild], format: str | None) -> AnyChild:
         """A launch, or the wait for one, is not this document's doing, so its clock stops."""
-        now = asyncio.get_running_loop().time
-        time_left = (self._clock.when() or 0) - now()
+        time_left = self._time_left()
         self._clock.reschedule(None)
         child = await self._children.enter_async_context(supervisor.child(format))
-        self._clock.reschedule(now() + time_left)
+        self._clock.reschedule(asyncio.get_running_loop().time() + time_left)
         return child
+
+    def _time_left(self) -> float:
+        return (self._clock.when() or 0) - asyncio.get_running_loop().time()

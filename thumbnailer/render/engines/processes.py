@@ -15,20 +15,21 @@ INHERITED = ("HOME", "LD_LIBRARY_PATH", "FONTCONFIG_FILE", "FONTCONFIG_PATH")
 async def start_python(
     code: str, *arguments: object, descriptor: int | None = None
 ) -> asyncio.subprocess.Process:
-    """Run `code` with this very package. The arguments are `sys.argv[2:]`."""
+    """Run `code` with this very package. The arguments and descriptor are `sys.argv[2:]`."""
+    descriptors = [] if descriptor is None else [descriptor]
     # The package is imported ahead of any other copy, but its neighbours shadow no library.
     find_package = (
         "import sys; sys.path.insert(0, sys.argv[1]); import thumbnailer; del sys.path[0]; "
     )
     return await asyncio.create_subprocess_exec(
         *(sys.executable, "-P", "-c", find_package + code, str(PACKAGE.parent)),
-        *map(str, arguments),
+        *map(str, [*arguments, *descriptors]),
         env={name: os.environ[name] for name in INHERITED if name in os.environ},
         stdin=asyncio.subprocess.DEVNULL,
         # Decoders print parts of what they read.
         stdout=asyncio.subprocess.DEVNULL,
         stderr=asyncio.subprocess.DEVNULL,
-        pass_fds=[] if descriptor is None else [descriptor],
+        pass_fds=descriptors,
         cwd="/",
         start_new_session=True,
     )

@@ -40,6 +40,22 @@ _ROWS = [
         engine="chromium",
         warm_ups=2,
     ),
+    Format(
+        "emf",
+        "metafile",
+        "image",
+        [Starts(rb"\x01\0\0\0.{36} EMF")],
+        "libreoffice",
+        module="metafile",
+    ),
+    Format(
+        "wmf",
+        "metafile",
+        "image",
+        [Starts(rb"\xd7\xcd\xc6\x9a|[\x01\x02]\0\x09\0\0[\x01\x03]")],
+        "libreoffice",
+        module="metafile",
+    ),
     Format("tga", "TGA image", "image", [Asks(Stage.SEARCH)]),
     Format(
         "docx",
@@ -78,6 +94,7 @@ _ROWS = [
     Format("odf", "OpenDocument file", "document", [_declares(rb"application/vnd\.oasis\.")]),
     Format("epub", "EPUB book", "document", [_declares(rb"application/epub\+zip")]),
     Format("zip", "ZIP archive", "archive", [InZip()]),
+    Format("html", "web page", "other", [Asks(Stage.TEXT)], "chromium"),
     Format("csv", "table", "sheet", [Asks(Stage.TEXT)]),
     Format("text", "text file", "other", [Asks(Stage.TEXT)]),
 ]

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from ..toolkit.picture import Picture
 
 Family = Literal["pdf", "document", "sheet", "slides", "image", "archive", "media", "other"]
-EngineName = Literal["decoder", "chromium"]
+EngineName = Literal["decoder", "chromium", "libreoffice"]
 
 
 class FormatModule(Protocol):

@@ -39,8 +39,12 @@ class Document:
     """The longer side of the picture that is wanted."""
     limits: Limits
     ask: Ask
+    depth: int = 0
+    """How many files it is inside."""
     is_figure: bool = False
-    """It goes into another picture, and so must be drawn whole however long it is."""
+    """It goes into an Office page: whole however long it is, and as stored however it is turned."""
+    is_converted: bool = False
+    """LibreOffice wrote it, and so need not be asked about it."""
 
     def rewound(self) -> BinaryIO:
         self.file.seek(0)
@@ -48,11 +52,11 @@ class Document:
 
     def with_content(self, content: bytes, name: str = "") -> Self:
         """A file that this one holds, or has been turned into."""
-        return replace(self, file=io.BytesIO(content), name=name)
+        return replace(self, file=io.BytesIO(content), name=name, depth=self.depth + 1)
 
     @property
     def is_inner(self) -> bool:
-        return isinstance(self.file, io.BytesIO)
+        return self.depth > 0
 
     @property
     def extension(self) -> str:

@@ -87,11 +87,16 @@ def _box(
     box: dict[str, object] = {"width": size, "height": size, "size": "down"}
     if abs(stretch - 1) > 0.01:
         sides = [image.width, image.height * stretch]
-        if image.get_typeof("orientation") and image.get("orientation") > 4:
+        if (
+            image.get_typeof("orientation")
+            and image.get("orientation") > 4
+            and not document.is_figure
+        ):
             sides.reverse()
         scale = min(size, max(image.width, image.height)) / max(sides)
         width, height = (max(1, round(side * scale)) for side in sides)
         box = {"width": width, "height": height, "size": "force"}
+    box["no_rotate"] = document.is_figure
     if (not signal or signal.is_srgb) and _needs_conversion(image):
         box["output_profile"] = "srgb"
     return box

@@ -1,5 +1,7 @@
 """Strangers' XML. Entities are never expanded, and libxml2's own limits stay on."""
 
+import math
+
 from lxml import etree
 
 PARSER = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
@@ -22,6 +24,13 @@ def attribute(element: etree._Element, name: str, default: str = "") -> str:
 def integer(text: str | None, default: int = 0) -> int:
     try:
         return int(text or "")
+    except ValueError:
+        return default
+
+
+def number(text: str | None, default: float = 0) -> float:
+    try:
+        return value if math.isfinite(value := float(text or "")) else default
     except ValueError:
         return default
 

@@ -1,6 +1,7 @@
 """One Chromium process, with the Playwright driver that launched it."""
 
 import asyncio
+import json
 import os
 import shutil
 import tempfile
@@ -15,6 +16,7 @@ from playwright.async_api import CDPSession, Playwright, async_playwright
 from ....errors import type_and_place
 from ...errors import ErrorCode, RenderError, SetupError
 from ...options import RenderOptions
+from ..fonts import write_stand_ins
 from .discovery import find_browser
 
 LAUNCH_TIMEOUT = 30
@@ -38,6 +40,7 @@ class Browser:
     def __init__(self, options: RenderOptions) -> None:
         self.crash_watchers: dict[str, Callable[[int], None]] = {}
         """By target id. Each is called with the wait status of its page's process."""
+        self._answers: dict[str, asyncio.Queue[dict[str, Any]]] = {}
         self._options = options
         self._folder: Path | None = None
         self._playwright: Playwright | None = None
@@ -72,6 +75,24 @@ class Browser:
         cause = f"browser: no answer to {method}" if self.is_alive else "browser: gone"
         self.kill()
         raise browser_crashed(cause)
+
+    async def screenshot(self, target: str, width: int, height: int, scale: float) -> str:
+        """A PNG, in base64. This waits for as long as the page takes."""
+        attached = await self.send("Target.attachToTarget", targetId=target, flatten=False)
+        answers = self._answers[attached["sessionId"]] = asyncio.Queue()
+        window = {"width": width, "height": height, "deviceScaleFactor": scale, "mobile": False}
+        try:
+            for method, params in (
+                ("Emulation.setDeviceMetricsOverride", window),
+                ("Page.captureScreenshot", {"optimizeForSpeed": True}),
+            ):
+                message = json.dumps({"id": 1, "method": method, "params": params})
+                await self.send("Target.sendMessageToTarget", message=message, **attached)
+                if "result" not in (answer := await answers.get()):
+                    raise browser_crashed(f"page: {method} failed")
+            return str(answer["result"]["data"])
+        finally:
+            del self._answers[attached["sessionId"]]
 
     async def is_sandboxed(self) -> bool | None:
         """Whether every page is more confined than the browser. None where we cannot tell."""
@@ -111,6 +132,7 @@ class Browser:
     async def _launch(self, executable: Path, origin: str) -> None:
         self._folder = Path(tempfile.mkdtemp(prefix="thumbnailer-browser-"))
         self._playwright = await async_playwright().start()
+        await asyncio.to_thread(write_stand_ins, self._folder)
         browser = await self._playwright.chromium.launch(
             executable_path=Path(__file__).with_name("launch.sh"),
             chromium_sandbox=self._options.browser_sandbox,
@@ -143,12 +165,18 @@ class Browser:
         browser.on("disconnected", lambda _: self._mark_lost())
         self._session = await browser.new_browser_cdp_session()
         self._session.on("Target.targetCrashed", self._on_page_crash)
+        self._session.on("Target.receivedMessageFromTarget", self._on_page_message)
         pages = {"discover": True, "filter": [{"type": "page"}]}
         await self._session.send("Target.setDiscoverTargets", pages)
         listed = (await self._session.send("SystemInfo.getProcessInfo"))["processInfo"]
         main = psutil.Process(next(each["id"] for each in listed if each["type"] == "browser"))
         drivers = [each for each in main.parents() if each.ppid() == os.getpid()]
         self._processes = [main, *drivers]
+
+    def _on_page_message(self, event: dict[str, Any]) -> None:
+        message = json.loads(event["message"])
+        if "id" in message and (answers := self._answers.get(event["sessionId"])):
+            answers.put_nowait(message)
 
     def _on_page_crash(self, event: dict[str, Any]) -> None:
         if watcher := self.crash_watchers.pop(event["targetId"], None):

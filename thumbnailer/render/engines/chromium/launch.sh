@@ -13,7 +13,7 @@ done
 set -- "$@" "--user-data-dir=$HOME/profile"
 
 if [ "$(id -u)" = 0 ]; then
-  chown 65534:65534 "$HOME"
+  chown -R 65534:65534 "$HOME"
   exec setpriv --reuid=65534 --regid=65534 --clear-groups "$browser" "$@"
 fi
 exec "$browser" "$@"

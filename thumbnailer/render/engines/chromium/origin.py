@@ -1,4 +1,4 @@
-"""The only address that Chromium can reach: our assets, installed fonts, and each tab's private routes."""
+"""The only address that Chromium can reach: our assets, fonts, and each tab's private routes."""
 
 import asyncio
 import mimetypes
@@ -9,13 +9,13 @@ from pathlib import Path
 from aiohttp import web
 
 from ...errors import SetupError
-from .system_fonts import font_file
+from ..fonts import font_file
 
 ASSETS = Path(__file__).with_name("assets")
 POLICY = (
     "default-src 'none'; script-src 'self' blob: 'wasm-unsafe-eval'; "
     "connect-src 'self' blob: data:; img-src blob: data:; font-src blob: data:; "
-    "style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
+    "style-src 'unsafe-inline' data:; frame-src blob:; base-uri 'none'; form-action 'none'"
 )
 PAGE = '<!doctype html><meta charset="utf-8"><script type="module" src="/assets/tab.js"></script>'
 # A context's cache dies with it, but carries over from its warm-up.

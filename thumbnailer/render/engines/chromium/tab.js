@@ -2,6 +2,7 @@
 // The reports are models in messages.py.
 
 import { openCommonFonts } from "./fonts.js";
+import { stage } from "./stage.js";
 
 const MAX_TEXT = 3500;
 let consoleText = "";
@@ -27,6 +28,7 @@ function refusalFor(error) {
 }
 
 async function perform(task, bytes) {
+  if (task.maxWidth) return ["Staged", await stage(bytes, task)];
   const script = task.script && (await import(`/assets/${task.script}.js`));
   if (!task.size) return ["Loaded", {}];
   if (task.isWarmUp) openCommonFonts();

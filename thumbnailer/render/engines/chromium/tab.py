@@ -5,18 +5,32 @@ that would double a context's cost. The page asks the origin for work instead (t
 """
 
 import asyncio
+import base64
 import json
 import os
 import signal
+from collections.abc import Awaitable
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from aiohttp import web
 
 from ....errors import type_and_place
 from ...errors import RenderError, internal, out_of_memory
 from ...formats.registry import FORMATS
-from ...messages import MAX_DRAWING_SIDE, Draw, Drawing, Expected, Message, Refusal, parse
+from ...messages import (
+    MAX_DRAWING_SIDE,
+    Draw,
+    Drawing,
+    Expected,
+    Loss,
+    Message,
+    Photo,
+    Photograph,
+    Refusal,
+    WindowSide,
+    parse,
+)
 from ...options import OVERSAMPLING, RenderOptions
 from ..processes import describe_exit
 from .browser import Browser, browser_crashed
@@ -33,10 +47,21 @@ FIRST_RANGE_BYTES = 2**16
 MAX_REPORT_BYTES = MAX_DRAWING_SIDE**2 * 4 + 2**17
 NO_STORE = {"Cache-Control": "no-store"}
 
+Result = TypeVar("Result")
+
 
 class Loaded(Message):
     """The page's answer to a task that has nothing to draw."""
 
+    console: str
+
+
+class Staged(Message):
+    """A web page is on show, in a window of this size."""
+
+    width: WindowSide
+    height: WindowSide
+    loss: Loss | None
     console: str
 
 
@@ -89,6 +114,17 @@ class Tab:
         assert isinstance(report, Drawing | Refusal)
         return report
 
+    async def photograph(self, task: Photograph) -> Photo:
+        window = {"width": task.width, "height": task.height, "maxWidth": task.max_width}
+        staged = await self._run(window, task.payload, Staged, Refusal)
+        if not isinstance(staged, Staged):
+            raise internal("stage.js: a page could not be shown")
+        scale = task.size / max(staged.width, staged.height)
+        png = await self._unless_dead(
+            self.browser.screenshot(self._target, staged.width, staged.height, scale)
+        )
+        return Photo(payload=base64.b64decode(png), loss=staged.loss)
+
     def dismiss(self) -> None:
         self._origin.dismiss(self._key)
 
@@ -114,20 +150,28 @@ class Tab:
     async def _run(self, task: dict[str, Any], body: bytes, *expected: type[Expected]) -> Expected:
         self._report = asyncio.get_running_loop().create_future()
         self._tasks.put_nowait((task, body))
-        either: list[asyncio.Future[Any]] = [self._report, self._gone]
-        while not any(each.done() for each in either):
-            done, _ = await asyncio.wait(
-                either, timeout=PULSE_INTERVAL, return_when=asyncio.FIRST_COMPLETED
-            )
-            if not done:  # a slow document, or a frozen browser?
-                await self.browser.send("Browser.getVersion")
-        if not self._report.done():
-            raise await self._cause_of_death()
+        report = await self._unless_dead(self._report)
         try:
-            kind, fields, payload = self._report.result().split(b"\n", 2)
+            kind, fields, payload = report.split(b"\n", 2)
             return parse(kind, fields, payload, *expected)
         except ValueError as error:
             raise internal(f"invalid message from a page: {type_and_place(error)}") from None
+
+    async def _unless_dead(self, work: Awaitable[Result]) -> Result:
+        answer = asyncio.ensure_future(work)
+        either: list[asyncio.Future[Any]] = [answer, self._gone]
+        try:
+            while not any(each.done() for each in either):
+                done, _ = await asyncio.wait(
+                    either, timeout=PULSE_INTERVAL, return_when=asyncio.FIRST_COMPLETED
+                )
+                if not done:  # a slow document, or a frozen browser?
+                    await self.browser.send("Browser.getVersion")
+            if not answer.done():
+                raise await self._cause_of_death()
+            return answer.result()
+        finally:
+            answer.cancel()
 
     async def _cause_of_death(self) -> RenderError:
         if self.browser.is_alive:
@@ -149,8 +193,10 @@ class Tab:
         elif route == "task":
             task, body = await self._tasks.get()
             return web.Response(body=body, headers={"Task": json.dumps(task), **NO_STORE})
-        elif route == "report" and not self._report.done():
-            self._report.set_result(await request.clone(client_max_size=MAX_REPORT_BYTES).read())
+        elif route == "report":
+            report = await request.clone(client_max_size=MAX_REPORT_BYTES).read()
+            if not self._report.done():
+                self._report.set_result(report)
             return web.Response(status=204)
         elif route == "document" and self._file is not None:
             start, size = (abs(int(request.query[name])) for name in ("start", "size"))

@@ -1,1 +1,2 @@
-"""Decoders: a confined process for each document, forked ahead from a clean template."""
+"""Confined processes, each forked ahead from a clean template for one document. Decoders are one
+kind, and LibreOffice's converters the other."""

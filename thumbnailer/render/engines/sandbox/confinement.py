@@ -1,7 +1,7 @@
-"""What a decoder gives up before it reads a stranger's file.
+"""What a child gives up before it reads a stranger's file.
 
-Namespaces or Landlock, and both where there are both, keep it from every file but code and fonts.
-A list of allowed system calls keeps it from the network and from other processes.
+Namespaces or Landlock, and both where there are both, keep it from every file but code, fonts
+and any scratch folder. A list of allowed system calls keeps it from the network and other processes.
 """
 
 import os
@@ -10,10 +10,12 @@ import signal
 import sys
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from ...errors import SetupError
 from ..processes import PACKAGE
 from . import linux
+from .orders import SetUp
 
 NOBODY = 65534
 NAMESPACES, LANDLOCK, SECCOMP = "namespaces", "Landlock", "seccomp"
@@ -36,6 +38,9 @@ SYSTEM_CALLS = """
     getpid getppid gettid getuid geteuid getgid getegid getresuid getresgid getrandom getrusage
     clock_gettime clock_getres gettimeofday time times uname sysinfo
 """
+SCRATCH_CALLS = """
+    mkdir mkdirat rmdir unlink unlinkat rename renameat renameat2 ftruncate fsync pwrite64 umask
+"""
 ANY = 2**64 - 1
 THREAD = 0x10000
 # Commands of `fcntl` that only concern the descriptor. Others can direct signals at a process.
@@ -47,50 +52,35 @@ REFUSAL = (
 )
 
 
-class Confinement:
-    """Made in the template, which enters the part that its decoders can share."""
+class Scratch(NamedTuple):
+    folder: str
+    max_file_bytes: int
 
-    def __init__(self, max_memory_bytes: int) -> None:
+
+class Confinement:
+    """Making one enters the part that the children of a template can share."""
+
+    def __init__(self, order: SetUp, code: list[str], scratch: Scratch | None = None) -> None:
         self.layers: list[str] = []
+        self._max_file_bytes = scratch.max_file_bytes if scratch else MAX_STDERR_BYTES
         self._ruleset: int | None = None
         self._filter: linux.SystemCallFilter | None = None
         _limit(resource.RLIMIT_CORE, 0)
-        _limit(resource.RLIMIT_DATA, max_memory_bytes)
-        if sys.platform != "linux":
+        _limit(resource.RLIMIT_DATA, order.max_memory_bytes)
+        writable = [scratch.folder] if scratch else []
+        if scratch and os.geteuid() == 0:
+            for path in Path(scratch.folder), *Path(scratch.folder).rglob("*"):
+                os.chown(path, NOBODY, NOBODY)
+        if sys.platform == "linux":
+            self._confine(code, writable)
+        else:
             _leave_root()
-            return
-        readable = _readable_paths()
-        with suppress(OSError):
-            self._filter = _system_call_filter()
-            self.layers.append(SECCOMP)
-        with suppress(OSError):
-            linux.enter_namespaces(readable)
-            self.layers.append(NAMESPACES)
-        with suppress(OSError):
-            self._ruleset = linux.landlock_ruleset(filter(os.path.exists, readable))
-            self.layers.append(LANDLOCK)
-        linux.keep_capabilities_on_setuid()
-        _leave_root()
-        try:
-            # Code in root's home is out of `nobody`'s reach, unless namespaces have moved it.
-            is_in_reach = all(os.access(path, os.R_OK) for path in (__file__, os.__file__))
-            linux.set_capabilities(0 if is_in_reach else linux.READ_ANY_FOLDER)
-        except OSError:
-            message = (
-                "Under root, decoders run as `nobody`, who must be able to read Python and us."
-            )
-            raise SetupError(message) from None
-
-    def require(self) -> None:
-        if NAMESPACES not in self.layers and LANDLOCK not in self.layers:
-            reason = "that needs Linux with Landlock, or leave to create user and mount namespaces"
-            raise SetupError(REFUSAL.format(reason))
-        if SECCOMP not in self.layers:
-            raise SetupError(REFUSAL.format("install libseccomp2"))
+        if order.must_confine:
+            self._require_layers()
 
     def enter(self) -> None:
-        """In a decoder, just forked. Each has a Landlock domain of its own."""
-        _limit(resource.RLIMIT_FSIZE, MAX_STDERR_BYTES)
+        """In a child, just forked. Each has a Landlock domain of its own."""
+        _limit(resource.RLIMIT_FSIZE, self._max_file_bytes)
         if sys.platform == "linux":
             linux.die_with_parent(signal.SIGKILL)
         if self._ruleset is not None:
@@ -100,10 +90,38 @@ class Confinement:
             self._filter.allow("tgkill", (0, ANY, os.getpid()))
             self._filter.enter()
 
+    def _confine(self, code: list[str], writable: list[str]) -> None:
+        readable = _readable_paths(code)
+        with suppress(OSError):
+            self._filter = _system_call_filter(SYSTEM_CALLS + SCRATCH_CALLS * bool(writable))
+            self.layers.append(SECCOMP)
+        with suppress(OSError):
+            linux.enter_namespaces(readable, writable)
+            self.layers.append(NAMESPACES)
+        with suppress(OSError):
+            self._ruleset = linux.landlock_ruleset(readable, writable)
+            self.layers.append(LANDLOCK)
+        linux.keep_capabilities_on_setuid()
+        _leave_root()
+        try:
+            # Code in root's home is out of `nobody`'s reach, unless namespaces have moved it.
+            is_in_reach = all(os.access(it, os.R_OK) for it in code if it in readable)
+            linux.set_capabilities(0 if is_in_reach else linux.READ_ANY_FOLDER)
+        except OSError:
+            message = "Under root, decoders run as `nobody`, who must be able to read our code."
+            raise SetupError(message) from None
 
-def _system_call_filter() -> linux.SystemCallFilter:
+    def _require_layers(self) -> None:
+        if NAMESPACES not in self.layers and LANDLOCK not in self.layers:
+            reason = "that needs Linux with Landlock, or leave to create user and mount namespaces"
+            raise SetupError(REFUSAL.format(reason))
+        if SECCOMP not in self.layers:
+            raise SetupError(REFUSAL.format("install libseccomp2"))
+
+
+def _system_call_filter(names: str) -> linux.SystemCallFilter:
     rules = linux.SystemCallFilter()
-    for name in SYSTEM_CALLS.split():
+    for name in names.split():
         rules.allow(name)
     rules.allow("clone", (0, THREAD, THREAD))
     rules.allow("prlimit64", (0, ANY, 0), (2, ANY, 0))  # only to read its own limits
@@ -128,13 +146,15 @@ def _limit(kind: int, most: int) -> None:
         resource.setrlimit(kind, (most, most))
 
 
-def _readable_paths() -> list[str]:
+def python_paths() -> list[str]:
     # In a checkout, the folder above the package may hold the operator's secrets.
     is_checkout = (PACKAGE.parent / "pyproject.toml").exists()
-    code = [path for path in sys.path if not (is_checkout and Path(path) == PACKAGE.parent)]
+    libraries = [path for path in sys.path if not (is_checkout and Path(path) == PACKAGE.parent)]
+    return [str(PACKAGE), f"{sys.base_prefix}/lib", *libraries]
+
+
+def _readable_paths(code: list[str]) -> list[str]:
     fonts = [os.environ.get(name, "") for name in ("FONTCONFIG_FILE", "FONTCONFIG_PATH")]
     libraries = os.environ.get("LD_LIBRARY_PATH", "").split(":")
-    own = [str(PACKAGE), f"{sys.base_prefix}/lib"]
-    wanted = [*map(os.path.expanduser, READABLE), *own, *code, *fonts, *libraries]
-    paths = filter(os.path.exists, wanted)
+    paths = filter(os.path.exists, [*map(os.path.expanduser, READABLE), *code, *fonts, *libraries])
     return [form(path) for path in paths for form in (os.path.abspath, os.path.realpath)]

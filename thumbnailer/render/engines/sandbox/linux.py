@@ -4,7 +4,6 @@ import ctypes
 import errno
 import os
 import struct
-from collections.abc import Iterable
 from pathlib import Path
 
 LIBC = ctypes.CDLL(None, use_errno=True)
@@ -20,6 +19,8 @@ READ_ANY_FOLDER = 1 << 2
 CREATE_RULESET, ADD_RULE, RESTRICT_SELF = 444, 445, 446
 ASK_VERSION = PATH_BENEATH = 1
 READ_FILE, READ_FOLDER = 1 << 2, 1 << 3
+# Write, remove a folder or file, make a folder or file, move, truncate.
+CHANGE_FILES = sum(1 << bit for bit in (1, 4, 5, 7, 8, 13, 14))
 # Landlock's version, and how many kinds of access it knows from then on.
 FILE_RIGHTS = {1: 13, 2: 14, 3: 15, 5: 16, 9: 17}
 SCOPES = {6: 2}
@@ -31,8 +32,8 @@ MASKED_EQUAL = 7
 Condition = tuple[int, int, int]
 
 
-def enter_namespaces(readable: Iterable[str]) -> None:
-    """Leave the network, and move to a root folder that holds only these paths, read-only."""
+def enter_namespaces(readable: list[str], writable: list[str]) -> None:
+    """Leave the network, and move to a root folder that holds only these paths."""
     user, group = os.geteuid(), os.getegid()
     _checked(LIBC.unshare(NEW_MOUNTS | NEW_IPC | NEW_NETWORK | (NEW_USERS if user else 0)))
     if user:
@@ -41,13 +42,15 @@ def enter_namespaces(readable: Iterable[str]) -> None:
         Path("/proc/self/gid_map").write_text(f"{group} {group} 1")
     _mount(None, "/", RECURSIVE | PRIVATE)
     # The new root is built on a folder that every system has, and that holds no code or font.
-    root, places = "/dev", {path: os.open(path, os.O_PATH) for path in readable}
+    root, places = "/dev", {path: os.open(path, os.O_PATH) for path in readable + writable}
     umask = os.umask(0o022)
     try:
         _checked(LIBC.mount(b"tmpfs", root.encode(), b"tmpfs", NO_SETUID, b"mode=755"))
         for path, place in sorted(places.items()):
-            if not os.path.lexists(root + path):  # or it came with a folder above it
-                _bind(f"/proc/self/fd/{place}", Path(root + path))
+            # One that is there already came with a folder above it.
+            if path in writable or not os.path.lexists(root + path):
+                flags = 0 if path in writable else READ_ONLY
+                _bind(f"/proc/self/fd/{place}", Path(root + path), flags)
         _mount(None, root, REMOUNT | BIND | READ_ONLY | NO_SETUID)
         os.chroot(root)
         os.chdir("/")
@@ -72,14 +75,16 @@ def die_with_parent(signal: int) -> None:
     _prctl(SET_PARENT_DEATH_SIGNAL, signal)
 
 
-def landlock_ruleset(readable: Iterable[str]) -> int:
-    """Rules that allow reading these paths and nothing else, for `enter_landlock`."""
+def landlock_ruleset(readable: list[str], writable: list[str]) -> int:
+    """Rules that allow these paths and nothing else, for `enter_landlock`."""
     version = _checked(LIBC.syscall(CREATE_RULESET, None, ctypes.c_size_t(0), ASK_VERSION))
     denied = struct.pack("QQQ", _known(FILE_RIGHTS, version), 0, _known(SCOPES, version))
     ruleset = _checked(LIBC.syscall(CREATE_RULESET, denied, ctypes.c_size_t(len(denied)), 0))
-    for path in readable:
+    for path in filter(os.path.exists, readable + writable):
         place = os.open(path, os.O_PATH)
         rights = READ_FILE | (READ_FOLDER if os.path.isdir(path) else 0)
+        if path in writable:
+            rights |= CHANGE_FILES & _known(FILE_RIGHTS, version)
         LIBC.syscall(ADD_RULE, ruleset, PATH_BENEATH, struct.pack("=Qi", rights, place), 0)
         os.close(place)
     return ruleset
@@ -109,12 +114,12 @@ class SystemCallFilter:
         _seccomp_checked(self._library.seccomp_load(self._rules))
 
 
-def _bind(source: str, target: Path) -> None:
+def _bind(source: str, target: Path, flags: int) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
-    target.mkdir() if os.path.isdir(source) else target.touch()
+    target.mkdir(exist_ok=True) if os.path.isdir(source) else target.touch()
     _mount(source, str(target), BIND | RECURSIVE)
     locked = os.statvfs(target).f_flag & LOCKED_FLAGS
-    _mount(None, str(target), REMOUNT | BIND | READ_ONLY | NO_SETUID | locked)
+    _mount(None, str(target), REMOUNT | BIND | NO_SETUID | flags | locked)
 
 
 def _mount(source: str | None, target: str, flags: int) -> None:

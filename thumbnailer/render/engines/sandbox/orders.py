@@ -1,16 +1,20 @@
-"""What the service and the template say to each other."""
+"""What the service and a template say to each other."""
 
 from ...messages import Message, Name, Sentence
 
 
-class Confined(Message):
-    """The template's greeting."""
+class SetUp(Message):
+    max_memory_bytes: int
+    must_confine: bool
 
+
+class Ready(Message):
     layers: list[str]
+    """What it is confined by."""
 
 
 class Fork(Message):
-    """Comes with the new decoder's socket, and the file for its standard error."""
+    """Comes with the new child's socket, and the file for its standard error."""
 
     preload: list[Name]
     """Formats to import first, so that this decoder and later ones need not."""

@@ -1,50 +1,47 @@
-"""The template process: it imports the libraries, reads no document, and forks a decoder for each.
-
-It must run no vips operation: that starts threads, and a fork would then deadlock.
-"""
+"""A template process: it reads no document, and forks a child for each."""
 
 import gc
 import os
 import resource
 import signal
 import sys
+from collections.abc import Callable
 from contextlib import suppress
-from typing import NoReturn
+from importlib import import_module
+from typing import NamedTuple, NoReturn
 
 from ....errors import type_and_place
 from ...errors import SetupError
 from ...formats.registry import FORMATS
 from ...messages import Failure
 from .channel import ChildEnd
-from .confinement import Confinement
-from .orders import Confined, Fork, Forked, Reap, Reaped
+from .orders import Fork, Forked, Ready, Reap, Reaped, SetUp
 
 
-def main(descriptor: str, max_memory_bytes: str, sandbox: str) -> None:
+class Role(NamedTuple):
+    layers: list[str]
+    serve: Callable[[ChildEnd], None]
+    """What each child does."""
+
+
+def main(role_module: str, descriptor: str) -> None:
     service = ChildEnd(int(descriptor))
-    os.environ["VIPS_DISC_THRESHOLD"] = "1000g"  # a decoder may write no temporary file
     try:
-        import magic  # noqa: F401 - it runs a program to find its library
-
-        # A process with threads cannot enter a user namespace, so this precedes other libraries.
-        confinement = Confinement(int(max_memory_bytes))
-        if sandbox == "required":
-            confinement.require()
-        from . import decoder_main  # noqa: F401
+        role: Role = import_module(role_module).set_up(service.receive(SetUp))
     except SetupError as error:
         return service.send(Failure.of(error))
     except (ImportError, OSError) as error:
-        problem = SetupError(f"Decoders cannot start: {ascii(str(error))[1:-1]:.200}.")
+        problem = SetupError(f"A library cannot be loaded: {ascii(str(error))[1:-1]:.200}.")
         return service.send(Failure.of(problem))
-    service.send(Confined(layers=confinement.layers))
+    service.send(Ready(layers=role.layers))
 
     while True:
         match service.receive(Fork, Reap):
             case Fork(preload=formats):
                 broken = _preload(formats)
-                gc.freeze()  # or each decoder's first collection would copy all our memory
+                gc.freeze()  # or each child's first collection would copy all our memory
                 if not (pid := os.fork()):
-                    _become_decoder(service, confinement)
+                    _become_child(service, role)
                 for each in service.descriptors:
                     os.close(each)
                 service.send(Forked(pid=pid, broken=broken))
@@ -66,15 +63,12 @@ def _preload(formats: list[str]) -> dict[str, str]:
     return broken
 
 
-def _become_decoder(template: ChildEnd, confinement: Confinement) -> NoReturn:
-    from .decoder_main import serve
-
+def _become_child(template: ChildEnd, role: Role) -> NoReturn:
     try:
         connection, stderr = template.descriptors
         template.close()
         os.dup2(stderr, sys.stderr.fileno())
-        confinement.enter()
-        serve(ChildEnd(connection))
+        role.serve(ChildEnd(connection))
     except Exception as error:
         print(type_and_place(error), file=sys.stderr, flush=True)
     finally:

@@ -9,9 +9,11 @@ from lxml import etree
 from ...toolkit.document import Document
 from ...toolkit.picture import Picture
 from ...toolkit.xml import attribute, local_name, parse_xml, remove
-from ..ooxml.drawing import draw_excerpt
-from ..ooxml.excerpt import Excerpt, has_content
+from ..converted import first_page
+from ..ooxml.drawing import draw_package, has_content, with_second_opinion
+from ..ooxml.package import Package
 from ..ooxml.streaming import Reader, outermost_elements, parse_fragment, qualified
+from .background import Background
 
 # Lengths are in characters. A page of 10-point text holds about 5,000. If the excerpt still
 # does not fill its page, we cut one that is GROWTH times longer.
@@ -26,30 +28,40 @@ LARGE_STYLES_BYTES = 64 * 1024
 
 
 def prepare(document: Document) -> Picture:
+    return with_second_opinion(
+        lambda: _draw(document), lambda: first_page(document, "docx", is_optional=True)
+    )
+
+
+def _draw(document: Document) -> Picture:
     for depth in range(MAX_DEPTH + 1):
-        excerpt, root, is_cut = cut(document, depth)
-        picture = draw_excerpt(excerpt, "docx")
+        package = Package(document, "word/document.xml")
+        root, is_cut = _cut(package, depth)
+        background = Background(package, root)
+        picture = draw_package(
+            package, "docx", withoutPaper=not background.is_plain, textColour=background.text_colour
+        )
         is_one_page = picture.pages == 1
         if not (is_cut and is_one_page):
             break
+    picture.image = background.behind(picture.image)
     # Only a full layout would tell how many pages there are.
     return replace(picture, pages=None, has_content=is_one_page and has_content(root))
 
 
-def cut(document: Document, depth: int) -> tuple[Excerpt, etree._Element, bool]:
-    """The excerpt, its main part, and whether the document goes on after it."""
-    excerpt = Excerpt(document, "word/document.xml")
-    with excerpt.package.open(excerpt.main) as stream:
+def _cut(package: Package, depth: int) -> tuple[etree._Element, bool]:
+    """Shorten the main part. Return it, and whether the document goes on after it."""
+    with package.open_xml(package.main) as stream:
         reader = Reader(stream, "t", "br", "lastRenderedPageBreak", "drawing", "r", "p", "tr")
         last = _end_of_excerpt(reader, depth)
     if last is not None:
         reader.cut_after(last)
-        _restore_section(excerpt, reader.root)
-        _drop_later_notes(excerpt, reader.root)
-        _freeze_page_totals(excerpt)
-    _drop_unused_table_styles(excerpt, reader.root)
-    excerpt.rewrite(excerpt.main, reader.root)
-    return excerpt, reader.root, last is not None
+        _restore_section(package, reader.root)
+        _drop_later_notes(package, reader.root)
+        _freeze_page_totals(package)
+    _drop_unused_table_styles(package, reader.root)
+    package.write(package.main, reader.root)
+    return reader.root, last is not None
 
 
 def _end_of_excerpt(reader: Reader, depth: int) -> etree._Element | None:
@@ -73,36 +85,35 @@ def _end_of_excerpt(reader: Reader, depth: int) -> etree._Element | None:
     return None
 
 
-def _restore_section(excerpt: Excerpt, root: etree._Element) -> None:
+def _restore_section(package: Package, root: etree._Element) -> None:
     """Page size, margins and headers are stated at the end of their section."""
     kept = sum(local_name(each.getparent()) != "sectPrChange" for each in root.iter("{*}sectPr"))
-    with excerpt.package.open(excerpt.main) as stream:
+    with package.open_xml(package.main) as stream:
         sections = outermost_elements(stream, qualified(root, "sectPr"))
         for source in islice(sections, kept, kept + 1):
             for body in root.iterfind("{*}body"):
                 body.extend(parse_fragment(source, root))
 
 
-def _drop_later_notes(excerpt: Excerpt, root: etree._Element) -> None:
+def _drop_later_notes(package: Package, root: etree._Element) -> None:
     for kind in "footnote", "endnote":
         wanted = {attribute(each, "id") for each in root.iter(f"{{*}}{kind}Reference")}
-        for part in excerpt.package.related(excerpt.main, f"{kind}s"):
-            notes = excerpt.package.xml(part)
+        for part in package.related(package.main, f"{kind}s"):
+            notes = package.xml(part)
             for note in notes.findall(f"{{*}}{kind}"):
                 is_separator = attribute(note, "type", "normal") != "normal"
                 if not is_separator and attribute(note, "id") not in wanted:
                     remove(note)
-            excerpt.rewrite(part, notes)
+            package.write(part, notes)
 
 
-def _drop_unused_table_styles(excerpt: Excerpt, root: etree._Element) -> None:
+def _drop_unused_table_styles(package: Package, root: etree._Element) -> None:
     """Templates carry a hundred, and the engine takes longer over them than over the page."""
-    package = excerpt.package
-    for part in package.related(excerpt.main, "styles"):
+    for part in package.related(package.main, "styles"):
         if package.size(part) < LARGE_STYLES_BYTES:
             continue
         kinds = "header", "footer", "footnotes", "endnotes"
-        others = [package.xml(it) for kind in kinds for it in package.related(excerpt.main, kind)]
+        others = [package.xml(it) for kind in kinds for it in package.related(package.main, kind)]
         used = [
             attribute(it, "val") for story in (root, *others) for it in story.iter("{*}tblStyle")
         ]
@@ -117,13 +128,12 @@ def _drop_unused_table_styles(excerpt: Excerpt, root: etree._Element) -> None:
                 used += [attribute(parent, "val") for parent in style.iterfind("{*}basedOn")]
         for style in unused.values():
             remove(style)
-        excerpt.rewrite(part, styles)
+        package.write(part, styles)
 
 
-def _freeze_page_totals(excerpt: Excerpt) -> None:
+def _freeze_page_totals(package: Package) -> None:
     """Keep the saved "of 500": the engine would count the excerpt's pages."""
-    package = excerpt.package
-    for part in package.related(excerpt.main, "header") + package.related(excerpt.main, "footer"):
-        if b"NUMPAGES" in (data := package.read(part)):
+    for part in package.related(package.main, "header") + package.related(package.main, "footer"):
+        if b"NUMPAGES" in (data := package.open_xml(part).read()):
             frozen = re.sub(rb"""(instr=["']|instrText[^>]*>)\s*NUMPAGES""", rb"\1QUOTE", data)
-            excerpt.rewrite(part, parse_xml(frozen))
+            package.write(part, parse_xml(frozen))

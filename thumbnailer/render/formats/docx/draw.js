@@ -2,9 +2,13 @@ import { DocxDocument } from "@silurus/ooxml/docx";
 import { drawPackage, fittedWidth } from "../ooxml/office.js";
 
 export function draw(canvas, bytes, task) {
-  return drawPackage(DocxDocument, bytes, task, async (word) => {
+  return drawPackage(DocxDocument, canvas, bytes, task, async (word) => {
     const { widthPt, heightPt } = word.pageSize(0);
-    await word.renderPage(canvas, 0, { width: fittedWidth(widthPt, heightPt, task.size), dpr: 1 });
+    await word.renderPage(canvas, 0, {
+      width: fittedWidth(widthPt, heightPt, task.size),
+      dpr: 1,
+      defaultTextColor: task.textColour,
+    });
     return { pages: word.pageCount };
   });
 }

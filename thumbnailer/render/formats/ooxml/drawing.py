@@ -1,38 +1,64 @@
-"""Draws an excerpt. If the engine fails, the figures that are to blame are left out."""
+"""Gets the truest cover of a package, though the engine may fail on some of it."""
 
 from collections.abc import Callable, Set
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 
+from lxml import etree
 from pydantic import JsonValue
 
 from ...errors import ErrorCode, RenderError
-from ...messages import Loss
-from ...toolkit.drawing import draw_page
+from ...toolkit.damage import DAMAGE
 from ...toolkit.picture import Picture
 from .excerpt import Excerpt
+from .package import Package
+from .repairs import repair
 
 MAX_SALVAGE_DRAWS = 24
-# How much of its page a figure is taken to cover.
-FIGURE_SHARE = 0.1
+# No other reader would do better with these, or should try.
+FINAL = (ErrorCode.ENCRYPTED, ErrorCode.EMPTY, ErrorCode.TOO_LARGE)
 
 
-def draw_excerpt(excerpt: Excerpt, script: str, **hints: JsonValue) -> Picture:
-    def draw(omitted: Set[str]) -> Picture:
-        modules: list[JsonValue] = [*sorted(excerpt.modules)]
-        package = excerpt.zipped(omitted)
-        return draw_page(excerpt.document, script, package, hints | {"modules": modules})
-
-    excerpt.collect()
+def draw_package(package: Package, script: str, **hints: JsonValue) -> Picture:
+    excerpt = Excerpt(package, package.main, package.usual_main, repair)
+    draw = partial(excerpt.draw, script, hints)
     try:
         picture = draw(set())
-    except RenderError as error:
+    except RenderError:
         if not (figures := excerpt.figures()):
             raise
-        loss = Loss(share=FIGURE_SHARE, is_damage=error.code == ErrorCode.CORRUPT)
-        return replace(_salvaged(draw, figures), loss=loss)
-    if excerpt.has_lost_parts:
-        picture.loss = Loss(share=FIGURE_SHARE, is_damage=True)
+        picture = _salvaged(draw, figures)
+        package.lose("engine")
+    return replace(picture, loss=package.loss or picture.loss)
+
+
+def with_second_opinion(first: Callable[[], Picture], second: Callable[[], Picture]) -> Picture:
+    """Ask LibreOffice about a file that the engine refuses, or draws only in part."""
+    try:
+        picture = first()
+    except RenderError as error:
+        # Where we found the damage ourselves, LibreOffice would draw the remains as if whole.
+        if error.code in FINAL or not error.cause:
+            raise
+        with suppress(RenderError, *DAMAGE):
+            if not (other := second()).is_flat:
+                return other
+        raise
+    is_blank = picture.has_content and picture.is_flat
+    if is_blank or (picture.loss and picture.loss.why == "engine"):
+        with suppress(RenderError, *DAMAGE):
+            if not (other := second()).is_flat:
+                return replace(other, pages=picture.pages)
     return picture
+
+
+def has_content(root: etree._Element) -> bool:
+    """Whether a document or slide has any text, figure or imported fragment."""
+    figures = root.iter("{*}drawing", "{*}pict", "{*}pic", "{*}graphicFrame", "{*}altChunk")
+    texts = (each for each in root.iter("{*}t") if (each.text or "").strip())
+    return any(True for _ in chain(figures, texts))
 
 
 def _salvaged(draw: Callable[[Set[str]], Picture], figures: list[str]) -> Picture:

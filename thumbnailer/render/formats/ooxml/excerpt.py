@@ -4,19 +4,21 @@ import io
 import posixpath
 import re
 import zipfile
-from collections.abc import Set
-from itertools import chain
+from collections.abc import Callable, Set
 
 from lxml import etree
+from pydantic import JsonValue
 
 from ...toolkit.damage import DAMAGE
-from ...toolkit.document import Document
+from ...toolkit.drawing import draw_page
+from ...toolkit.picture import Picture
 from ...toolkit.xml import parse_xml, remove
-from .package import CONTENT_TYPES, Package, Relationship, relationships_part
-from .pictures import blank_png, browser_ready, named_by_content
+from .package import CONTENT_TYPES, OFFICE_LINKS, Package, Relationship, relationships_part
+from .pictures import blank_png, browser_ready, extension_of
+
+Repair = Callable[[Package, Relationship, bytes], bytes]
 
 NAMESPACE = "http://schemas.openxmlformats.org/package/2006/relationships"
-OFFICE_LINKS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 
 # Kinds of relationship. These never show on a cover:
 UNSEEN = {
@@ -26,15 +28,17 @@ UNSEEN = {
     *("handoutMaster", "customXml", "glossaryDocument", "printerSettings", "calcChain"),
     *("pivotCacheRecords", "externalLink", "connections", "queryTable", "powerPivotData"),
     *("webSettings", "stylesWithEffects", "viewProps", "tags", "customProperty", "ctrlProp"),
+    *("aFChunk", "sheetMetadata", "richValueRel", "rdRichValueWebImage", "cellImage"),
 }
 # These show only where the part's XML names them by id:
 NAMED = {
-    *("image", "chart", "chartEx", "hyperlink", "header", "footer", "slide", "aFChunk"),
+    *("image", "chart", "chartEx", "hyperlink", "header", "footer", "slide"),
     *("diagramData", "diagramLayout", "diagramQuickStyle", "diagramColors"),
 }
 # And a cover is worth having without these:
 OPTIONAL = {"image", "chart", "chartEx", "diagramDrawing", "font"}
-BINARY = {"image", "font"}
+# The engine looks for these by their usual names, beside the main part.
+FIXED_NAMES = {"styles", "sharedStrings", "numbering", "settings", "footnotes", "endnotes"}
 
 # What can be left out, one by one, when the engine fails; and the kinds of part that have them.
 FIGURES = [
@@ -59,113 +63,117 @@ ATTRIBUTE_VALUE = re.compile(
 
 
 class Excerpt:
-    """A format rewrites and relinks parts. Then `collect` gathers what the main part needs."""
+    """The parts that `main` needs, each passed through `repair`, and named as the engine likes."""
 
-    def __init__(self, document: Document, usual_main: str) -> None:
-        self.document = document
-        self.package = Package(document.zip, usual_main)
-        self.main = self.package.main
+    def __init__(self, package: Package, main: str, usual_main: str, repair: Repair) -> None:
         self.modules: set[str] = set()
-        self.has_lost_parts = False
-        self._rewritten: dict[str, bytes] = {}
-        self._links: dict[str, list[Relationship]] = {}
-        self._parts: dict[str, bytes] = {}
-        # The engine looks for the main part by its usual name. Word for the web uses another.
-        self._names = {self.main: self.main if self.main.lower() == usual_main else usual_main}
+        self._package = package
+        self._repair = repair
+        self._main = main
+        self._folder = posixpath.dirname(usual_main)
+        self._names = {"": "", main: usual_main}
+        self._parts = {CONTENT_TYPES: package.open_xml(CONTENT_TYPES).read()}
         self._figure_holders: list[str] = []
-
-    def rewrite(self, part: str, root: etree._Element) -> None:
-        self._rewritten[part] = etree.tostring(root, encoding="UTF-8", xml_declaration=True)
-
-    def relink(self, part: str, links: list[Relationship]) -> None:
-        self._links[part] = links
-
-    def collect(self) -> None:
-        main = Relationship("rId1", f"{OFFICE_LINKS}/officeDocument", self.main)
-        self._parts[CONTENT_TYPES] = self.package.read(CONTENT_TYPES)
-        self._include(main)
-        self._write_links("", [main])
+        root_link = Relationship("rId1", f"{OFFICE_LINKS}/officeDocument", main)
+        self._include(root_link)
+        self._write_links("", [root_link])
 
     def figures(self) -> list[str]:
         """A name for each picture, chart and shape."""
         return [
-            f"{part}#{index}"
-            for part in self._figure_holders
-            for index, _ in enumerate(parse_xml(self._parts[part]).iter(*FIGURES))
+            f"{name}#{index}"
+            for name in self._figure_holders
+            for index, _ in enumerate(parse_xml(self._parts[name]).iter(*FIGURES))
         ]
 
     def zipped(self, omitted: Set[str] = frozenset()) -> bytes:
         with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
-            for part, data in self._parts.items():
-                if omitted and part in self._figure_holders:
+            for name, data in self._parts.items():
+                if omitted and name in self._figure_holders:
                     root = parse_xml(data)
                     for index, figure in enumerate(list(root.iter(*FIGURES))):
-                        if f"{part}#{index}" in omitted:
+                        if f"{name}#{index}" in omitted:
                             remove(figure)
                     data = etree.tostring(root)
-                archive.writestr(self._names.get(part, part), data)
+                archive.writestr(name, data)
         return buffer.getvalue()
+
+    def draw(
+        self, script: str, hints: dict[str, JsonValue], omitted: Set[str] = frozenset()
+    ) -> Picture:
+        """With `withoutPaper`, it is transparent where the page is bare."""
+        modules: list[JsonValue] = [*sorted(self.modules)]
+        return draw_page(
+            self._package.document,
+            script,
+            self.zipped(omitted),
+            hints | {"modules": modules},
+            is_transparent=bool(hints.get("withoutPaper")),
+        )
 
     def _include(self, link: Relationship) -> bool:
         """Add a link's target, and all that it needs. Return whether the link is still good."""
         part = link.target
-        if link.is_external or part in self._parts:
+        if link.is_external or self._names.get(part) in self._parts:
             return True
         try:
             data = self._content(link)
         except DAMAGE:
             if link.kind not in OPTIONAL:
                 raise
-            data = None
-        self.has_lost_parts |= data is None
-        if link.kind == "image":
-            data = data or blank_png()
-            self._names[part] = named_by_content(part, data)
-        if data is None:
-            return False
-        self._parts[part] = data
+            self._package.lose("damage")
+            if link.kind != "image":
+                return False
+            data = blank_png()
+        name = self._names.setdefault(part, self._name_for(link, data))
+        self._parts[name] = data
         if link.kind in HOLDS_FIGURES:
-            self._figure_holders.append(part)
-        if link.kind not in BINARY:
+            self._figure_holders.append(name)
+        if link.kind not in ("image", "font"):
             self.modules |= {
                 module for module, signs in MODULE_SIGNS.items() if any(s in data for s in signs)
             }
             self._write_links(part, list(filter(self._include, self._links_in_use(part, data))))
         return True
 
-    def _content(self, link: Relationship) -> bytes | None:
-        data = self._rewritten.get(link.target) or self.package.read(link.target)
+    def _content(self, link: Relationship) -> bytes:
         if link.kind == "image":
-            return browser_ready(data, self.document)
+            return browser_ready(self._package.read(link.target), self._package)
+        if link.kind == "font":
+            return self._package.read(link.target)
+        data = self._package.open_xml(link.target).read()
         if link.kind in ("chart", "chartEx"):  # or the engine may draw a placeholder for it
             parse_xml(data)
-        return data
+        return self._repair(self._package, link, data)
+
+    def _name_for(self, link: Relationship, data: bytes) -> str:
+        part, number = link.target, len(self._names)
+        if link.kind == "image":
+            return f"{self._folder}/media/image{number}{extension_of(data, part)}"
+        if link.kind in FIXED_NAMES:
+            name = f"{self._folder}/{link.kind}.xml"
+        else:
+            inside = part.removeprefix(posixpath.dirname(self._main) + "/")
+            name = f"{self._folder}/" + re.sub(r"[^\w./-]", "_", inside, flags=re.ASCII)
+        return name if name not in self._parts else f"{name}.{number}.xml"
 
     def _links_in_use(self, part: str, data: bytes) -> list[Relationship]:
-        links = self._links[part] if part in self._links else self.package.relationships(part)
-        links = [link for link in links if link.kind not in UNSEEN]
+        links = [link for link in self._package.relationships(part) if link.kind not in UNSEEN]
         if not any(link.kind in NAMED for link in links):
             return links
         named = set(ATTRIBUTE_VALUE.findall(data))
         return [link for link in links if link.kind not in NAMED or link.id.encode() in named]
 
     def _write_links(self, part: str, links: list[Relationship]) -> None:
-        name = self._names.get(part, part)
+        name = self._names[part]
         root = etree.Element(f"{{{NAMESPACE}}}Relationships", nsmap={None: NAMESPACE})
         for link in links:
             attributes = {"Id": link.id, "Type": link.type, "Target": link.target}
             if link.is_external:
                 attributes["TargetMode"] = "External"
             else:
-                target = self._names.get(link.target, link.target)
+                target = self._names[link.target]
                 attributes["Target"] = posixpath.relpath(f"/{target}", f"/{name}/..")
             etree.SubElement(root, f"{{{NAMESPACE}}}Relationship", attributes)
-        if links or part == self.main:
+        if links or part == self._main:
             self._parts[relationships_part(name)] = etree.tostring(root)
-
-
-def has_content(root: etree._Element) -> bool:
-    """Whether a document or slide has any text, figure or imported fragment."""
-    figures = root.iter("{*}drawing", "{*}pict", "{*}pic", "{*}graphicFrame", "{*}altChunk")
-    texts = (each for each in root.iter("{*}t") if (each.text or "").strip())
-    return any(True for _ in chain(figures, texts))

@@ -21,7 +21,7 @@ function translated(error) {
 }
 
 /** Load a package with `Engine`, run `paint` on it, and fail if the engine drew an error card. */
-export async function drawPackage(Engine, bytes, task, paint) {
+export async function drawPackage(Engine, canvas, bytes, task, paint) {
   const options = {
     wasmUrl: `${location.origin}/assets/${task.script}_parser_bg.wasm`,
     // The decoder has already applied our own limits.
@@ -31,6 +31,7 @@ export async function drawPackage(Engine, bytes, task, paint) {
   let loaded;
   try {
     loaded = await Engine.load(bytes, options);
+    if (task.withoutPaper) leaveOutPaper(canvas);
     const facts = await paint(loaded);
     const [failure] = loaded.partFailures;
     if (failure) throw refuse("corrupt", failure.message);
@@ -40,6 +41,12 @@ export async function drawPackage(Engine, bytes, task, paint) {
     loaded?.destroy();
     throw translated(error);
   }
+}
+
+/** The engine's first fill is its white paper. */
+function leaveOutPaper(canvas) {
+  const context = canvas.getContext("2d");
+  context.fillRect = () => delete context.fillRect;
 }
 
 /** The width at which a page's longer side is `size`. */

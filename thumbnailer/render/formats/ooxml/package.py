@@ -1,14 +1,23 @@
-"""The parts of a package, and the relationships that link them."""
+"""The parts of a package and the relationships that link them, with our changes laid over."""
 
+import io
 import posixpath
+import re
 from dataclasses import dataclass
+from typing import IO
 
 from lxml import etree
 
+from ...messages import Loss, Why
 from ...toolkit.damage import Damaged
-from ...toolkit.zipped import Zip
+from ...toolkit.document import Document
+from ...toolkit.xml import parse_xml
 
 CONTENT_TYPES = "[Content_Types].xml"
+OFFICE_LINKS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+NOT_UTF8 = re.compile(rb"\xff\xfe|\xfe\xff|<\0|\0<|<\?xml[^>]*encoding\s*=\s*.(?!utf-?8)", re.I)
+# How much of its page a figure is taken to cover.
+FIGURE_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -24,14 +33,57 @@ class Relationship:
 
 
 class Package:
-    def __init__(self, zip: Zip, usual_main: str) -> None:
-        self.open, self.read, self.xml, self.size = zip.open, zip.read, zip.xml, zip.size
-        self._zip = zip
+    def __init__(self, document: Document, usual_main: str) -> None:
+        self.document = document
+        self.usual_main = usual_main
+        self.loss: Loss | None = None
+        self._zip = document.zip
+        self._written: dict[str, bytes] = {}
         self._relationships: dict[str, list[Relationship]] = {}
-        main = next(iter(self.related("", "officeDocument")), None) or zip.find(usual_main)
+        main = next(iter(self.related("", "officeDocument")), None) or self._zip.find(usual_main)
         if not main:
             raise Damaged("the package has no main part")
         self.main = main
+
+    def read(self, part: str) -> bytes:
+        return self._written[part] if part in self._written else self._zip.read(part)
+
+    def size(self, part: str) -> int:
+        return len(self._written[part]) if part in self._written else self._zip.size(part)
+
+    def xml(self, part: str) -> etree._Element:
+        return parse_xml(self.read(part))
+
+    def open_xml(self, part: str) -> IO[bytes]:
+        """As UTF-8, which is all that the engine and our own searches read."""
+        if part not in self._written and NOT_UTF8.match(self._zip.read(part, 100)):
+            self.write(part, self.xml(part))
+        return io.BytesIO(self._written[part]) if part in self._written else self._zip.open(part)
+
+    def write(self, part: str, content: etree._Element | bytes) -> None:
+        if not isinstance(content, bytes):
+            content = etree.tostring(content, encoding="UTF-8", xml_declaration=True)
+        self._written[part] = content
+
+    def add(self, source: str, kind: str, extension: str, content: bytes) -> Relationship:
+        """Make a new part, linked from `source`."""
+        part = f"{posixpath.dirname(self.main)}/added/{len(self._written)}.{extension}".lstrip("/")
+        self.write(part, content)
+        return self.link(source, kind, part)
+
+    def link(self, source: str, kind: str, target: str) -> Relationship:
+        links = self.relationships(source)
+        links.append(Relationship(f"added{len(links)}", f"{OFFICE_LINKS}/{kind}", target))
+        return links[-1]
+
+    def relink(self, part: str, links: list[Relationship]) -> None:
+        self._relationships[part] = links
+
+    def lose(self, why: Why = "engine", share: float = FIGURE_SHARE) -> None:
+        """Note that something had to be left out."""
+        if self.loss:
+            why, share = min(why, self.loss.why), max(share, self.loss.share)
+        self.loss = Loss(why=why, share=share)
 
     def relationships(self, part: str) -> list[Relationship]:
         """The live links of a part, or of the package itself if `part` is empty."""
@@ -44,7 +96,7 @@ class Package:
 
     def related(self, part: str, kind: str) -> list[str]:
         links = self.relationships(part)
-        return [link.target for link in links if link.kind == kind and not link.is_external]
+        return [it.target for it in links if it.kind.lower() == kind.lower() and not it.is_external]
 
     def targets(self, part: str) -> dict[str, str]:
         return {link.id: link.target for link in self.relationships(part) if not link.is_external}

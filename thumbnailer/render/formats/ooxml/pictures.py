@@ -1,41 +1,69 @@
 """Makes a package's pictures fit for the browser."""
 
 import io
+import posixpath
+import re
 
 from PIL import Image
 
-from ...errors import RenderError
+from ...errors import ErrorCode, RenderError
 from ...toolkit import vips
+from ...toolkit.converting import NoLibreOffice
 from ...toolkit.damage import Damaged
-from ...toolkit.document import Document
 from ...toolkit.picture import to_vips
 from ..embedded import read_figure
+from . import metafiles
+from .package import Package
 
-TIFF = (b"II*\0", b"MM\0*")
 JPEG, PNG = b"\xff\xd8\xff", b"\x89PNG"
-EXTENSIONS = {JPEG: (".jpeg", ".jpg"), PNG: (".png",)}
+LOADERS = {JPEG: "jpegload", PNG: "pngload"}
+NOT_FOR_BROWSERS = re.compile(rb"II\*\0|MM\0\*|....ftyp(hei|mif1)", re.DOTALL)
 # The engine refuses very large pictures, and vips shrinks them sooner than Chromium decodes them.
 MAX_PIXELS = 4_000_000
 # Larger than the cover, because a slide may show only a corner of the picture.
-SIZE = 1024
+ENLARGEMENT, MAX_SIZE = 4, 2048
 
 
-def browser_ready(data: bytes, document: Document) -> bytes | None:
-    """Return the picture, converted if need be, or None if it cannot be read."""
+def browser_ready(data: bytes, package: Package) -> bytes:
+    """Return the picture, converted if need be, or raise `Damaged`."""
+    if metafiles.is_metafile(data):
+        return _playable(data, package)
+    loader = next((it for start, it in LOADERS.items() if data.startswith(start)), None)
+    if not data:
+        raise Damaged("a picture is empty")
+    if not loader and not NOT_FOR_BROWSERS.match(data):
+        return data
     try:
-        if data.startswith((JPEG, PNG)):
-            loader = "jpegload" if data.startswith(JPEG) else "pngload"
-            header = vips.header(document.with_content(data), loader)
-            if header.width * header.height <= MAX_PIXELS:
+        if loader:
+            header = vips.header(package.document.with_content(data), loader)
+            # Office ignores a photo's turn, which the browser would apply.
+            is_turned = header.get_typeof("orientation") and header.get("orientation") > 1
+            if header.width * header.height <= MAX_PIXELS and not is_turned:
                 return data
-        elif not data.startswith(TIFF):
-            return data
-        image = to_vips(read_figure(data, document, SIZE).image)
-    except (Damaged, EOFError, RenderError):
-        return None
-    if image.bands == 4:
-        return bytes(image.pngsave_buffer(compression=1, keep="none"))
-    return bytes(image.jpegsave_buffer(Q=90, keep="none"))
+        return encoded(open_picture(data, package))
+    except RenderError as error:
+        package.lose("engine" if error.code == ErrorCode.TOO_LARGE else "damage")
+        return blank_png()
+
+
+def open_picture(data: bytes, package: Package) -> Image.Image:
+    size = min(package.document.size * ENLARGEMENT, MAX_SIZE)
+    return read_figure(data, package.document, size).image
+
+
+def encoded(image: Image.Image) -> bytes:
+    if image.mode == "RGBA":
+        return bytes(to_vips(image).pngsave_buffer(compression=1, keep="none"))
+    return bytes(to_vips(image).jpegsave_buffer(Q=90, keep="none"))
+
+
+def tiled(tile: Image.Image, tile_size: tuple[float, float], size: tuple[int, int]) -> Image.Image:
+    across, down = (max(2, min(round(it), 4 * max(size))) for it in tile_size)
+    tile, image = tile.resize((across, down)), Image.new(tile.mode, size)
+    for top in range(0, size[1], down):
+        for left in range(0, size[0], across):
+            image.paste(tile, (left, top))
+    return image
 
 
 def blank_png() -> bytes:
@@ -43,9 +71,20 @@ def blank_png() -> bytes:
     return buffer.getvalue()
 
 
-def named_by_content(part: str, data: bytes) -> str:
-    """The engine picks its decoder by extension, and ours may no longer fit."""
-    for signature, extensions in EXTENSIONS.items():
-        if data.startswith(signature) and not part.lower().endswith(extensions):
-            return part + extensions[0]
-    return part
+def extension_of(data: bytes, part: str) -> str:
+    """The engine picks its decoder by extension, and the part's may not fit."""
+    known = {JPEG: ".jpeg", PNG: ".png", b"GIF8": ".gif", b"BM": ".bmp"}
+    found = (extension for start, extension in known.items() if data.startswith(start))
+    return next(found, re.sub(r"[^a-z.]", "", posixpath.splitext(part)[1].lower()))
+
+
+def _playable(metafile: bytes, package: Package) -> bytes:
+    if bitmap := metafiles.only_bitmap(metafile):
+        return encoded(open_picture(bitmap, package))
+    if metafiles.can_be_played(metafile):
+        return metafile
+    try:
+        return encoded(read_figure(metafile, package.document, package.document.size).image)
+    except NoLibreOffice:
+        package.lose()
+        return metafile  # of which the engine draws what it can

@@ -11,6 +11,7 @@ from ...toolkit.xml import parse_xml
 PARSE_CHUNK = 2**14
 SCAN_CHUNK = 2**18
 LONGEST_TAG = 256
+COMMENT = re.compile(rb"<!--.*?-->", re.DOTALL)
 
 
 class Reader:
@@ -19,7 +20,9 @@ class Reader:
     def __init__(self, stream: IO[bytes], *names: str) -> None:
         self._stream = stream
         tags = [f"{{*}}{name}" for name in names]
-        self._parser = etree.XMLPullParser(("end",), tag=tags, resolve_entities=False)
+        self._parser = etree.XMLPullParser(
+            ("end",), tag=tags, resolve_entities=False, remove_comments=True, remove_pis=True
+        )
         self.root: etree._Element
 
     def __iter__(self) -> Iterator[etree._Element]:
@@ -42,21 +45,22 @@ def qualified(element: etree._Element, name: str) -> bytes:
     return f"{element.prefix}:{name}".encode() if element.prefix else name.encode()
 
 
-def chunks_from(stream: IO[bytes], marker: bytes) -> Iterator[bytes]:
-    """Yield the stream from the first occurrence of `marker` on."""
-    window = b""
-    while chunk := stream.read(SCAN_CHUNK):
-        window = window[-len(marker) :] + chunk
-        if (start := window.find(marker)) >= 0:
-            yield window[start:]
-            yield from iter(lambda: stream.read(SCAN_CHUNK), b"")
+def after_end_tag(stream: IO[bytes], tag: bytes) -> bytes | None:
+    """All that follows the first end tag of this name."""
+    end_tag, window = re.compile(rb"</%s\s*>" % re.escape(tag)), b""
+    chunks = _without_comments(stream)
+    for chunk in chunks:
+        window = window[-LONGEST_TAG:] + chunk
+        if tag in window and (found := end_tag.search(window)):
+            return window[found.end() :] + b"".join(chunks)
+    return None
 
 
 def outermost_elements(stream: IO[bytes], tag: bytes) -> Iterator[bytes]:
     """Yield the source of each `tag` element that is not inside another."""
     boundary = re.compile(rb"<(/?)%s(?:\s[^>]*?)?(/?)>" % re.escape(tag))
     window, position, start, depth = b"", 0, 0, 0
-    while chunk := stream.read(SCAN_CHUNK):
+    for chunk in _without_comments(stream):
         window += chunk
         for match in boundary.finditer(window, position) if tag in window else ():
             is_closing, is_empty = match.groups()
@@ -67,6 +71,19 @@ def outermost_elements(stream: IO[bytes], tag: bytes) -> Iterator[bytes]:
                 yield window[start:position]
         if not depth:
             window, position = window[max(position, len(window) - LONGEST_TAG) :], 0
+
+
+def _without_comments(stream: IO[bytes]) -> Iterator[bytes]:
+    held = b""
+    while chunk := stream.read(SCAN_CHUNK):
+        text = held + chunk
+        if b"<!--" in text:
+            text = COMMENT.sub(b"", text)
+        # A comment may go on in the next chunk, and so may its opening.
+        cut = text.find(b"<!--") if b"<!--" in text else max(0, len(text) - 3)
+        yield text[:cut]
+        held = text[cut:]
+    yield held
 
 
 def parse_fragment(fragment: bytes, root: etree._Element) -> list[etree._Element]:

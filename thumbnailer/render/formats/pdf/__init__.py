@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from pydantic import JsonValue
@@ -49,21 +50,21 @@ def prepare(document: Document) -> Picture:
     header = HEADER.search(document.rewound().read(MAX_JUNK_BYTES))
     hints: dict[str, JsonValue] = {
         "start": header.start() if header else 0,
-        "maxRatio": MAX_RATIO,
+        "maxRatio": None if document.is_figure else MAX_RATIO,
         "startRatio": START_RATIO,
+        "withoutPaper": document.is_figure,
     }
+    draw = partial(
+        draw_page, document, "pdf", b"", refusals=PDF_REFUSALS, is_transparent=document.is_figure
+    )
     try:
-        picture = draw_page(
-            document, "pdf", b"", hints | {"reportsAttachments": True}, PDF_REFUSALS
-        )
+        picture = draw(hints | {"reportsAttachments": True})
     except Refused as refusal:
         if refusal.reason != "attachments":
             raise
-        picture = _portfolio_cover(document, refusal) or draw_page(
-            document, "pdf", b"", hints, PDF_REFUSALS
-        )
+        picture = _portfolio_cover(document, refusal) or draw(hints)
     if picture.is_flat and _structure(document).has_damaged_first_page():
-        picture.loss = Loss(share=1, is_damage=True)
+        picture.loss = Loss(share=1, why="damage")
     return picture
 
 

@@ -61,12 +61,12 @@ function pageToPixels(page, width, height) {
 }
 
 /** Draw the page at `full` size, `zoom` times over, and keep the top left that `canvas` covers. */
-function paint(canvas, page, form, full, zoom) {
+function paint(canvas, page, form, full, zoom, withoutPaper) {
   const [width, height] = [canvas.width * zoom, canvas.height * zoom];
   const bitmap = c.FPDFBitmap_Create(width, height, 1);
   if (!bitmap) throw refuse("memory");
   // Blend modes must not see the paper, which is then put behind afterwards.
-  const paper = c.FPDFPage_HasTransparency(page) ? 0x00ffffff : 0xffffffff;
+  const paper = withoutPaper || c.FPDFPage_HasTransparency(page) ? 0x00ffffff : 0xffffffff;
   c.FPDFBitmap_FillRect(bitmap, 0, 0, width, height, paper);
   const placement = [0, 0, full.width * zoom, full.height * zoom, 0, WITH_ANNOTATIONS_AS_RGBA];
   c.FPDF_RenderPageBitmap(bitmap, page, ...placement);
@@ -102,7 +102,7 @@ function drawFirstPage(canvas, pdf, task) {
 
   const sides = [c.FPDF_GetPageWidthF(page), c.FPDF_GetPageHeightF(page)];
   const [short, long] = [Math.min(...sides), Math.max(...sides)];
-  const shown = long > short * task.maxRatio ? short * task.startRatio : long;
+  const shown = task.maxRatio && long > short * task.maxRatio ? short * task.startRatio : long;
   const [width, height] = sides.map((it) => Math.max(1, Math.round((it * task.size) / shown)));
   canvas.width = Math.min(width, task.size);
   canvas.height = Math.min(height, task.size);
@@ -110,7 +110,7 @@ function drawFirstPage(canvas, pdf, task) {
   const { images, excessInk } = survey(page, pageToPixels(page, width, height));
   const isDense = excessInk > MAX_EXCESS_INK * width * height;
   const zoom = isDense ? Math.max(1, Math.floor(MAX_SIDE / task.size)) : 1;
-  paint(canvas, page, form, { width, height }, zoom);
+  paint(canvas, page, form, { width, height }, zoom, task.withoutPaper);
   const drawn = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
   const share = lostShare(images, page, drawn);
   if (share && state.ranOutOfMemory) throw refuse("memory");
@@ -120,7 +120,7 @@ function drawFirstPage(canvas, pdf, task) {
     c.PDFiumExt_ExitFormFillEnvironment(form);
     c.FPDF_CloseDocument(pdf);
   }
-  return { pages, loss: share ? { share, is_damage: true } : null };
+  return { pages, loss: share ? { share, why: "damage" } : null };
 }
 
 export function draw(canvas, head, task) {

@@ -8,16 +8,21 @@ from ...errors import ErrorCode, RenderError
 from ...toolkit.document import Document
 from ...toolkit.picture import Picture
 from ...toolkit.xml import attribute, integer, remove
-from ..ooxml.drawing import draw_excerpt
-from ..ooxml.excerpt import Excerpt, has_content
+from ..converted import first_page
+from ..ooxml.drawing import draw_package, has_content, with_second_opinion
 from ..ooxml.package import Package
 
 
 def prepare(document: Document) -> Picture:
-    excerpt = Excerpt(document, "ppt/presentation.xml")
-    package = excerpt.package
-    deck = package.xml(excerpt.main)
-    targets = package.targets(excerpt.main)
+    return with_second_opinion(
+        lambda: _draw(document), lambda: first_page(document, "pptx", is_optional=True)
+    )
+
+
+def _draw(document: Document) -> Picture:
+    package = Package(document, "ppt/presentation.xml")
+    deck = package.xml(package.main)
+    targets = package.targets(package.main)
     slides = [targets.get(attribute(each, "id")) for each in deck.iterfind("{*}sldIdLst/{*}sldId")]
     index, slide = _first_visible(package, slides)
     layouts = package.related(slide, "slideLayout")
@@ -27,13 +32,13 @@ def prepare(document: Document) -> Picture:
     for unused in [*deck.iterfind("{*}custShowLst"), *deck.iterfind(".//{*}sectionLst")]:
         remove(unused)
     kept = {"slide": [slide]} | ({"slideMaster": masters} if masters else {})
-    _keep_only(excerpt, excerpt.main, deck, kept)
+    _keep_only(package, package.main, deck, kept)
     for master in masters:
-        _keep_only(excerpt, master, package.xml(master), {"slideLayout": layouts})
+        _keep_only(package, master, package.xml(master), {"slideLayout": layouts})
     # A button that jumps to another slide would bring that slide along.
     for part in slide, *layouts:
-        excerpt.relink(part, [link for link in package.relationships(part) if link.kind != "slide"])
-    picture = draw_excerpt(excerpt, "pptx")
+        package.relink(part, [link for link in package.relationships(part) if link.kind != "slide"])
+    picture = draw_package(package, "pptx")
     return replace(picture, pages=len(slides), has_content=has_content(package.xml(slide)))
 
 
@@ -41,7 +46,7 @@ def _first_visible(package: Package, slides: list[str | None]) -> tuple[int, str
     for index, slide in enumerate(slides):
         if slide is None:
             raise RenderError(ErrorCode.CORRUPT, "The presentation's first slide is missing.")
-        with package.open(slide) as stream:
+        with package.open_xml(slide) as stream:
             _, root = next(etree.iterparse(stream, ("start",), resolve_entities=False))
         if root.get("show") not in ("0", "false"):
             return index, slide
@@ -49,18 +54,18 @@ def _first_visible(package: Package, slides: list[str | None]) -> tuple[int, str
 
 
 def _keep_only(
-    excerpt: Excerpt, part: str, root: etree._Element, kept: dict[str, list[str]]
+    package: Package, part: str, root: etree._Element, kept: dict[str, list[str]]
 ) -> None:
     """Of each kind of link in `kept`, drop those to other targets, and their list entries."""
     kept = {"slide": []} | kept
     links = [
         link
-        for link in excerpt.package.relationships(part)
+        for link in package.relationships(part)
         if link.kind not in kept or link.target in kept[link.kind]
     ]
     ids = {link.id for link in links}
     for entry in list(root.iter("{*}sldId", "{*}sldMasterId", "{*}sldLayoutId")):
         if attribute(entry, "id") not in ids:
             remove(entry)
-    excerpt.relink(part, links)
-    excerpt.rewrite(part, root)
+    package.relink(part, links)
+    package.write(part, root)

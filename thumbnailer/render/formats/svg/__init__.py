@@ -53,7 +53,7 @@ def prepare(document: Document) -> Picture:
         raise RenderError(ErrorCode.EMPTY, "The SVG draws nothing, or only linked pictures.")
     links = (it.get("href") or attribute(it, "href") for it in root.iter("{*}image"))
     if any(link and not link.lstrip().startswith("data:") for link in links):
-        picture.loss = Loss(share=LINKED_PICTURE_SHARE, is_damage=False)
+        picture.loss = Loss(share=LINKED_PICTURE_SHARE, why="missing")
     return picture
 
 

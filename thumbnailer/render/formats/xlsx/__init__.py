@@ -1,16 +1,16 @@
 """A workbook, cut to the top of its first visible sheet with content."""
 
-import posixpath
-
 from lxml import etree
+from pydantic import JsonValue
 
 from ...errors import ErrorCode, RenderError
 from ...toolkit.document import Document
 from ...toolkit.picture import Picture
 from ...toolkit.xml import attribute, remove
-from ..ooxml.drawing import draw_excerpt
-from ..ooxml.excerpt import OFFICE_LINKS, Excerpt
-from ..ooxml.package import Package, Relationship
+from ..converted import first_sheet
+from ..ooxml.drawing import draw_package, with_second_opinion
+from ..ooxml.package import Package
+from .formulas import fill_in_values
 from .worksheet import SharedStrings, Worksheet
 
 COVER_ROWS = 60
@@ -24,10 +24,17 @@ PLAIN_STYLES = """<styleSheet xmlns="http://schemas.openxmlformats.org/spreadshe
 
 
 def prepare(document: Document) -> Picture:
-    excerpt = Excerpt(document, "xl/workbook.xml")
-    package = excerpt.package
-    book = package.xml(excerpt.main)
-    targets = package.targets(excerpt.main)
+    if document.is_converted:
+        return _draw(document)
+    return with_second_opinion(
+        lambda: _draw(document), lambda: first_sheet(document, "xlsx", is_optional=True)
+    )
+
+
+def _draw(document: Document) -> Picture:
+    package = Package(document, "xl/workbook.xml")
+    book = package.xml(package.main)
+    targets = package.targets(package.main)
     parts = {
         entry: targets.get(attribute(entry, "id")) for entry in book.iterfind("{*}sheets/{*}sheet")
     }
@@ -39,22 +46,26 @@ def prepare(document: Document) -> Picture:
         name = entry.get("name", "").replace("'", "''")
         if part and (f"{name}!" in formulas or f"{name}'!" in formulas):
             kept[entry] = Worksheet(package, part, CHART_ROWS)
+    if not document.is_converted:
+        fill_in_values(package, book, {it.get("name", ""): kept[it] for it in kept})
     strings = SharedStrings()
     for entry in parts:
         if entry in kept:
             strings.renumber(kept[entry].root)
-            excerpt.rewrite(kept[entry].part, kept[entry].root)
+            package.write(kept[entry].part, kept[entry].root)
             if entry is not cover:
-                excerpt.relink(kept[entry].part, [])
+                package.relink(kept[entry].part, [])
         else:
             remove(entry)
-    for part in package.related(excerpt.main, "sharedStrings"):
-        excerpt.rewrite(part, strings.table(package, part))
-    if strings.are_needed and not package.related(excerpt.main, "sharedStrings"):
+    for part in package.related(package.main, "sharedStrings"):
+        package.write(part, strings.table(package, part))
+    if strings.are_needed and not package.related(package.main, "sharedStrings"):
         raise RenderError(ErrorCode.CORRUPT, "The workbook's text is missing.")
 
-    _rewrite_book(excerpt, book, {each.part for each in kept.values()})
-    return draw_excerpt(excerpt, "xlsx", sheet=[it for it in parts if it in kept].index(cover))
+    _rewrite_book(package, book, {each.part for each in kept.values()})
+    hidden: list[JsonValue] = [[first, last] for first, last in sheet.hidden_rows]
+    index = [it for it in parts if it in kept].index(cover)
+    return draw_package(package, "xlsx", sheet=index, hiddenRows=hidden)
 
 
 def _cover_sheet(
@@ -77,7 +88,9 @@ def _cover_sheet(
 
 
 def _has_drawings(package: Package, sheet: str) -> bool:
-    return any(b"Anchor" in package.read(part) for part in package.related(sheet, "drawing"))
+    return any(
+        b"Anchor" in package.open_xml(part).read() for part in package.related(sheet, "drawing")
+    )
 
 
 def _uncached_chart_formulas(package: Package, sheet: str) -> str:
@@ -94,17 +107,15 @@ def _uncached_chart_formulas(package: Package, sheet: str) -> str:
     return " ".join(formulas)
 
 
-def _rewrite_book(excerpt: Excerpt, book: etree._Element, sheets: set[str]) -> None:
+def _rewrite_book(package: Package, book: etree._Element, sheets: set[str]) -> None:
     for unused in book.findall("{*}bookViews") + book.findall(".//{*}definedName[@localSheetId]"):
         remove(unused)
     links = [
         link
-        for link in excerpt.package.relationships(excerpt.main)
+        for link in package.relationships(package.main)
         if link.target in sheets or not link.kind.lower().endswith(("sheet", "cachedefinition"))
     ]
-    if not excerpt.package.related(excerpt.main, "styles"):  # the engine insists on them
-        styles = posixpath.join(posixpath.dirname(excerpt.main), "styles.xml")
-        links.append(Relationship("plainStyles", f"{OFFICE_LINKS}/styles", styles))
-        excerpt.rewrite(styles, etree.fromstring(PLAIN_STYLES))
-    excerpt.relink(excerpt.main, links)
-    excerpt.rewrite(excerpt.main, book)
+    package.relink(package.main, links)
+    if not package.related(package.main, "styles"):  # the engine insists on them
+        package.add(package.main, "styles", "xml", PLAIN_STYLES.encode())
+    package.write(package.main, book)

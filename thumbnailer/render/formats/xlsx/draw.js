@@ -1,11 +1,23 @@
 import { XlsxWorkbook } from "@silurus/ooxml/xlsx";
 import { drawPackage } from "../ooxml/office.js";
 import { frameContent } from "./frame.js";
+import { keepNumbersTrue } from "./numbers.js";
 
 export function draw(canvas, bytes, task) {
-  return drawPackage(XlsxWorkbook, bytes, task, async (book) => {
+  return drawPackage(XlsxWorkbook, canvas, bytes, task, async (book) => {
     const index = task.sheet ?? 0;
-    const { range, width, height } = frameContent(await book.getWorksheet(index));
+    const sheet = await book.getWorksheet(index);
+    for (const [first, last] of task.hiddenRows ?? []) {
+      for (let row = first; row <= last; row++) sheet.rowHeights[row] = 0;
+    }
+    const numbers = sheet.rows
+      .flatMap((row) => row.cells)
+      .filter((it) => it.value.type === "number");
+    keepNumbersTrue(
+      canvas.getContext("2d"),
+      new Set(numbers.map((it) => book.cellText(sheet, it))),
+    );
+    const { range, width, height } = frameContent(sheet);
     await book.renderViewport(canvas, index, range, { width, height, dpr: task.size / width });
   });
 }

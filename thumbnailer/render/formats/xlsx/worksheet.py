@@ -6,12 +6,14 @@ from copy import deepcopy
 from lxml import etree
 
 from ...toolkit.damage import Damaged
-from ...toolkit.xml import integer, local_name, remove
+from ...toolkit.xml import integer, local_name, number, remove
+from ..ooxml.cells import address, position
 from ..ooxml.package import Package
-from ..ooxml.streaming import Reader, chunks_from, parse_fragment, qualified
+from ..ooxml.streaming import Reader, after_end_tag, parse_fragment, qualified
 
+MAX_ROW, MAX_COLUMN = 2**20, 2**14
 MAX_CELLS_IN_ROW = 120
-# Rows that are hidden, or only formatted, stay for their height; their cells go past this many.
+# Rows that are only formatted stay for their height; their cells go past this many.
 MAX_IDLE_ROWS = 200
 NAMESPACE = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
 TRUE = ("1", "true")
@@ -20,9 +22,12 @@ TRUE = ("1", "true")
 class Worksheet:
     def __init__(self, package: Package, part: str, rows: int) -> None:
         self.part = part
+        self.wanted_rows = rows
+        self.hidden_rows: list[list[int]] = []
+        """The first and last of each run. They are taken out, as there may be a million."""
         self.has_values = False
         self.has_cells = False
-        with package.open(part) as stream:
+        with package.open_xml(part) as stream:
             reader = Reader(stream, "row")
             last = self._read_rows(reader, rows)
         if last is not None:
@@ -34,16 +39,26 @@ class Worksheet:
 
     def _read_rows(self, reader: Reader, wanted: int) -> etree._Element | None:
         """Thin out the rows as they come, and return the last one if there may be more."""
-        idle = 0
+        idle = index = 0
+        hidden_columns: set[int] | None = None
         for row in reader:
             if local_name(row.getparent()) != "sheetData":  # an anchor's row number
                 continue
-            del row[MAX_CELLS_IN_ROW:]
+            row.set("r", str(index := integer(row.get("r"), index + 1)))
             if row.get("hidden") in TRUE:
+                self._hide(index)
+                # The parser may still be adding to this one, so the one before it goes.
                 del row[:]
+                if (before := row.getprevious()) is not None and before.get("hidden") in TRUE:
+                    remove(before)
                 continue
+            if hidden_columns is None:
+                hidden_columns = _hidden_columns(row.getroottree().getroot())
+            _thin_out(row, index, hidden_columns)
             self.has_cells |= len(row) > 0
-            self.has_values = self.has_values or any(each.text for each in row.iter("{*}v", "{*}t"))
+            self.has_values = self.has_values or any(
+                each.text for each in row.iter("{*}v", "{*}t", "{*}f")
+            )
             if self.has_values:
                 wanted -= 1
                 if not wanted:
@@ -52,15 +67,44 @@ class Worksheet:
                 del row[:]
         return None
 
+    def _hide(self, row: int) -> None:
+        if not 0 < row <= MAX_ROW:
+            return
+        if self.hidden_rows and self.hidden_rows[-1][1] == row - 1:
+            self.hidden_rows[-1][1] = row
+        elif len(self.hidden_rows) < self.wanted_rows + MAX_IDLE_ROWS:
+            self.hidden_rows.append([row, row])
+
+
+def _hidden_columns(sheet: etree._Element) -> set[int]:
+    return {
+        column
+        for span in sheet.iterfind("{*}cols/{*}col")
+        if span.get("hidden") in TRUE or number(span.get("width"), 1) == 0
+        for column in range(
+            max(1, integer(span.get("min"))), min(integer(span.get("max")), MAX_COLUMN) + 1
+        )
+    }
+
+
+def _thin_out(row: etree._Element, index: int, hidden_columns: set[int]) -> None:
+    column = 0
+    for cell in list(row) if hidden_columns else ():
+        column = position(cell.get("r", ""))[1] if cell.get("r") else column + 1
+        if column in hidden_columns:
+            row.remove(cell)
+        else:
+            cell.set("r", address(index, column))
+    del row[MAX_CELLS_IN_ROW:]
+
 
 def _restore_tail(package: Package, part: str, root: etree._Element, last_row: int) -> None:
     """Merges, conditional formats, tables and drawings are stated after the last row."""
-    end_of_rows = b"</%s>" % qualified(root, "sheetData")
-    with package.open(part) as stream:
-        tail = b"".join(chunks_from(stream, end_of_rows))
-    if not tail:
+    with package.open_xml(part) as stream:
+        tail = after_end_tag(stream, qualified(root, "sheetData"))
+    if not tail or b"</" not in tail:
         raise Damaged("the rows never end")
-    root.extend(parse_fragment(tail[len(end_of_rows) : tail.rindex(b"</")], root))
+    root.extend(parse_fragment(tail[: tail.rindex(b"</")], root))
     for entry in list(root.iter("{*}mergeCell", "{*}hyperlink")):
         first_row = re.search(r"\d+", entry.get("ref", ""))
         if first_row and 0 < last_row < int(first_row[0]):
@@ -80,21 +124,19 @@ class SharedStrings:
     def renumber(self, sheet: etree._Element) -> None:
         for value in sheet.iterfind("{*}sheetData/{*}row/{*}c[@t='s']/{*}v"):
             if value.text:
-                number = self._new_numbers.setdefault(
-                    integer(value.text, -1), len(self._new_numbers)
-                )
-                value.text = str(number)
+                old = integer(value.text, -1)
+                value.text = str(self._new_numbers.setdefault(old, len(self._new_numbers)))
 
     def table(self, package: Package, part: str) -> etree._Element:
         table = etree.Element(f"{{{NAMESPACE}}}sst", nsmap={None: NAMESPACE})
         found: dict[int, etree._Element] = {}
-        with package.open(part) as stream:
-            for number, string in enumerate(Reader(stream, "si") if self.are_needed else ()):
-                if number in self._new_numbers:
-                    found[number] = deepcopy(string)
+        with package.open_xml(part) as stream:
+            for index, string in enumerate(Reader(stream, "si") if self.are_needed else ()):
+                if index in self._new_numbers:
+                    found[index] = deepcopy(string)
                     if len(found) == len(self._new_numbers):
                         break
                 string.clear()
-        for number in self._new_numbers:
-            table.append(found.get(number, etree.Element(f"{{{NAMESPACE}}}si")))
+        for index in self._new_numbers:
+            table.append(found.get(index, etree.Element(f"{{{NAMESPACE}}}si")))
         return table

@@ -1,0 +1,97 @@
+"""Tells Chromium and LibreOffice which free font is nearest in width to each common one.
+
+Fontconfig already knows the exact matches for Arial, Times, Courier, Calibri and Cambria.
+"""
+
+import re
+import subprocess
+from functools import cache, lru_cache
+from pathlib import Path
+
+# The first of each list that is installed stands in. The last is one that `doctor` asks for.
+STAND_INS = {
+    ("DejaVu Sans",): [
+        "Verdana",
+        "Lucida Sans",
+        "Lucida Sans Unicode",
+        "Lucida Grande",
+        "Arial Black",
+    ],
+    ("Liberation Sans",): [
+        *("Tahoma", "Trebuchet MS", "Segoe UI", "Segoe UI Light", "Segoe UI Semibold", "Aptos"),
+        *("Microsoft Sans Serif", "MS Sans Serif", "Helvetica Neue", "Roboto", "Lato", "Arial MT"),
+    ],
+    ("Carlito",): [
+        *("Calibri Light", "Candara", "Corbel", "Gill Sans", "Gill Sans MT", "Aptos Display"),
+        *("Franklin Gothic Book", "Franklin Gothic Medium", "Myriad Pro", "Tw Cen MT"),
+    ],
+    ("Liberation Sans Narrow", "Nimbus Sans Narrow", "Carlito"): [
+        "Arial Narrow",
+        "Aptos Narrow",
+        "Impact",
+    ],
+    ("URW Gothic", "Noto Sans"): ["Century Gothic", "Avenir", "Avenir Next", "Futura"],
+    ("Comic Neue", "Noto Sans"): ["Comic Sans MS"],
+    ("Gelasio", "Caladea"): ["Georgia", "Constantia"],
+    ("P052", "Caladea"): ["Palatino", "Palatino Linotype", "Book Antiqua"],
+    ("C059", "Noto Serif"): ["Century", "Century Schoolbook", "Rockwell"],
+    ("URW Bookman", "DejaVu Serif"): ["Bookman Old Style", "Lucida Bright"],
+    ("EB Garamond", "Liberation Serif"): [
+        "Garamond",
+        "Baskerville",
+        "Minion Pro",
+        "Goudy Old Style",
+    ],
+    ("Liberation Mono",): ["Consolas", "Lucida Console", "Menlo", "Monaco"],
+    ("Noto Naskh Arabic",): ["Traditional Arabic", "Simplified Arabic", "Sakkal Majalla"],
+}
+# Chromium takes no alias that it does not know itself, so the name is replaced outright.
+RULE = """<match target="pattern">
+  <test name="family" compare="eq" ignore-blanks="true"><string>{}</string></test>
+  <edit name="family" mode="assign" binding="strong"><string>{}</string></edit>
+</match>"""
+PATTERN = re.compile(r"[A-Za-z ]{1,40}(:bold)?(:italic)?")
+COLLECTION, FIRST_FACE_AT = b"ttcf", 12
+
+
+def write_stand_ins(home: Path) -> None:
+    """For a process that has this folder as its home."""
+    (path := home / ".config/fontconfig/fonts.conf").parent.mkdir(parents=True)
+    path.write_text(_stand_in_rules())
+
+
+def installed_families() -> set[str]:
+    return set(re.split("[,\n]", _fontconfig("fc-list", "--format=%{family}\n")))
+
+
+def font_file(pattern: str) -> bytes | None:
+    """The best match for a pattern such as `Carlito:bold`, as the first face of a font file."""
+    if not (PATTERN.fullmatch(pattern) and (found := _match(pattern))):
+        return None
+    face, _, path = found.partition(" ")
+    font = bytearray(Path(path).read_bytes())
+    if font.startswith(COLLECTION):
+        at = FIRST_FACE_AT + 4 * (int(face) & 0xFFFF)
+        font[FIRST_FACE_AT : FIRST_FACE_AT + 4] = font[at : at + 4]
+    return bytes(font)
+
+
+@cache
+def _stand_in_rules() -> str:
+    installed, rules = installed_families(), []
+    for choices, families in STAND_INS.items():
+        for stand_in in [choice for choice in choices if choice in installed][:1]:
+            rules += [RULE.format(it, stand_in) for it in families if it not in installed]
+    return f"<fontconfig>{''.join(rules)}</fontconfig>"
+
+
+@lru_cache(maxsize=256)
+def _match(pattern: str) -> str:
+    return _fontconfig("fc-match", "--format=%{index} %{file}", pattern)
+
+
+def _fontconfig(*command: str) -> str:
+    try:
+        return subprocess.check_output(command).decode(errors="surrogateescape")
+    except (OSError, subprocess.CalledProcessError):  # which `doctor` reports
+        return ""

@@ -1,0 +1,1 @@
+"""LibreOffice: a confined converter for each document, started ahead."""

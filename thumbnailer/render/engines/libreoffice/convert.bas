@@ -1,0 +1,71 @@
+' Runs inside a converter. LibreOfficeKit's own loader cannot load a document without a window.
+
+Const NEVER_EXECUTE = 0
+Const NO_UPDATE = 0
+
+Function Setting(name, value)
+  Dim result As New com.sun.star.beans.PropertyValue
+  result.Name = name
+  result.Value = value
+  Setting = result
+End Function
+
+' If it fails, the reason is in the note.
+Sub Convert(sourceName, targetName)
+  On Error GoTo Failed
+  EnableReschedule(False) ' or idle work would lay out comments, which needs a GUI
+  folder = ConvertToURL(Environ("TMPDIR")) & "/"
+  document = StarDesktop.loadComponentFromURL(folder & sourceName, "_blank", 0, Array( _
+    Setting("Hidden", True), _
+    Setting("MacroExecutionMode", NEVER_EXECUTE), Setting("UpdateDocMode", NO_UPDATE)))
+  If Right(targetName, 4) = "xlsx" Then
+    document.storeToURL(folder & targetName, Array(Setting("FilterName", "Calc Office Open XML")))
+  Else
+    SaveFirstPage(document, folder & targetName)
+  End If
+  document.close(True)
+  Exit Sub
+Failed:
+  WriteNote("line " & Erl & ": " & Error$)
+End Sub
+
+Sub SaveFirstPage(document, target)
+  filter = "draw_pdf_Export"
+  page = 1
+  If document.supportsService("com.sun.star.text.GenericTextDocument") Then
+    filter = "writer_pdf_Export"
+    If document.Redlines.hasElements() Then
+      CreateUnoService("com.sun.star.frame.DispatchHelper").executeDispatch( _
+        document.CurrentController.Frame, ".uno:AcceptAllTrackedChanges", "", 0, Array())
+    End If
+  ElseIf document.supportsService("com.sun.star.presentation.PresentationDocument") Then
+    filter = "impress_pdf_Export"
+    Do Until document.DrawPages.getByIndex(page - 1).Visible
+      page = page + 1
+    Loop
+  ElseIf Right(document.URL, 2) = "mf" Then
+    FitPageToPicture(document.DrawPages.getByIndex(0))
+  ElseIf document.supportsService("com.sun.star.sheet.SpreadsheetDocument") Then
+    filter = "calc_pdf_Export"
+  End If
+  document.storeToURL(target, Array(Setting("FilterName", filter), Setting("FilterData", Array( _
+    Setting("PageRange", CStr(page)), Setting("ExportFormFields", False), _
+    Setting("ExportBookmarks", False), Setting("UseTaggedPDF", False), _
+    Setting("ExportNotes", False), Setting("ReduceImageResolution", False)))))
+End Sub
+
+Sub FitPageToPicture(page)
+  picture = page.getByIndex(0)
+  page.BorderLeft = 0 : page.BorderTop = 0 : page.BorderRight = 0 : page.BorderBottom = 0
+  size = picture.Size
+  page.Width = size.Width
+  page.Height = size.Height
+  picture.Position = CreateUnoStruct("com.sun.star.awt.Point")
+  picture.Size = size
+End Sub
+
+Sub WriteNote(words)
+  Open Environ("TMPDIR") & "/note" For Output As #1
+  Print #1, words
+  Close #1
+End Sub

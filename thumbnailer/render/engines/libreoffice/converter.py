@@ -1,0 +1,66 @@
+"""The service's side of the converters."""
+
+import asyncio
+import shutil
+import tempfile
+from pathlib import Path
+
+from ...errors import RenderError, SetupError
+from ...messages import Convert, Converted, Refusal
+from ...options import RenderOptions
+from ..fonts import write_stand_ins
+from ..sandbox.orders import Fork, Ready
+from ..sandbox.template import START_TIMEOUT, ForkedChild, Template
+from .discovery import find_library
+from .orders import Start
+
+
+class Converters(Template):
+    role = f"{__package__}.converter_main"
+    child_name = "converter"
+
+    def __init__(self, options: RenderOptions) -> None:
+        super().__init__(options)
+        self.library = find_library(options.libreoffice_path)
+
+    def new_child(self) -> "Converter":
+        return Converter(self)
+
+
+class Converter(ForkedChild):
+    def __init__(self, converters: Converters) -> None:
+        super().__init__(converters)
+        self.layers: list[str] = []
+        self._library = converters.library
+        self._scratch: str | None = None
+
+    async def start(self, format: str | None) -> None:
+        await self.fork(Fork(preload=[]))
+        try:
+            self._scratch = tempfile.mkdtemp(prefix="thumbnailer-converter-")
+            await asyncio.to_thread(write_stand_ins, Path(self._scratch))
+            most = int(self.options.max_unpacked_bytes)
+            order = Start(library=str(self._library), scratch=self._scratch, max_file_bytes=most)
+            async with asyncio.timeout(START_TIMEOUT):
+                self.layers = (await self.ask(order, Ready)).layers
+        except SetupError:
+            raise
+        except RenderError as error:
+            message = "LibreOffice does not start. Run `thumbnailer doctor`."
+            raise SetupError(message, cause=error.cause, detail=error.detail) from None
+        except OSError as error:
+            raise SetupError(f"LibreOffice cannot be started: {error.strerror}.") from None
+
+    async def convert(self, task: Convert, file: int) -> Converted | Refusal:
+        result = await self.ask(
+            task, Converted, Refusal, descriptors=[] if task.payload else [file]
+        )
+        assert isinstance(result, Converted | Refusal)
+        return result
+
+    async def close(self) -> None:
+        try:
+            await super().close()
+        finally:
+            if self._scratch:
+                shutil.rmtree(self._scratch, ignore_errors=True)

@@ -1,0 +1,70 @@
+"""A converter's whole life: it confines itself, starts LibreOffice, and serves one document."""
+
+import os
+import shutil
+from functools import partial
+from pathlib import Path
+
+from ....errors import type_and_place
+from ...errors import SetupError
+from ...messages import MAX_DETAIL, Convert, Converted, Failure, Refusal
+from ..sandbox.channel import ChildEnd
+from ..sandbox.confinement import Confinement, Scratch
+from ..sandbox.orders import Ready, SetUp
+from ..sandbox.template_main import Role
+from .kit import Office
+from .orders import Start
+from .profile import write_profile
+
+READABLE = ("/etc/libreoffice", "/var/lib/libreoffice", "/var/spool/libreoffice")
+
+
+def set_up(order: SetUp) -> Role:
+    """The template stays as it is: each converter needs namespaces of its own."""
+    return Role([], partial(_serve, order))
+
+
+def _serve(order: SetUp, service: ChildEnd) -> None:
+    start = service.receive(Start)
+    scratch, library = Path(start.scratch), Path(start.library)
+    try:
+        write_profile(scratch / "profile")
+        readable = [*READABLE, str(library.parents[1])]
+        confinement = Confinement(order, readable, Scratch(start.scratch, start.max_file_bytes))
+        confinement.enter()
+        os.environ.update(
+            HOME=start.scratch,
+            TMPDIR=start.scratch,
+            LANG="C.UTF-8",
+            # Or a slide with a sound stalls it.
+            GST_PLUGIN_SYSTEM_PATH="",
+            GST_REGISTRY_UPDATE="no",
+        )
+        office = Office(library, scratch / "profile")
+        office.run("WriteNote", "started")
+        (scratch / "note").stat()  # which proves that our Basic runs
+    except SetupError as error:
+        return service.send(Failure.of(error))
+    except (OSError, AttributeError) as error:
+        problem = SetupError("LibreOffice does not start.", cause=type_and_place(error))
+        return service.send(Failure.of(problem))
+    service.send(Ready(layers=confinement.layers))
+    while True:
+        service.send(_convert(office, service.receive(Convert), service.descriptors, scratch))
+
+
+def _convert(office: Office, task: Convert, files: list[int], scratch: Path) -> Converted | Refusal:
+    source, target = scratch / f"document.{task.extension}", scratch / f"converted.{task.to}"
+    with open(source, "wb") as copy:
+        copy.write(task.payload)
+        for descriptor in files:
+            with open(descriptor, "rb") as file:
+                file.seek(0)
+                shutil.copyfileobj(file, copy)
+    target.unlink(missing_ok=True)
+    office.run("Convert", source.name, target.name)
+    source.unlink()
+    if target.exists():
+        return Converted(payload=target.read_bytes())
+    note = (scratch / "note").read_text(errors="replace")
+    return Refusal(reason="unreadable", detail=note[:MAX_DETAIL])

@@ -1,0 +1,28 @@
+"""Finds LibreOffice's program folder."""
+
+import shutil
+from pathlib import Path
+
+from ...errors import SetupError
+
+LIBRARIES = ("libmergedlo.so", "libsofficeapp.so")
+USUAL_FOLDERS = ("usr/lib*/libreoffice/program", "opt/libreoffice*/program")
+PACKAGES = [f"libreoffice-{part}-nogui" for part in ("writer", "calc", "impress", "draw")]
+
+
+def find_library(configured: str | None) -> Path | None:
+    """The library that has LibreOfficeKit, or None if there is none to be used."""
+    if configured == "none":
+        return None
+    command = shutil.which(configured or "soffice")
+    folders = [Path(command).resolve().parent] if command else []
+    if configured:
+        folders += [Path(configured), Path(configured, "program")]
+    else:
+        folders += [it for pattern in USUAL_FOLDERS for it in sorted(Path("/").glob(pattern))]
+    for library in (folder / name for folder in folders for name in LIBRARIES):
+        if library.is_file():
+            return library.resolve()
+    if configured:
+        raise SetupError(f"THUMBNAILER_LIBREOFFICE_PATH has no LibreOffice: {configured}")
+    return None

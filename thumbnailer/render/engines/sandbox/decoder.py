@@ -1,0 +1,72 @@
+"""The service's side of the decoders."""
+
+import asyncio
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from ...errors import internal
+from ...formats.registry import FORMATS
+from ...messages import TASKS, Cover, Encode, Encoded, Identified, Limits, Message, Open, Task
+from ...options import RenderOptions
+from ..processes import start_python, stop
+from .orders import Fork
+from .template import ForkedChild, Template
+
+MAX_NAME = 255
+# A decoder may write nothing, and without a cache each would scan every font.
+CACHE_FONTS = "import pyvips; pyvips.Image.text('x')"
+
+
+class Decoders(Template):
+    role = f"{__package__}.decoder_setup"
+    child_name = "decoder"
+
+    def __init__(self, options: RenderOptions) -> None:
+        super().__init__(options)
+        self.formats_in_use: set[str] = set()
+        self.broken_formats: dict[str, str] = {}
+        self._caching_fonts: asyncio.subprocess.Process | None = None
+
+    async def start(self) -> None:
+        with suppress(OSError):  # the template can be shown only folders that exist
+            Path(os.path.expanduser("~/.cache/fontconfig")).mkdir(parents=True, exist_ok=True)
+        await super().start()
+        self._caching_fonts = await start_python(CACHE_FONTS)
+
+    def new_child(self) -> "Decoder":
+        return Decoder(self)
+
+    async def close(self) -> None:
+        await super().close()
+        if self._caching_fonts:
+            await stop(self._caching_fonts)
+
+
+class Decoder(ForkedChild):
+    def __init__(self, decoders: Decoders) -> None:
+        super().__init__(decoders)
+        self._decoders = decoders
+
+    async def start(self, format: str | None) -> None:
+        forked = await self.fork(Fork(preload=sorted(self._decoders.formats_in_use)))
+        self._decoders.broken_formats = forked.broken
+
+    async def identify(self, file: int, name: str, size: int) -> str:
+        limits = Limits(**{it: int(getattr(self.options, it)) for it in Limits.model_fields})
+        name = name[-MAX_NAME:].encode(errors="replace").decode()
+        request = Open(name=name, size=size, limits=limits)
+        format = (await self.ask(request, Identified, descriptors=[file])).format
+        if format not in FORMATS:
+            raise internal("a decoder named an unknown format")
+        self._decoders.formats_in_use.add(format)
+        return format
+
+    async def next_step(self, result: Message | None = None) -> Task | Cover:
+        """Give it the result of its last task, and get its next one, or at last the cover."""
+        step = await self.ask(result, Cover, *TASKS)
+        assert isinstance(step, Task | Cover)
+        return step
+
+    async def encode(self, size: int) -> Encoded:
+        return await self.ask(Encode(size=size), Encoded)

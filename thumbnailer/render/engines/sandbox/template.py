@@ -1,0 +1,184 @@
+"""The service's side of a template, and of each child that it forks."""
+
+import asyncio
+import os
+import re
+import signal
+import socket
+import sys
+import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import IO
+
+from ....errors import type_and_place
+from ...errors import ErrorCode, RenderError, SetupError, internal, out_of_memory
+from ...messages import MAX_DETAIL, Expected, Failure, Message
+from ...options import RenderOptions
+from ..processes import describe_exit, start_python, stop
+from .channel import ServiceEnd
+from .orders import Fork, Forked, Ready, Reap, Reaped, SetUp
+
+START_TIMEOUT = 60
+# What native code prints as it aborts for lack of memory.
+NO_MEMORY = re.compile("failed to allocate|bad_alloc|memory allocation|MemoryError|creating thread")
+NEAR_THE_CAP = 0.85
+
+
+class Template:
+    """An engine, but for `new_child`."""
+
+    role: str
+    """The module whose `set_up` prepares the template, and says what its children do."""
+    child_name: str
+
+    def __init__(self, options: RenderOptions) -> None:
+        self.options = options
+        self.layers: list[str] = []
+        self.children: set[ForkedChild] = set()
+        self._process: asyncio.subprocess.Process | None = None
+        self._channel: ServiceEnd | None = None
+        self._turn = asyncio.Lock()
+
+    @property
+    def is_alive(self) -> bool:
+        return bool(self._channel and self._channel.is_open)
+
+    async def start(self) -> None:
+        ours, theirs = socket.socketpair()
+        self._channel = ServiceEnd(ours, 0)
+        with theirs:
+            code = f"from {__package__}.template_main import main; main(*sys.argv[2:])"
+            self._process = await start_python(code, self.role, descriptor=theirs.fileno())
+        order = SetUp(
+            max_memory_bytes=int(self.options.max_memory_bytes),
+            must_confine=self.options.decoder_sandbox,
+        )
+        try:
+            self.layers = (await self.order(order, Ready)).layers
+        except SetupError:
+            raise
+        except RenderError as error:
+            message = f"No {self.child_name} can start. Is THUMBNAILER_MAX_MEMORY_BYTES too low?"
+            raise SetupError(message, cause=error.cause) from None
+
+    async def close(self) -> None:
+        for child in list(self.children):
+            await child.close()
+        if self._channel:
+            self._channel.close()
+        if self._process:
+            await stop(self._process)
+
+    async def order(
+        self, order: Message, expected: type[Expected], descriptors: Sequence[int] = ()
+    ) -> Expected:
+        """Any failure condemns this template, a cancel too: its answer would go to another."""
+        assert self._channel and self._process
+        async with self._turn:
+            try:
+                async with asyncio.timeout(START_TIMEOUT):
+                    await self._channel.send(order, descriptors)
+                    return _unless_failure(await self._channel.receive(expected, Failure), expected)
+            except BaseException as error:
+                self._channel.close()
+                if not isinstance(error, EOFError | OSError):
+                    raise
+        raise self.crashed(f"template: {describe_exit(await stop(self._process))}")
+
+    def crashed(self, cause: str) -> RenderError:
+        return RenderError(ErrorCode.CRASHED, f"The {self.child_name} crashed.", cause=cause)
+
+
+class ForkedChild:
+    """A child, but for `start`."""
+
+    def __init__(self, template: Template) -> None:
+        self.options = template.options
+        self._template = template
+        self._pid: int | None = None
+        self._channel: ServiceEnd | None = None
+        self._stderr: IO[bytes] | None = None
+        self._reaping: asyncio.Task[Reaped] | None = None
+        template.children.add(self)
+
+    @property
+    def is_alive(self) -> bool:
+        return not self._channel or self._channel.is_open
+
+    async def warm_up(self, format: str) -> None:
+        """Starting has already done all that can be done ahead."""
+
+    def dismiss(self) -> None:
+        # The number stays its own until the template is told to reap it.
+        if self._pid and not self._reaping and self._template.is_alive:
+            with suppress(OSError):
+                os.kill(self._pid, signal.SIGKILL)
+
+    async def close(self) -> None:
+        try:
+            with suppress(RenderError):
+                await self._reap()
+        finally:
+            for resource in filter(None, [self._channel, self._stderr]):
+                resource.close()
+        self._template.children.discard(self)
+
+    async def fork(self, order: Fork) -> Forked:
+        try:
+            self._stderr = _nameless_file()
+            ours, theirs = socket.socketpair()
+        except OSError as error:
+            raise SetupError(f"A process cannot be started: {error.strerror}.") from None
+        self._channel = ServiceEnd(ours, self.options.max_memory_bytes)
+        with theirs:
+            forked = await self._template.order(
+                order, Forked, [theirs.fileno(), self._stderr.fileno()]
+            )
+        self._pid = forked.pid
+        return forked
+
+    async def ask(
+        self, message: Message | None, *expected: type[Expected], descriptors: Sequence[int] = ()
+    ) -> Expected:
+        assert self._channel
+        try:
+            if message:
+                await self._channel.send(message, descriptors)
+            return _unless_failure(await self._channel.receive(Failure, *expected), *expected)
+        except (EOFError, OSError):
+            raise await self._cause_of_death() from None
+        except ValueError as error:
+            name = self._template.child_name
+            raise internal(f"invalid message from a {name}: {type_and_place(error)}") from None
+
+    async def _cause_of_death(self) -> RenderError:
+        assert self._stderr
+        reaped, limit = await self._reap(), self.options.max_memory_bytes
+        start = max(0, os.fstat(self._stderr.fileno()).st_size - MAX_DETAIL)
+        last_words = os.pread(self._stderr.fileno(), MAX_DETAIL, start).decode(errors="replace")
+        cause = f"{self._template.child_name}: {describe_exit(reaped.exit_code)}"
+        is_at_cap = reaped.peak_bytes > limit * NEAR_THE_CAP or NO_MEMORY.search(last_words)
+        error = out_of_memory(limit, cause) if is_at_cap else self._template.crashed(cause)
+        error.detail = last_words
+        return error
+
+    async def _reap(self) -> Reaped:
+        if not self._pid:
+            raise self._template.crashed("never started")
+        if not self._reaping:  # in a task of its own, so that no cancel condemns the template
+            self._reaping = asyncio.create_task(self._template.order(Reap(pid=self._pid), Reaped))
+        return await asyncio.shield(self._reaping)
+
+
+def _unless_failure(answer: Message, *expected: type[Expected]) -> Expected:
+    if isinstance(answer, Failure):
+        raise answer.error()
+    assert isinstance(answer, expected)
+    return answer
+
+
+def _nameless_file() -> IO[bytes]:
+    if sys.platform == "linux":
+        return os.fdopen(os.memfd_create("stderr"), "rb")
+    return tempfile.TemporaryFile()

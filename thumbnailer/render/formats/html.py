@@ -1,0 +1,69 @@
+"""HTML, and MHTML: a page saved as one file with its pictures."""
+
+import re
+
+from ..errors import ErrorCode, RenderError
+from ..toolkit.document import Document
+from ..toolkit.mime import body_of, read_message
+from ..toolkit.picture import Picture
+from ..toolkit.plain_text import load_encodings
+from ..toolkit.web_page import MAX_MARKUP_BYTES, WebPage, photograph
+
+EXTENSIONS = (".html", ".htm", ".xhtml", ".shtml")
+# Exports from web applications, and names that say nothing.
+VAGUE_EXTENSIONS = ("", ".doc", ".xls", ".dat", ".bin", ".download")
+PROLOGUE = r"\s*(?:(?:<\?xml[^>]*>|<!--.*?-->)\s*){0,9}"
+WHOLE_PAGE = re.compile(PROLOGUE + r"<(!doctype\s+html|html|head)[\s>]", re.I | re.S)
+FRAGMENT = re.compile(
+    PROLOGUE + r"<(body|table|meta|title|style|link|div|h[1-6]|p|center|font|br)[\s>/]", re.I | re.S
+)
+# These are source code, or show HTML as an example.
+SOURCE_EXTENSIONS = (
+    *(".md", ".markdown", ".mdx", ".txt", ".php", ".erb", ".ejs", ".hbs", ".j2", ".jinja"),
+    *(".jinja2", ".twig", ".vue", ".svelte", ".jsp", ".cshtml", ".tpl", ".liquid", ".njk"),
+)
+MIME_HEADERS = re.compile(r"\s*(?:[\w-]+:.*\n(?:[ \t].*\n)*)+")
+SAVED_PAGE = re.compile(r"^(From: .?Saved (by|with)|Snapshot-Content-Location:)", re.I | re.M)
+
+load_encodings()
+
+
+def recognises(document: Document) -> bool:
+    if (text := document.text) is None:
+        return False
+    if _is_mhtml(document) or document.extension in EXTENSIONS:
+        return True
+    if document.extension in SOURCE_EXTENSIONS:
+        return False
+    text = text.lstrip("\ufeff")
+    return bool(
+        WHOLE_PAGE.match(text) or (document.extension in VAGUE_EXTENSIONS and FRAGMENT.match(text))
+    )
+
+
+def prepare(document: Document) -> Picture:
+    picture = photograph(document, page_of(document))
+    if picture.is_flat:
+        raise RenderError(ErrorCode.EMPTY, "The page shows nothing without its scripts and links.")
+    return picture
+
+
+def page_of(document: Document) -> WebPage:
+    if _is_mhtml(document):
+        return body_of(read_message(document)) or WebPage("")
+    return WebPage(document.read_text(MAX_MARKUP_BYTES) or document.text or "")
+
+
+def _is_mhtml(document: Document) -> bool:
+    """It differs from mail only in having no sender or recipient."""
+    headers = MIME_HEADERS.match((document.text or "").replace("\r", "").lstrip("\ufeff"))
+    if not headers or not re.search(
+        r"^Content-Type:\s*(multipart/|text/html)", headers[0], re.I | re.M
+    ):
+        return False
+    is_mail = re.search(r"^(From|To|Received):", headers[0], re.I | re.M)
+    return (
+        not is_mail
+        or bool(SAVED_PAGE.search(headers[0]))
+        or document.extension in (".mht", ".mhtml")
+    )

@@ -1,0 +1,25 @@
+"""The addresses of a sheet's cells."""
+
+import re
+from functools import lru_cache
+
+ADDRESS = re.compile(r"\$?([A-Z]{1,3})\$?(\d{1,7})")
+
+
+def position(address: str) -> tuple[int, int]:
+    """The row and column of `B7`, counted from 1."""
+    found = ADDRESS.match(address.upper())
+    return (int(found[2]), _column(found[1])) if found else (1, 1)
+
+
+def address(row: int, column: int) -> str:
+    letters = ""
+    while column:
+        column, letter = divmod(column - 1, 26)
+        letters = chr(ord("A") + letter) + letters
+    return f"{letters}{row}"
+
+
+@lru_cache(maxsize=2**14)
+def _column(letters: str) -> int:
+    return sum(26**place * (ord(it) - ord("A") + 1) for place, it in enumerate(reversed(letters)))

@@ -1,0 +1,61 @@
+"""Everything that the browser engine gets wrong and that we put right beforehand, in order.
+
+Each row names the kinds of part that a repair is for, and what a part must contain to need it.
+Each function's docstring gives its reason.
+"""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from lxml import etree
+
+from ....toolkit.xml import parse_xml
+from ..package import Package, Relationship
+from . import fills, hidden, imported, redrawn, sheets, slides, vml, word
+from .part import Part
+
+
+class Repair(NamedTuple):
+    kinds: set[str]
+    sign: bytes
+    apply: Callable[[Part], None]
+
+
+STORIES = {"officeDocument", "header", "footer", "footnotes", "endnotes"}
+SLIDES = {"slide", "slideLayout", "slideMaster"}
+SHEET_DRAWINGS = {"drawing"}
+
+REPAIRS = [
+    Repair(STORIES, rb"customXml", word.unwrap_custom_xml),
+    Repair(STORIES, rb"[:<](hidden|del|cellDel|vanish)\b", hidden.drop_hidden_rows),
+    Repair(STORIES | {"vmlDrawing"}, rb"visibility\s*:\s*hidden", hidden.drop_hidden_vml),
+    Repair({"styles"}, rb"framePr", word.drop_default_frame),
+    Repair(STORIES, rb"""(foot|end)note\w*\s[^>]*id=["']0""", word.renumber_note_zero),
+    Repair(STORIES, rb"[:<](group|image)\b", vml.show_pictures_in_groups),
+    Repair({"header", "footer"}, rb"framePr", vml.float_header_frames),
+    Repair(STORIES, rb"altChunk", imported.draw_imported_files),
+    Repair(STORIES | SHEET_DRAWINGS, rb"relIds", redrawn.draw_smart_art),
+    Repair(STORIES, rb"""custGeom|prst=["'](?!rect["'])""", word.crop_pictures_to_shape),
+    Repair(SHEET_DRAWINGS, rb"blipFill", redrawn.draw_shaped_pictures),
+    Repair({"worksheet"}, rb"\bvm=|DISPIMG", sheets.float_pictures_in_cells),
+    Repair(SLIDES, rb"oleObj", slides.show_object_previews),
+    Repair(SLIDES, rb"relIds", slides.note_smart_art_without_shapes),
+    Repair({"slide"}, rb"[:<]ph\b", slides.inherit_picture_fills),
+    Repair({"slide"}, rb"[:<]txBody", slides.inherit_direction),
+    Repair(SLIDES | STORIES, rb"grpFill", fills.inherit_group_pictures),
+    Repair(STORIES | {"chart"}, rb"[:<]tile\b", fills.stretch_textures),
+    Repair(STORIES | SLIDES | SHEET_DRAWINGS, rb"link=|imagedata", fills.note_linked_pictures),
+]
+# The engine takes the text before a comment for all of it, and reads no CDATA.
+NEEDS_TIDYING = re.compile(rb"<!(--|\[CDATA\[)")
+
+
+def repair(package: Package, link: Relationship, data: bytes) -> bytes:
+    due = [it for it in REPAIRS if link.kind in it.kinds and re.search(it.sign, data)]
+    if not due and not NEEDS_TIDYING.search(data):
+        return data
+    part = Part(package, link.target, parse_xml(data))
+    for each in due:
+        each.apply(part)
+    return etree.tostring(part.root, encoding="UTF-8", xml_declaration=True)

@@ -1,0 +1,94 @@
+"""Whole files that a Word document imports: report generators write their HTML so."""
+
+from collections.abc import Iterator
+
+from lxml import etree
+from PIL import Image, ImageChops
+
+from ....errors import RenderError
+from ....toolkit.damage import DAMAGE, Damaged
+from ....toolkit.document import Document
+from ....toolkit.mime import plain_page
+from ....toolkit.web_page import photograph
+from ....toolkit.xml import attribute, integer
+from ... import html
+from ...detection import identify
+from .part import EMU_PER_PIXEL, PREFIXES, Part, Size, built, picture_markup, replace
+
+EMU_PER_TWIP = 635
+# One picture could not break across pages, so it is laid out as lines of this height.
+STRIP_TWIPS = 240
+# Or seams would show between them.
+OVERLAP = 1.15
+WHOLE = 100_000
+MAX_IMPORTS, MAX_DEPTH = 8, 2
+
+
+def draw_imported_files(part: Part) -> None:
+    """The engine leaves them out. Each is drawn as the file that it is, and set in as a picture."""
+    page, text = _page_and_text_sizes(part.root)
+    room = text[1]
+    for index, chunk in enumerate(part.all("altChunk")):
+        source, document = part.target(chunk, "id"), part.package.document
+        if room <= 0:
+            break
+        try:
+            if not source or index >= MAX_IMPORTS or document.depth >= MAX_DEPTH:
+                raise Damaged("an imported file is missing, or imports too much")
+            image, width = _drawn(
+                document.with_content(part.package.read(source), source), page, text
+            )
+        except (RenderError, *DAMAGE):
+            part.package.lose(share=1)
+            continue
+        height = width * image.height // image.width
+        replace(chunk, *_strips(part.add_picture(image), (width, height)))
+        room -= height
+
+
+def _drawn(file: Document, page: Size, text: Size) -> tuple[Image.Image, int]:
+    """Its picture without margins, and how wide that is on the page."""
+    format = identify(file)
+    if format.name in ("html", "text", "csv"):
+        source = html.page_of(file) if format.name == "html" else plain_page(file.text or "")
+        width, height = (max(1, it // EMU_PER_PIXEL) for it in text)
+        image, span = photograph(file, source, width, height).image, text[0]
+    else:
+        image, span = format.prepare(file).image.convert("RGB"), page[0]
+    inked = ImageChops.invert(image).getbbox() or (0, 0, 1, 1)
+    left, right = (0, image.width) if span == text[0] else (inked[0], inked[2])
+    width = min(text[0], span * (right - left) // image.width)
+    return image.crop((left, 0 if span == text[0] else inked[1], right, inked[3])), max(1, width)
+
+
+def _strips(id: str, size: Size) -> Iterator[etree._Element]:
+    step = STRIP_TWIPS * EMU_PER_TWIP
+    for top in range(0, size[1], step):
+        height = min(round(step * OVERLAP), size[1] - top)
+        crop = f't="{WHOLE * top // size[1]}" b="{WHOLE * (size[1] - top - height) // size[1]}"'
+        yield built(
+            f'<w:p><w:pPr><w:spacing w:before="0" w:after="0" w:line="{STRIP_TWIPS}" '
+            'w:lineRule="exact"/></w:pPr><w:r><w:drawing><wp:anchor distT="0" distB="0" distL="0" '
+            'distR="0" simplePos="0" relativeHeight="1" behindDoc="0" locked="0" layoutInCell="1" '
+            'allowOverlap="1"><wp:simplePos x="0" y="0"/><wp:positionH relativeFrom="column">'
+            '<wp:posOffset>0</wp:posOffset></wp:positionH><wp:positionV relativeFrom="paragraph">'
+            f"<wp:posOffset>0</wp:posOffset></wp:positionV>"
+            f'<wp:extent cx="{size[0]}" cy="{height}"/><wp:wrapNone/><wp:docPr id="1" name=""/>'
+            f'<a:graphic><a:graphicData uri="{PREFIXES["pic"]}">'
+            f"{picture_markup('pic', id, (size[0], height), crop)}</a:graphicData></a:graphic>"
+            "</wp:anchor></w:drawing></w:r></w:p>"
+        )
+
+
+def _page_and_text_sizes(root: etree._Element) -> tuple[Size, Size]:
+    def length(element: str, name: str, usual: int) -> int:
+        found = root.find(f".//{{*}}sectPr/{{*}}{element}")
+        twips = usual if found is None else integer(attribute(found, name), usual)
+        return min(abs(twips), 31_680) * EMU_PER_TWIP
+
+    width, height = length("pgSz", "w", 12_240), length("pgSz", "h", 15_840)
+    left, right, top, bottom = (
+        length("pgMar", it, 1440) for it in ("left", "right", "top", "bottom")
+    )
+    least = 100 * EMU_PER_PIXEL
+    return (width, height), (max(least, width - left - right), max(least, height - top - bottom))

@@ -1,0 +1,79 @@
+"""What a repair is given."""
+
+from dataclasses import dataclass
+
+from lxml import etree
+from PIL import Image
+
+from ....toolkit.xml import attribute, integer, parse_xml
+from ..package import OFFICE_LINKS, Package
+from ..pictures import encoded
+
+OPEN_XML = "http://schemas.openxmlformats.org"
+PREFIXES = {
+    "r": OFFICE_LINKS,
+    "w": f"{OPEN_XML}/wordprocessingml/2006/main",
+    "p": f"{OPEN_XML}/presentationml/2006/main",
+    "a": f"{OPEN_XML}/drawingml/2006/main",
+    "pic": f"{OPEN_XML}/drawingml/2006/picture",
+    "wp": f"{OPEN_XML}/drawingml/2006/wordprocessingDrawing",
+    "xdr": f"{OPEN_XML}/drawingml/2006/spreadsheetDrawing",
+    "v": "urn:schemas-microsoft-com:vml",
+    "wps": "http://schemas.microsoft.com/office/word/2010/wordprocessingShape",
+}
+XMLNS = " ".join(f'xmlns:{prefix}="{name}"' for prefix, name in PREFIXES.items())
+# Office's unit of length.
+EMU_PER_PIXEL = 9525
+Size = tuple[int, int]
+
+
+@dataclass
+class Part:
+    package: Package
+    name: str
+    root: etree._Element
+
+    def all(self, *names: str) -> list[etree._Element]:
+        return list(self.root.iter(*(f"{{*}}{name}" for name in names)))
+
+    def target(self, element: etree._Element | None, name: str) -> str | None:
+        """The part that an attribute links to."""
+        id = "" if element is None else attribute(element, name)
+        return self.package.targets(self.name).get(id)
+
+    def add_picture(self, image: Image.Image) -> str:
+        return self.package.add(self.name, "image", "png", encoded(image)).id
+
+    def link_picture(self, picture: str) -> str:
+        return self.package.link(self.name, "image", picture).id
+
+
+def built(source: str) -> etree._Element:
+    """An element of our own, which may use `PREFIXES`. No text of the file's may go into it."""
+    return parse_xml(f"<holder {XMLNS}>{source}</holder>".encode())[0]
+
+
+def picture_markup(prefix: str, id: str, size: Size, crop: str = "") -> str:
+    """A picture as Word (`pic`), a slide (`p`) or a sheet (`xdr`) writes it."""
+    return (
+        f'<{prefix}:pic><{prefix}:nvPicPr><{prefix}:cNvPr id="0" name=""/><{prefix}:cNvPicPr/>'
+        f'</{prefix}:nvPicPr><{prefix}:blipFill><a:blip r:embed="{id}"/><a:srcRect {crop}/>'
+        f"<a:stretch><a:fillRect/></a:stretch></{prefix}:blipFill><{prefix}:spPr><a:xfrm>"
+        f'<a:off x="0" y="0"/><a:ext cx="{size[0]}" cy="{size[1]}"/></a:xfrm>'
+        f'<a:prstGeom prst="rect"/></{prefix}:spPr></{prefix}:pic>'
+    )
+
+
+def size_of(extent: etree._Element | None, default: Size) -> Size:
+    size = (0, 0) if extent is None else (integer(extent.get("cx")), integer(extent.get("cy")))
+    return size if min(size) > 0 else default
+
+
+def is_on(switch: etree._Element | None) -> bool:
+    return switch is not None and attribute(switch, "val") not in ("0", "false", "off")
+
+
+def replace(old: etree._Element, *new: etree._Element) -> None:
+    if (parent := old.getparent()) is not None:
+        place = parent.index(old)
+        parent[place : place + 1] = new

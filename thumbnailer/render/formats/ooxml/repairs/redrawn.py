@@ -1,0 +1,120 @@
+"""Figures that only the slide engine knows. Each becomes a picture, drawn alone on a slide."""
+
+from copy import deepcopy
+
+from lxml import etree
+
+from ....errors import RenderError
+from ....toolkit.xml import local_name
+from ..excerpt import Excerpt
+from ..package import Relationship
+from .part import PREFIXES, XMLNS, Part, Size, built, picture_markup, replace, size_of
+
+DIAGRAM = "http://schemas.openxmlformats.org/drawingml/2006/diagram"
+USUAL_SIZE = (5_486_400, 3_200_400)
+MAX_REDRAWN = 24
+COLOURS = " ".join(
+    [
+        'bg1="lt1" tx1="dk1" bg2="lt2" tx2="dk2" hlink="hlink" folHlink="folHlink"',
+        *(f'accent{number}="accent{number}"' for number in range(1, 7)),
+    ]
+)
+BARE = "<p:cSld><p:spTree/></p:cSld>"
+
+
+def draw_smart_art(part: Part) -> None:
+    """The engines for Word and Excel leave it out."""
+    for links in part.all("relIds")[:MAX_REDRAWN]:
+        frame = next(links.iterancestors("{*}inline", "{*}anchor", "{*}graphicFrame"), None)
+        if frame is None:
+            continue
+        is_on_sheet = local_name(frame) == "graphicFrame"
+        size = size_of(frame.find("{*}xfrm/{*}ext" if is_on_sheet else "{*}extent"), USUAL_SIZE)
+        if not smart_art_shapes(part, links):
+            part.package.lose()
+        copy = built(
+            '<p:graphicFrame><p:nvGraphicFramePr><p:cNvPr id="2" name=""/></p:nvGraphicFramePr>'
+            f'<p:xfrm><a:off x="0" y="0"/><a:ext cx="{size[0]}" cy="{size[1]}"/></p:xfrm>'
+            f'<a:graphic><a:graphicData uri="{DIAGRAM}"/></a:graphic></p:graphicFrame>'
+        )
+        copy[2][0].append(deepcopy(links))
+        if not (id := _drawn_alone(part, copy, size)):
+            continue
+        if is_on_sheet:
+            replace(frame, built(picture_markup("xdr", id, size)))
+        elif (holder := links.getparent()) is not None:
+            holder.set("uri", PREFIXES["pic"])
+            replace(links, built(picture_markup("pic", id, size)))
+
+
+def draw_shaped_pictures(part: Part) -> None:
+    """Excel's engine fills no shape with a picture, and shows the corners cut off a picture."""
+    plain = "{*}spPr/{*}prstGeom[@prst='rect']"
+    shapes = [it for it in part.all("sp") if it.find("{*}spPr/{*}blipFill") is not None]
+    pictures = [
+        it for it in part.all("pic") if it.find(plain) is None and len(it.findall("{*}spPr/*")) > 1
+    ]
+    for index, figure in enumerate(shapes + pictures):
+        if index >= MAX_REDRAWN:
+            part.package.lose()
+            replace(figure)
+            continue
+        size, copy = size_of(figure.find("{*}spPr/{*}xfrm/{*}ext"), USUAL_SIZE), deepcopy(figure)
+        for element in copy.iter(f"{{{etree.QName(figure).namespace}}}*"):
+            element.tag = f"{{{PREFIXES['p']}}}{local_name(element)}"
+        whole = f'<a:xfrm><a:off x="0" y="0"/><a:ext cx="{size[0]}" cy="{size[1]}"/></a:xfrm>'
+        for properties in copy.iterfind("{*}spPr"):
+            properties[:] = [built(whole), *(it for it in properties if local_name(it) != "xfrm")]
+        if id := _drawn_alone(part, copy, size):
+            picture = built(picture_markup("xdr", id, size))
+            for place in figure.iterfind("{*}spPr/{*}xfrm"):
+                replace(next(picture.iter("{*}xfrm")), place)
+            replace(figure, picture)
+        else:
+            replace(figure)
+
+
+def smart_art_shapes(part: Part, links: etree._Element) -> str | None:
+    """The part with the shapes that Office laid out and saved, if it did."""
+    data = part.target(links, "dm")
+    for pointer in part.package.xml(data).iter("{*}dataModelExt") if data else ():
+        shapes = part.package.targets(part.name).get(pointer.get("relId", ""))
+        if shapes and part.package.xml(shapes).find(".//{*}sp") is not None:
+            return shapes
+    return None
+
+
+def _drawn_alone(part: Part, figure: etree._Element, size: Size) -> str | None:
+    """The id of the new picture, or None if it cannot be drawn."""
+    package = part.package
+
+    def add(source: str, kind: str, markup: str) -> Relationship:
+        return package.add(source, kind, "xml", markup.replace(">", f" {XMLNS}>", 1).encode())
+
+    deck = add("deck", "officeDocument", "<p:presentation></p:presentation>").target
+    master = add(deck, "slideMaster", f"<p:sldMaster>{BARE}<p:clrMap {COLOURS}/></p:sldMaster>")
+    slide = add(deck, "slide", f"<p:sld>{BARE}</p:sld>")
+    package.write(
+        deck,
+        built(
+            f'<p:presentation><p:sldMasterIdLst><p:sldMasterId id="1" r:id="{master.id}"/>'
+            f'</p:sldMasterIdLst><p:sldIdLst><p:sldId id="256" r:id="{slide.id}"/></p:sldIdLst>'
+            f'<p:sldSz cx="{size[0]}" cy="{size[1]}"/></p:presentation>'
+        ),
+    )
+    root = package.xml(slide.target)
+    root[0][0].append(figure)
+    package.write(slide.target, root)
+    links = package.relationships(part.name)
+    package.relink(slide.target, [it for it in links if it.kind.startswith(("diagram", "image"))])
+    layout = add(slide.target, "slideLayout", f"<p:sldLayout>{BARE}</p:sldLayout>").target
+    package.link(layout, "slideMaster", master.target)
+    for theme in package.related(package.main, "theme"):
+        package.link(master.target, "theme", theme)
+        package.link(deck, "theme", theme)
+    try:
+        excerpt = Excerpt(package, deck, "ppt/presentation.xml", lambda _, __, data: data)
+        return part.add_picture(excerpt.draw("pptx", {"withoutPaper": True}).image)
+    except RenderError:
+        package.lose()
+        return None

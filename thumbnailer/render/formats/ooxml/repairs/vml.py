@@ -1,0 +1,95 @@
+"""Repairs to VML and frames: how Word 2007, and documents converted from DOC, place things."""
+
+import re
+from itertools import groupby
+
+from lxml import etree
+
+from ....toolkit.xml import attribute, integer, remove
+from .part import PREFIXES, Part, built, picture_markup, replace
+
+VML = f"{{{PREFIXES['v']}}}"
+POINTS_IN = {"pt": 1, "in": 72, "cm": 28.35, "mm": 2.835, "pc": 12, "px": 0.75, "": 0.75}
+EMU_PER_POINT, TWIPS_PER_POINT = 12700, 20
+# In points, for a frame that is as large as what it holds.
+USUAL_FRAME_WIDTH, LINE_HEIGHT = 200, 15
+ALIGNMENTS = ("left", "center", "right", "top", "bottom", "inside", "outside")
+
+
+def show_pictures_in_groups(part: Part) -> None:
+    """The engine draws no VML picture in a group's text box, and knows no `v:image`."""
+    for image in list(part.root.iter(f"{VML}image")):
+        image.tag = f"{VML}rect"
+        image.attrib.update({"stroked": "f", "filled": "f"})
+    for group in list(part.root.iter(f"{VML}group")):
+        _modernise_pictures(part, group)
+
+
+def _modernise_pictures(part: Part, shape_with_text: etree._Element) -> None:
+    for holder in shape_with_text.findall(".//{*}txbxContent//{*}r/*"):
+        shape = holder.find(f"{VML}*[{VML}imagedata]")
+        if shape is None or not (picture := part.target(shape.find(f"{VML}imagedata"), "id")):
+            continue
+        width, height = (round(it * EMU_PER_POINT) for it in _size(shape))
+        drawing = built(
+            f'<w:drawing><wp:inline><wp:extent cx="{width}" cy="{height}"/>'
+            f'<wp:docPr id="1" name=""/><a:graphic><a:graphicData uri="{PREFIXES["pic"]}">'
+            f"{picture_markup('pic', part.link_picture(picture), (width, height))}"
+            "</a:graphicData></a:graphic></wp:inline></w:drawing>"
+        )
+        replace(holder, drawing)
+
+
+def float_header_frames(part: Part) -> None:
+    """The engine keeps a header's frames in the header, wherever on the page they belong."""
+    for _, same in groupby(part.root.findall("{*}p"), _frame_settings):
+        paragraphs = list(same)
+        frame = paragraphs[0].find("{*}pPr/{*}framePr")
+        if frame is None or attribute(frame, "vAnchor") not in ("page", "margin"):
+            continue
+        box = built(
+            '<w:p><w:pPr><w:spacing w:after="0" w:line="20" w:lineRule="exact"/></w:pPr>'
+            f'<w:r><w:pict><v:rect style="{_placement(frame, paragraphs)}" stroked="f" filled="f">'
+            '<v:textbox inset="0,0,0,0" style="mso-fit-shape-to-text:t"><w:txbxContent/>'
+            "</v:textbox></v:rect></w:pict></w:r></w:p>"
+        )
+        paragraphs[0].addprevious(box)
+        next(box.iter("{*}txbxContent")).extend(paragraphs)
+        for each in list(box.iter("{*}framePr")):
+            remove(each)
+        _modernise_pictures(part, box)
+
+
+def _frame_settings(paragraph: etree._Element) -> object:
+    return [sorted(frame.items()) for frame in paragraph.iterfind("{*}pPr/{*}framePr")]
+
+
+def _placement(frame: etree._Element, paragraphs: list[etree._Element]) -> str:
+    def points(name: str) -> float:
+        return integer(attribute(frame, name)) / TWIPS_PER_POINT
+
+    sizes = [_size(it) for each in paragraphs for it in each.iterfind(f".//{VML}*[{VML}imagedata]")]
+    width = points("w") or max((it[0] for it in sizes), default=USUAL_FRAME_WIDTH)
+    height = max(points("h"), sum(it[1] for it in sizes) + LINE_HEIGHT * len(paragraphs))
+    style = f"position:absolute;z-index:-1;width:{width}pt;height:{height}pt"
+    for axis, side, anchor, name in (
+        ("horizontal", "left", "hAnchor", "x"),
+        ("vertical", "top", "vAnchor", "y"),
+    ):
+        origin = (
+            attribute(frame, anchor) if attribute(frame, anchor) in ("page", "margin") else "text"
+        )
+        style += f";margin-{side}:{points(name)}pt;mso-position-{axis}-relative:{origin}"
+        if (alignment := attribute(frame, f"{name}Align")) in ALIGNMENTS:
+            style += f";mso-position-{axis}:{alignment}"
+    return style
+
+
+def _size(shape: etree._Element) -> tuple[float, float]:
+    def points(side: str) -> float:
+        found = re.search(
+            rf"(?:^|;)\s*{side}\s*:\s*(\d{{0,6}}\.?\d+)([a-z]*)", shape.get("style", "")
+        )
+        return float(found[1]) * POINTS_IN.get(found[2], 1) if found else 1
+
+    return points("width"), points("height")

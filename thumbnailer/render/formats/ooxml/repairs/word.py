@@ -1,0 +1,47 @@
+"""Repairs to Word's own markup."""
+
+from ....toolkit.xml import attribute, integer, local_name, remove
+from .part import PREFIXES, Part, built, replace
+
+# No file has this many notes.
+FREE_NOTE_ID = str(2**30)
+
+
+def unwrap_custom_xml(part: Part) -> None:
+    """The engine skips these wrappers, with the paragraphs, rows or cells that they hold."""
+    for wrapper in part.all("customXml"):
+        replace(wrapper, *(it for it in wrapper if local_name(it) != "customXmlPr"))
+
+
+def drop_default_frame(part: Part) -> None:
+    """Apple Pages puts a frame of no width in the defaults, where Word ignores it."""
+    for frame in part.all("framePr"):
+        is_default = any(True for _ in frame.iterancestors("{*}docDefaults"))
+        if is_default or (attribute(frame, "w"), attribute(frame, "h")) == ("0", "0"):
+            remove(frame)
+
+
+def renumber_note_zero(part: Part) -> None:
+    """Google Docs numbers its first note 0, which the engine takes for the separator."""
+    for note in part.all("footnote", "endnote", "footnoteReference", "endnoteReference"):
+        for name in note.attrib:
+            is_real = attribute(note, "type", "normal") == "normal"
+            if name.endswith("}id") and integer(note.get(name), 1) == 0 and is_real:
+                note.set(name, FREE_NOTE_ID)
+
+
+def crop_pictures_to_shape(part: Part) -> None:
+    """The engine shows the corners that a shape cuts off a picture, but not off a shape's fill."""
+    for picture in part.all("pic"):
+        outline = picture.find("{*}spPr/{*}prstGeom")
+        outline = picture.find("{*}spPr/{*}custGeom") if outline is None else outline
+        fill, holder = picture.find("{*}blipFill"), picture.getparent()
+        if outline is None or outline.get("prst") == "rect" or fill is None or holder is None:
+            continue
+        shape = built("<wps:wsp><wps:cNvSpPr/><wps:spPr/><wps:bodyPr/></wps:wsp>")
+        fill.tag = f"{{{PREFIXES['a']}}}blipFill"
+        others = [it for it in outline.itersiblings() if not local_name(it).endswith("Fill")]
+        shape[1].extend([*picture.iterfind("{*}spPr/{*}xfrm"), outline, fill, *others])
+        replace(picture, shape)
+        if local_name(holder) == "graphicData":
+            holder.set("uri", PREFIXES["wps"])

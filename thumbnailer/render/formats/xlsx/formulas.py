@@ -1,0 +1,63 @@
+"""Formulas whose values were not saved, as libraries write them. LibreOffice works them out."""
+
+from lxml import etree
+
+from ...toolkit.converting import NoLibreOffice, convert
+from ...toolkit.damage import Damaged
+from ...toolkit.xml import attribute, remove
+from ..ooxml.package import Package
+from .worksheet import TRUE, Worksheet
+
+
+def fill_in_values(package: Package, book: etree._Element, sheets: dict[str, Worksheet]) -> None:
+    """Give the sheets' formulas true values, or failing that none. `sheets` is by name."""
+    settings = book.find("{*}calcPr")
+    # Such a file asks to be calculated on opening, and may have 0 in place of every result.
+    distrusts_zero = settings is not None and settings.get("fullCalcOnLoad") in TRUE
+    unknown = {name: _unknown_cells(it, distrusts_zero) for name, it in sheets.items()}
+    if not any(unknown.values()):
+        return
+    try:
+        calculated = Package(
+            convert(package.document, "xlsx", "xlsx", is_optional=True), package.usual_main
+        )
+    except (NoLibreOffice, Damaged):
+        package.lose("missing", 0)
+        results = {}
+    else:
+        results = _results(calculated, sheets)
+    for name, cells in unknown.items():
+        for cell in cells:
+            result = results.get((name, cell.get("r")))
+            for stale in cell.findall("{*}v"):
+                remove(stale)
+            if result is not None:
+                cell.set("t", result.get("t", "n"))
+                value = etree.SubElement(cell, f"{{{etree.QName(cell).namespace}}}v")
+                value.text = result.findtext("{*}v")
+
+
+def _unknown_cells(sheet: Worksheet, distrusts_zero: bool) -> list[etree._Element]:
+    return [
+        cell
+        for cell in sheet.root.iterfind("{*}sheetData/{*}row/{*}c[{*}f]")
+        if (not (value := cell.findtext("{*}v")) and cell.get("t") not in ("str", "inlineStr"))
+        or (distrusts_zero and value == "0" and "DISPIMG" not in cell.findtext("{*}f", ""))
+    ]
+
+
+def _results(
+    calculated: Package, sheets: dict[str, Worksheet]
+) -> dict[tuple[str, str | None], etree._Element]:
+    results: dict[tuple[str, str | None], etree._Element] = {}
+    for entry in calculated.xml(calculated.main).iterfind("{*}sheets/{*}sheet"):
+        name, part = (
+            entry.get("name", ""),
+            calculated.targets(calculated.main).get(attribute(entry, "id")),
+        )
+        if name in sheets and part:
+            # Rows that were empty may have values now, so this reads no less far.
+            twin = Worksheet(calculated, part, 2 * sheets[name].wanted_rows)
+            cells = twin.root.iterfind("{*}sheetData/{*}row/{*}c[{*}f]")
+            results |= {(name, cell.get("r")): cell for cell in cells}
+    return results

@@ -1,0 +1,31 @@
+"""Has this document's LibreOffice turn a file into one that our engines draw."""
+
+from dataclasses import replace
+from typing import Literal
+
+from ..errors import ErrorCode, RenderError
+from ..messages import Convert, Converted, Refusal
+from .damage import Damaged
+from .document import Document
+
+
+class NoLibreOffice(RenderError):
+    def __init__(self) -> None:
+        message = (
+            "Drawing this file needs LibreOffice. Install its Writer, Calc, Impress and Draw "
+            "(on Debian, libreoffice-writer-nogui and so on)."
+        )
+        super().__init__(ErrorCode.UNSUPPORTED, message)
+
+
+def convert(
+    document: Document, extension: str, to: Literal["pdf", "xlsx"], *, is_optional: bool = False
+) -> Document:
+    """A PDF has only the first page. `extension` helps LibreOffice choose its reader."""
+    content = document.rewound().read() if document.is_inner else b""
+    is_optional = is_optional or document.is_figure
+    task = Convert(extension=extension, to=to, is_optional=is_optional, payload=content)
+    result = document.ask(task, Converted, Refusal)
+    if isinstance(result, Refusal):
+        raise NoLibreOffice if result.reason == "absent" else Damaged(result.detail)
+    return replace(document.with_content(result.payload), is_converted=True)

@@ -1,0 +1,63 @@
+"""MIME, which both mail and saved web pages are written in."""
+
+import email
+import email.policy
+import html
+from contextlib import suppress
+from email.message import EmailMessage, MIMEPart
+
+from .damage import decoding
+from .document import Document
+from .plain_text import decode
+from .web_page import Resource, WebPage
+
+# Attachments come last, and a cover needs none of them.
+MAX_MESSAGE_BYTES = 2**23
+PLAIN_TEXT = (
+    "<!doctype html><body style=\"margin: 28px 36px; font: 17px/1.45 'Noto Sans', sans-serif; "
+    'color: #1f2328; white-space: pre-wrap; overflow-wrap: anywhere">{}'
+)
+MAX_PLAIN_CHARACTERS = 10_000
+
+
+def read_message(document: Document, start: int = 0) -> EmailMessage:
+    document.file.seek(start)
+    with decoding():
+        content = document.file.read(MAX_MESSAGE_BYTES).lstrip(b"\xef\xbb\xbf \t\r\n")
+        return email.message_from_bytes(content, policy=email.policy.default)
+
+
+def body_of(message: EmailMessage) -> WebPage | None:
+    """Its HTML with the parts that this may refer to, or else its plain text."""
+    with decoding():
+        if not (body := message.get_body(("html", "plain"))):
+            return None
+        text = _text_of(body)
+        if body.get_content_subtype() != "html":
+            return plain_page(text)
+        resources = {}
+        for part in message.walk():
+            content_id = str(part.get("Content-ID", "")).strip("<> ")
+            for address in filter(None, [content_id and f"cid:{content_id}", _location(part)]):
+                resources[address] = Resource(part.get_content_type(), _content_of(part))
+        return WebPage(text, resources, _location(body))
+
+
+def plain_page(text: str) -> WebPage:
+    return WebPage(PLAIN_TEXT.format(html.escape(text.strip()[:MAX_PLAIN_CHARACTERS])))
+
+
+def _text_of(part: MIMEPart) -> str:
+    content = _content_of(part)
+    with suppress(LookupError, ValueError):
+        return content.decode(part.get_content_charset("undeclared"))
+    return decode(content) or content.decode(errors="replace")
+
+
+def _content_of(part: MIMEPart) -> bytes:
+    content = part.get_payload(decode=True)
+    return content if isinstance(content, bytes) else b""
+
+
+def _location(part: MIMEPart) -> str:
+    return "".join(str(part.get("Content-Location", "")).split())

@@ -1,0 +1,108 @@
+"""Has a web page photographed, with whatever came with it put inside it."""
+
+import base64
+import html
+import io
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+from urllib.parse import unquote, urljoin
+
+from PIL import Image
+
+from ..messages import Photo, Photograph
+from ..options import OVERSAMPLING
+from .document import Document
+from .picture import Picture
+
+# In CSS pixels. A page that needs more width gets it, up to the second.
+PAGE_WIDTH, MAX_PAGE_WIDTH, PAGE_HEIGHT = 800, 1400, 1035
+MAX_MARKUP_BYTES = 2**24
+# Far more than fills a screen, and little enough to lay out quickly.
+MAX_BODY_CHARACTERS = 200_000
+MAX_INLINED_BYTES = 2**25
+
+SCRIPT = re.compile(r"<script\b.*?</script\s*>", re.IGNORECASE | re.DOTALL)
+BODY = re.compile(r"<body\b|<table\b", re.IGNORECASE)
+# Bulk that takes no room on the page.
+BULK = re.compile(
+    r";base64,[\w+/=\s]*|<style\b.*?(</style|\Z)|<!--.*?(-->|\Z)|<svg\b.*?(</svg|\Z)", re.I | re.S
+)
+REFERENCE = re.compile(
+    r"""((?:\b(?:src|background|poster)|<link\b[^<>]{0,300}?\bhref)\s*=\s*["']?|url\(\s*["']?|@import\s*["'])([^"'()<>\s]+)""",
+    re.IGNORECASE,
+)
+
+
+class Resource(NamedTuple):
+    media_type: str
+    content: bytes
+
+
+class WebPage(NamedTuple):
+    markup: str
+    resources: Mapping[str, Resource] = {}
+    """By address, such as `cid:logo`."""
+    address: str = ""
+
+
+def photograph(
+    document: Document,
+    page: WebPage,
+    width: int = PAGE_WIDTH,
+    height: int = PAGE_HEIGHT,
+    max_width: int = MAX_PAGE_WIDTH,
+) -> Picture:
+    """The top of the page, through a window of this size."""
+    markup = _Inliner(page.resources).inlined(_start(page.markup), page.address)
+    task = Photograph(
+        payload=markup.encode("utf-8-sig", "replace"),
+        width=width,
+        height=height,
+        max_width=max(width, max_width),
+        size=document.size * OVERSAMPLING,
+    )
+    photo = document.ask(task, Photo)
+    image = Image.open(io.BytesIO(photo.payload), formats=["PNG"]).convert("RGB")
+    return Picture(image, is_page=True, loss=photo.loss)
+
+
+def _start(markup: str) -> str:
+    markup = SCRIPT.sub("", markup)
+    end = MAX_BODY_CHARACTERS + (body.start() if (body := BODY.search(markup)) else 0)
+    for bulk in BULK.finditer(markup, end - MAX_BODY_CHARACTERS):
+        if bulk.start() > end:
+            break
+        end += len(bulk[0])
+    return markup[:end]
+
+
+class _Inliner:
+    def __init__(self, resources: Mapping[str, Resource]) -> None:
+        self._resources = {unquote(address).lower(): it for address, it in resources.items()}
+        self._bytes_left = MAX_INLINED_BYTES
+
+    def inlined(self, text: str, base: str, depth: int = 0) -> str:
+        def replace(reference: re.Match[str]) -> str:
+            link = html.unescape(reference[2])
+            address = link if link.lower().startswith(("cid:", "data:")) else _joined(base, link)
+            resource = self._resources.get(unquote(address[:2000]).lower())
+            if not resource or depth > 2 or len(resource.content) > self._bytes_left:
+                return reference[0]
+            media_type, content = resource
+            self._bytes_left -= len(content)
+            if media_type == "text/css":
+                content = self.inlined(content.decode("latin-1"), address, depth + 1).encode(
+                    "latin-1"
+                )
+            media_type = re.sub(r"[^\w/+.-]", "", media_type, flags=re.ASCII)
+            return f"{reference[1]}data:{media_type};base64,{base64.b64encode(content).decode()}"
+
+        return REFERENCE.sub(replace, text) if self._resources else text
+
+
+def _joined(base: str, link: str) -> str:
+    try:
+        return urljoin(base, link)
+    except ValueError:
+        return link
