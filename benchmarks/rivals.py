@@ -61,7 +61,7 @@ async def worker(cluster, **settings):
         await psycopg.AsyncConnection.connect(library.url, autocommit=True) as application,
     ):
         service = await library.start("worker", **settings)
-        await application.execute("LISTEN thumbnailer")
+        await application.execute(f"LISTEN {library.value('SELECT thumbnailer.channel()')}")
 
         async def render(*paths: Path):
             async with application.transaction():

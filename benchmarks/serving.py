@@ -19,7 +19,7 @@ FILL = f"""
     SET session_replication_role = replica;  -- skips checking the foreign keys
     INSERT INTO thumbnailer.documents (id, owner, name, state)
       SELECT n, 'owner', n || '.pdf', 'ready' FROM generate_series(1, {DOCUMENTS}) n;
-    INSERT INTO thumbnailer.grants SELECT id, owner FROM thumbnailer.documents;
+    INSERT INTO thumbnailer.grants SELECT id, owner, position FROM thumbnailer.documents;
     INSERT INTO thumbnailer.thumbnails
       SELECT id, '{TAG}', 181, 256, 1, '', 1, now(), 'image' FROM thumbnailer.documents"""
 RANDOM_REQUESTS = f"""

@@ -1,19 +1,23 @@
-"""Three workers under faults. The long run: `python -m tests.chaos --documents 5000`."""
+"""Three workers under faults. The long run: `python -m tests.chaos --documents 100000`."""
 
 import argparse
 import asyncio
 import json
 import random
 import signal
+import tempfile
 import time
 from collections import Counter
+from contextlib import ExitStack, suppress
+from pathlib import Path
 
 from tests.support.documents import pdf_of
 from tests.support.installation import QUICK, Installation, temporary_cluster
+from tests.support.limits import filled, with_small_tmpdir
 from tests.support.pictures import colour_at, is_near, swatch
 from tests.support.processes import eventually
 
-FAULTS = ["kill -9", "SIGSTOP", "SIGTERM", "dropped connections", "database restart"]
+WORKERS = 3
 HEARTBEAT_TIMEOUT = 2
 SETTINGS = QUICK | {
     "heartbeat_interval": 0.5,
@@ -29,77 +33,158 @@ AUDIT = """
     END $$;
     CREATE TRIGGER audit AFTER INSERT OR UPDATE ON thumbnailer.thumbnails
       FOR EACH ROW EXECUTE FUNCTION audit()"""
+SUBMIT = "SELECT thumbnailer.submit(%s, 'owner', 'n', %s, %s)"
+LOCK = """SELECT thumbnailer.grant_view(id, 'friend') FROM thumbnailer.documents
+    WHERE state IN ('queued', 'processing') ORDER BY position LIMIT 1000"""
+WAITING = "SELECT count(*) FROM thumbnailer.documents WHERE state IN ('queued', 'processing')"
 UNFINISHED = (
     "SELECT count(*) FROM pgboss.job WHERE state <= 'active' AND name <> 'thumbnail-cleanup'"
 )
+RESULTS = "SELECT id, state, error_code, thumbnailer.thumbnail(id) FROM thumbnailer.status"
+MUST_BE_ZERO = ("missing, wrong or stuck", "published twice", "workers that died unasked")
 
 
-def new_content(chance):
-    """A file, and the colour that its thumbnail must have, or None if it must fail."""
-    colour, kind = tuple(chance.randrange(256) for _ in range(3)), chance.random()
-    if kind < 0.05:
-        return b"\x89PNG\r\n\x1a\n" + chance.randbytes(9), None
-    if kind < 0.25:
-        return pdf_of("{} {} {} rg 0 0 200 200 re f".format(*(it / 255 for it in colour))), colour
-    return swatch(colour, (600, 400)), colour
+class Chaos:
+    """Each fault is a method that takes a worker's number, and has ended when it returns."""
 
+    def __init__(self, library, scratch, seed, pdf_share, spell):
+        self.library = library
+        self.store = scratch / "store"
+        self.chance = random.Random(seed)
+        self.pdf_share = pdf_share
+        self.spell = spell
+        self.expected = {}
+        self.proxies, self.workers = [], [None] * WORKERS
+        self.faults = {
+            "kill -9": self.kill,
+            "SIGSTOP": self.freeze,
+            "SIGTERM": self.terminate,
+            "dropped connections": self.drop_connections,
+            "database restart": self.restart_database,
+            "black hole": self.black_hole,
+            "read-only spell": self.read_only,
+            "application locks": self.lock,
+            "full TMPDIR": self.fill_tmpdir,
+            "vanished store": self.unmount_store,
+        }
 
-async def inflict(fault, library, workers, victim):
-    worker = workers[victim]
-    if fault == "SIGSTOP":
-        worker.process.send_signal(signal.SIGSTOP)
-        await asyncio.sleep(HEARTBEAT_TIMEOUT + 1)
-        worker.process.send_signal(signal.SIGCONT)
-    elif fault == "dropped connections":
-        library.sql(
-            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity "
-            "WHERE application_name = 'thumbnailer'"
+    async def start_worker(self, number):
+        self.workers[number] = await self.library.start(
+            "worker",
+            wrapper=with_small_tmpdir(self.library),
+            database_url=self.proxies[number].url,
+            source_store=self.store,
+            **SETTINGS,
         )
-    elif fault == "database restart":
-        library.cluster.stop("immediate")
-        library.cluster.start()
-    else:
-        if fault == "kill -9":
-            worker.kill()
-        else:
-            assert await worker.stop() == 0
-        workers[victim] = await library.start("worker", **SETTINGS)
+
+    def new_content(self):
+        """A file, and the colour that its thumbnail must have, or None if it must fail."""
+        colour, kind = tuple(self.chance.randrange(256) for _ in range(3)), self.chance.random()
+        if kind < 0.05:
+            return b"\x89PNG\r\n\x1a\n" + self.chance.randbytes(9), None
+        if kind < 0.05 + self.pdf_share:
+            fill = "{} {} {} rg 0 0 200 200 re f".format(*(it / 255 for it in colour))
+            return pdf_of(fill), colour
+        return swatch(colour, (96, 64)), colour
+
+    def submit(self, count):
+        """New documents, and new content for a tenth as many. A third are in the store."""
+        recent = list(self.expected)[-count:]
+        replaced = self.chance.sample(recent, min(len(recent), count // 10))
+        with self.library.connect() as application:
+            for id in [*replaced, *(f"d{len(self.expected) + n}" for n in range(count))]:
+                content, self.expected[id] = self.new_content()
+                if self.chance.random() < 1 / 3:
+                    (self.store / id).write_bytes(content)
+                    application.execute(SUBMIT, [id, None, id])
+                else:
+                    application.execute(SUBMIT, [id, content, None])
+
+    async def kill(self, victim):
+        self.workers[victim].kill()
+        await self.start_worker(victim)
+
+    async def freeze(self, victim):
+        self.workers[victim].process.send_signal(signal.SIGSTOP)
+        await asyncio.sleep(HEARTBEAT_TIMEOUT + 1)
+        self.workers[victim].process.send_signal(signal.SIGCONT)
+
+    async def terminate(self, victim):
+        assert await self.workers[victim].stop() == 0
+        await self.start_worker(victim)
+
+    async def drop_connections(self, _):
+        self.library.drop_connections()
+
+    async def restart_database(self, _):
+        self.library.cluster.stop("immediate")
+        self.library.cluster.start()
+
+    async def black_hole(self, victim):
+        self.proxies[victim].black_hole()
+
+    async def read_only(self, _):
+        with self.library.read_only():
+            await asyncio.sleep(self.spell)
+
+    async def lock(self, _):
+        with self.library.connect() as application:
+            application.execute(LOCK)
+            await asyncio.sleep(self.spell + 2)  # past the workers' wait for a lock
+
+    async def fill_tmpdir(self, _):
+        with ExitStack() as stack:
+            for worker in self.workers:
+                stack.enter_context(filled(worker))
+            await asyncio.sleep(self.spell)
+
+    async def unmount_store(self, _):
+        away = self.store.rename(self.store.with_name("away"))
+        self.store.mkdir()
+        await asyncio.sleep(self.spell)
+        away.rename(self.store)
+
+    async def run(self, documents, rounds):
+        names = list(self.faults)
+        order = [name for _ in range(rounds) for name in self.chance.sample(names, len(names))]
+        wave = documents // len(order)
+        for name in order:
+            # So that faults meet work all through a long run, and not only at its start.
+            await eventually(lambda: self.library.value(WAITING) <= wave, timeout=90 + wave)
+            self.submit(wave)
+            await asyncio.sleep(self.chance.uniform(0.02, 0.1))
+            await self.faults[name](self.chance.randrange(WORKERS))
+        with suppress(AssertionError):  # whatever is left then counts as stuck
+            await eventually(lambda: not self.library.value(UNFINISHED), timeout=90 + wave)
+        return dict(Counter(order))
 
 
-async def run(library, documents, rounds, seed):
-    chance, expected, inflicted = random.Random(seed), {}, Counter()
+async def run(library, documents, rounds, seed, pdf_share=0.2, spell=1):
     await library.migrate(**SETTINGS)
     library.sql(AUDIT)
-    workers = await asyncio.gather(*(library.start("worker", **SETTINGS) for _ in range(3)))
-    faults = [fault for _ in range(rounds) for fault in chance.sample(FAULTS, len(FAULTS))]
-    for fault in faults:
-        wave = documents // len(faults)
-        replaced = chance.sample(list(expected)[-wave:], min(len(expected), wave // 10))
-        with library.connect() as application:
-            for id in [*replaced, *(f"d{len(expected) + n}" for n in range(wave))]:
-                content, expected[id] = new_content(chance)
-                application.execute(
-                    "SELECT thumbnailer.submit(%s, 'owner', 'n', %s)", [id, content]
-                )
-        await asyncio.sleep(chance.uniform(0.05, 0.4))
-        await inflict(fault, library, workers, chance.randrange(3))
-        inflicted[fault] += 1
-    await eventually(lambda: not library.value(UNFINISHED), timeout=90 + documents)
+    with tempfile.TemporaryDirectory() as scratch, ExitStack() as stack:
+        chaos = Chaos(library, Path(scratch), seed, pdf_share, spell)
+        chaos.store.mkdir()
+        chaos.proxies = [stack.enter_context(library.proxy()) for _ in range(WORKERS)]
+        await asyncio.gather(*map(chaos.start_worker, range(WORKERS)))
+        inflicted = await chaos.run(documents, rounds)
+        died = sum(worker.process.poll() is not None for worker in chaos.workers)
+        await asyncio.gather(*(worker.stop() for worker in chaos.workers))
 
-    rows = library.sql(
-        "SELECT id, state, error_code, thumbnailer.thumbnail(id) FROM thumbnailer.status"
-    )
-    wrong = [row["id"] for row in rows if not _is_right(row, expected[row["id"]])]
+    rows = library.sql(RESULTS)
+    right = sum(_is_right(row, chaos.expected[row["id"]]) for row in rows)
     return {
-        "documents": len(expected),
-        "faults": dict(inflicted),
+        "documents": len(chaos.expected),
+        "faults": inflicted,
         "outcomes": dict(Counter(row["error_code"] or row["state"] for row in rows)),
-        "jobs attempted more than once": sum(job["retry_count"] > 0 for job in library.jobs()),
-        "missing or wrong": len(wrong) + len(expected) - len(rows),
+        "jobs attempted more than once": library.value(
+            "SELECT count(*) FROM pgboss.job WHERE name = 'thumbnail-render' AND retry_count > 0"
+        ),
+        "missing, wrong or stuck": len(chaos.expected) - right,
         "published twice": library.value(
             "SELECT count(*) - count(DISTINCT (id, version)) FROM publications"
         ),
-        "workers that died unasked": sum(worker.process.poll() is not None for worker in workers),
+        "workers that died unasked": died,
     }
 
 
@@ -110,9 +195,7 @@ def _is_right(row, colour):
 
 
 def passed(result):
-    return not any(
-        result[it] for it in ("missing or wrong", "published twice", "workers that died unasked")
-    )
+    return not any(result[it] for it in MUST_BE_ZERO)
 
 
 async def main():
@@ -120,11 +203,13 @@ async def main():
     parser.add_argument("--documents", type=int, default=5000)
     parser.add_argument("--rounds", type=int, default=10, help="how often each fault is inflicted")
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--pdf-share", type=float, default=0.01)
+    parser.add_argument("--spell", type=float, default=8, help="seconds that an outage lasts")
     options, start = parser.parse_args(), time.monotonic()
     with temporary_cluster() as cluster:
         library = Installation(cluster)
         try:
-            result = await run(library, options.documents, options.rounds, options.seed)
+            result = await run(library, **vars(options))
         finally:
             await library.close()
     print(json.dumps(result | {"seconds": round(time.monotonic() - start)}, indent=2))

@@ -4,6 +4,7 @@ import aiohttp
 import pytest
 from hypothesis import settings
 
+from tests.support.api import Api
 from tests.support.installation import QUICK, Installation, temporary_cluster
 from thumbnailer.render import Renderer
 
@@ -48,6 +49,14 @@ async def library(blank):
 async def client():
     async with aiohttp.ClientSession() as session:
         yield session
+
+
+@pytest.fixture
+async def serve(library, client):
+    async def start(*arguments, **settings):
+        return Api(await library.start("serve", *arguments, **settings), library, client)
+
+    return start
 
 
 @pytest.fixture

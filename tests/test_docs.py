@@ -5,7 +5,6 @@ import re
 import shutil
 import subprocess
 import sys
-import uuid
 
 from aiohttp import web
 from aiohttp.test_utils import TestServer as LoopbackServer
@@ -68,8 +67,8 @@ def test_python_api():
 
 
 def test_granting_a_role(library):
-    role = f"app_{uuid.uuid4().hex}"
-    library.sql(f"CREATE ROLE {role};" + example("sql.md", "sql").replace("TO app", f"TO {role}"))
+    role, _ = library.new_role()
+    library.sql(example("sql.md", "sql").replace("TO app", f"TO {role}"))
     with library.connect() as application:
         application.execute(f"SET ROLE {role}; SELECT thumbnailer.submit('a', 'o', 'n', 'x')")
         assert application.execute("TABLE thumbnailer.status").fetchone()["state"] == "queued"
@@ -77,15 +76,9 @@ def test_granting_a_role(library):
 
 async def test_restoring_a_backup_without_its_queue(library):
     library.submit("a")
-    dump = subprocess.check_output(
-        [library.cluster._find("pg_dump"), "-n", "thumbnailer", library.url]
-    )
+    dump = library.dump("-n", "thumbnailer").stdout
     library.sql("DROP SCHEMA thumbnailer, pgboss CASCADE")
-    subprocess.run(
-        [library.cluster._find("psql"), "-qv", "ON_ERROR_STOP=1", library.url],
-        input=dump,
-        check=True,
-    )
+    library.restore(dump)
     await library.start("worker")
     assert (await library.settled("a"))["error_code"] == "lost"
     assert library.run("retry", "--code", "lost").returncode == 0

@@ -30,6 +30,11 @@ class ThumbnailerError(Exception):
         self.message = message
         self.cause = cause
 
+    @property
+    def explained(self) -> str:
+        """For an operator: the message, with the cause."""
+        return f"{self.message} Cause: {self.cause}" if self.cause else self.message
+
 
 class ConfigurationError(ThumbnailerError):
     """Something that the operator must change. The message names it."""
@@ -43,6 +48,10 @@ class Unavailable(ThumbnailerError):
 
     def __init__(self, message: str, *, cause: str = "") -> None:
         super().__init__(ErrorCode.UNAVAILABLE, message, cause=cause)
+
+
+class Outage(Unavailable):
+    """Certain to be no fault of the document's, so it uses none of its retries."""
 
 
 def type_and_place(error: BaseException) -> str:

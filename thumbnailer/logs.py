@@ -39,6 +39,6 @@ def _exception_without_message(_logger: object, _method: str, event: EventDict) 
     error = raised[1] if isinstance(raised, tuple) else raised
     if isinstance(error, BaseException):
         frames = traceback.extract_tb(error.__traceback__)
-        event["error"] = describe(error)
+        event["cause"] = describe(error)
         event["stack"] = [f"{frame.filename}:{frame.lineno}" for frame in frames]
     return event

@@ -18,3 +18,7 @@ QUEUE_OLDEST_WAIT = Gauge("thumbnailer_queue_oldest_wait_seconds", "Wait of the 
 BROWSER_STARTS = Counter("thumbnailer_browser_starts", "Launches of Chromium.", ["reason"])
 LOST_CLAIMS = Counter("thumbnailer_lost_claims", "Jobs cancelled or expired under us.", ["queue"])
 HTTP_RESPONSES = Counter("thumbnailer_http_responses", "API responses.", ["route", "status"])
+JOB_TABLE_BYTES = Gauge("thumbnailer_job_table_bytes", "Size of pg-boss's job table.", ["part"])
+JOB_TABLE_ROWS = Gauge("thumbnailer_job_table_rows", "Estimated live rows in it.")
+JOB_TABLE_BLOAT = Gauge("thumbnailer_job_table_bloat_ratio", "Share of its rows that are dead.")
+WAITING_REQUESTS = Gauge("thumbnailer_waiting_requests", "Requests held open by `?wait=`.")

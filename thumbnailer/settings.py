@@ -90,7 +90,7 @@ class Settings(BaseSettings):
     pool_size: Annotated[int, Field(ge=2, le=100)] = 6
     auto_migrate: bool = True
 
-    queue_schema: SqlName = "pgboss"
+    queue_schema: SqlName | None = None
     poll_interval: Seconds = 2
     heartbeat_interval: Seconds = 5
     heartbeat_timeout: WholeSeconds = 30
@@ -160,6 +160,14 @@ class Settings(BaseSettings):
         if self.heartbeat_timeout < 2 * self.heartbeat_interval:
             raise ValueError(f"{PREFIX}HEARTBEAT_TIMEOUT must be twice {PREFIX}HEARTBEAT_INTERVAL")
         return self
+
+    def check_for_worker(self) -> None:
+        """Only here, since `render` has no deadline."""
+        if self.timeout > self.job_deadline:
+            raise ConfigurationError(
+                f"{PREFIX}TIMEOUT ({self.timeout:g}) is above {PREFIX}JOB_DEADLINE "
+                f"({self.job_deadline}), which would end each render first."
+            )
 
     def render_options(self) -> RenderOptions:
         shared = {each.name for each in fields(RenderOptions)} & set(type(self).model_fields)

@@ -8,8 +8,8 @@ from typing import Any
 import psycopg
 import structlog
 
-from .claim import Claim, ClaimLost, JobDeferred, JobFailed, Json, with_retries
-from .database import Connection
+from .claim import Claim, ClaimLost, JobDeferred, JobFailed, Json
+from .database import Connection, with_retries
 from .errors import describe
 from .jobs import Jobs
 
@@ -26,8 +26,10 @@ class Subscription:
     concurrency: int = 1
     is_ready: Callable[[], Awaitable[bool]] | None = None
     """Whether the handler's dependencies are up. Asked at the start, and after a failure."""
-    on_return: Callable[[Connection, Claim, JobFailed | None], Awaitable[None]] | None = None
-    """Runs first in the transaction that fails a job or puts it back."""
+    condition: Callable[[], str] = lambda: "true"
+    """SQL on a job's `data`. While it is false, the job is passed over and keeps its place."""
+    on_return: Callable[[Connection, Claim, Json], Awaitable[None]] | None = None
+    """Runs first in the transaction that fails a job or puts it back, and gets the output."""
     on_lost: Callable[[Claim], None] | None = None
     log_fields: Callable[[Claim], Json] = lambda claim: {}
     runs_every_minute: bool = False
@@ -68,7 +70,7 @@ class Attempt:
             if self._subscription.on_lost:
                 self._subscription.on_lost(self._claim)
         except (psycopg.Error, TimeoutError) as error:
-            log.error("job left for the supervisor to recover", error=describe(error))
+            log.error("job left for the supervisor to recover", cause=describe(error))
 
     async def _work(self) -> None:
         try:
@@ -89,17 +91,16 @@ class Attempt:
             await self._jobs.complete(connection, self._claim)
 
     async def _return(self, ending: JobFailed | JobDeferred) -> None:
-        is_ready = self._subscription.is_ready
-        if isinstance(ending, JobFailed) and not ending.is_permanent and is_ready:
+        may_be_outage = not ending.is_permanent if isinstance(ending, JobFailed) else ending.output
+        if may_be_outage and (is_ready := self._subscription.is_ready):
             self.found_outage = not await is_ready()
             if self.found_outage:  # not this job's fault
-                ending = JobDeferred(0)
+                ending = JobDeferred(0, ending.output)
 
         async def settle() -> None:
             async with self._jobs.pool.transaction() as connection:
                 if on_return := self._subscription.on_return:
-                    failure = ending if isinstance(ending, JobFailed) else None
-                    await on_return(connection, self._claim, failure)
+                    await on_return(connection, self._claim, ending.output)
                 if isinstance(ending, JobDeferred):
                     await self._jobs.release(connection, self._claim, ending.delay)
                 else:
@@ -108,7 +109,7 @@ class Attempt:
                     )
                 self._claim.is_settling = True
 
-        await with_retries(settle, lock_attempts=1)
+        await with_retries(settle)
         if isinstance(ending, JobDeferred):
             log.info("job put back")
 
@@ -124,4 +125,4 @@ class Attempt:
                 if not self._claim.is_settling:  # or it is our own settlement that we see
                     return
             except psycopg.Error as error:
-                log.warning("heartbeat failed", error=describe(error))
+                log.warning("heartbeat failed", cause=describe(error))

@@ -1,25 +1,11 @@
 """One attempt at a job, and the ways that a handler can end it."""
 
-import asyncio
 import time
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 from uuid import UUID
 
-import psycopg
-import structlog
-
-from .errors import describe
-
 Json = dict[str, Any]
-Result = TypeVar("Result")
-
-# A lock can be held for as long as someone else likes, and our other jobs are waiting.
-LOCK_ATTEMPTS = 4
-MAX_PAUSE = 2
-
-log = structlog.get_logger()
 
 
 @dataclass
@@ -55,24 +41,8 @@ class JobFailed(Exception):
 
 
 class JobDeferred(Exception):
-    """Put the job back for later, without using up a retry."""
+    """Put the job back for later, without using up a retry. `output` tells of a failure."""
 
-    def __init__(self, delay: float) -> None:
+    def __init__(self, delay: float, output: Json | None = None) -> None:
         self.delay = delay
-
-
-async def with_retries(
-    step: Callable[[], Awaitable[Result]], lock_attempts: int = LOCK_ATTEMPTS
-) -> Result:
-    """Repeat a transaction through deadlocks and outages, until the caller is cancelled."""
-    pause = 0.05
-    while True:
-        try:
-            return await step()
-        except (psycopg.OperationalError, psycopg.errors.IdleInTransactionSessionTimeout) as error:
-            lock_attempts -= isinstance(error, psycopg.errors.LockNotAvailable)
-            if not lock_attempts:
-                raise
-            log.warning("transaction will be retried", error=describe(error))
-        await asyncio.sleep(pause)
-        pause = min(pause * 2, MAX_PAUSE)
+        self.output = output or {}

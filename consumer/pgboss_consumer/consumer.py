@@ -9,11 +9,11 @@ from .attempt import RELEASE_TIMEOUT, Subscription
 from .database import listen
 from .errors import describe
 from .jobs import Jobs
-from .lane import Lane, Timing
+from .slot import Slot, Timing
 
 PRUNE_INTERVAL = 300
 # More than once a minute, so that timer drift skips none.
-OFFER_INTERVAL = 20
+SCHEDULE_INTERVAL = 20
 
 log = structlog.get_logger()
 
@@ -23,57 +23,70 @@ class Consumer:
         self._jobs = jobs
         self._subscriptions = subscriptions
         self._timing = timing
-        self._lanes = [
-            Lane(jobs, each, timing) for each in subscriptions for _ in range(each.concurrency)
+        self._slots = [
+            Slot(jobs, each, timing) for each in subscriptions for _ in range(each.concurrency)
         ]
 
     @property
-    def is_wedged(self) -> bool:
-        return any(lane.is_wedged for lane in self._lanes)
+    def is_stuck(self) -> bool:
+        return any(slot.is_stuck for slot in self._slots)
+
+    async def problem(self) -> str | None:
+        """Why jobs cannot be claimed, if the reason lies in the queues."""
+        for slot in self._slots:
+            if slot.claim_error:
+                return f"Claims on {slot.subscription.queue} fail: {slot.claim_error}."
+        running = await self._jobs.running_queues()
+        for each in self._subscriptions:
+            if each.queue not in running:
+                return f"The queue {each.queue} is paused in pg-boss, or was deleted."
+        return None
 
     async def run(self, stop: asyncio.Event) -> None:
         """Work until `stop` is set, then return when every running job is settled or put back."""
         give_up: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         async with asyncio.TaskGroup() as group:
-            lanes = [group.create_task(lane.run(stop, give_up)) for lane in self._lanes]
-            chores = [
+            slots = [group.create_task(slot.run(stop, give_up)) for slot in self._slots]
+            background = [
                 group.create_task(
                     listen(self._jobs.pool.url, self._jobs.schema.channel, self._wake)
                 )
             ]
             for each in self._subscriptions:
-                schedule = [
+                steps = [
                     (self._sweep, self._timing.monitor_interval),
                     (self._jobs.prune, PRUNE_INTERVAL),
                 ]
                 if each.runs_every_minute:
-                    schedule.append((self._jobs.offer, OFFER_INTERVAL))
-                for chore, interval in schedule:
-                    chores.append(group.create_task(_repeat(partial(chore, each.queue), interval)))
+                    steps.append((self._jobs.schedule, SCHEDULE_INTERVAL))
+                for step, interval in steps:
+                    background.append(
+                        group.create_task(_repeat(partial(step, each.queue), interval))
+                    )
             await stop.wait()
             self._wake(None)
-            for task in chores:
+            for task in background:
                 task.cancel()
-            await asyncio.wait(lanes, timeout=self._timing.drain_timeout)
+            await asyncio.wait(slots, timeout=self._timing.drain_timeout)
             give_up.set_result(None)
-            await asyncio.wait(lanes, timeout=RELEASE_TIMEOUT + 1)
-            for task in lanes:
+            await asyncio.wait(slots, timeout=RELEASE_TIMEOUT + 1)
+            for task in slots:
                 task.cancel()
 
     def _wake(self, queue: str | None) -> None:
-        for lane in self._lanes:
-            if queue in (None, lane.subscription.queue):
-                lane.wake()
+        for slot in self._slots:
+            if queue in (None, slot.subscription.queue):
+                slot.wake()
 
     async def _sweep(self, queue: str) -> None:
         for job in await self._jobs.sweep(queue):
             log.warning("job expired or went silent", queue=queue, job_id=str(job["id"]))
 
 
-async def _repeat(chore: Callable[[], Awaitable[None]], interval: float) -> None:
+async def _repeat(step: Callable[[], Awaitable[None]], interval: float) -> None:
     while True:
         try:
-            await chore()
+            await step()
         except psycopg.Error as error:
-            log.warning("supervision failed", error=describe(error))
+            log.warning("supervision failed", cause=describe(error))
         await asyncio.sleep(interval)

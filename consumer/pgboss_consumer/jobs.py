@@ -2,18 +2,24 @@
 
 import json
 import time
+from functools import cache
 from pathlib import Path
 
 import psycopg
+from psycopg import sql
 from psycopg.types.json import Jsonb
 
 from .claim import Claim, ClaimLost, Json
-from .database import Connection, Pool, Row, load_queries
+from .database import Connection, Pool, Row, fetch_all, load_queries
+from .database.connection import PING_TIMEOUT
 from .schema import Schema
 
 QUERIES = load_queries(Path(__file__).with_name("queries.sql"))
 PRUNE_BATCH = 5000
 SCAN_TIMEOUT = 60
+# Later schemas have more indexes that begin with the queue's name. On a small table they tie with
+# the primary key, and a plan kept from then would read the whole queue to find one job.
+LAST_VERSION_TO_CACHE_PLANS = 43
 # pg-boss's name for each sweep, its condition, and the output that pg-boss would leave.
 SWEEPS = {
     "failJobsByTimeout": ("expired", {"value": {"message": "job timed out"}}),
@@ -25,35 +31,41 @@ def job_pool(url: str, size: int) -> Pool:
     """Connections for the consumer alone, so that no other work can delay a heartbeat."""
     # Planning a claim costs more than running it, so its plan is cached. With no sorting and no
     # scanning allowed, only one plan is possible, whatever the statistics said at the time.
-    return Pool(url, size, plan_cache_mode="force_generic_plan", enable_sort="off")
+    no_sorting = {"enable_sort": "off", "enable_incremental_sort": "off"}
+    return Pool(url, size, plan_cache_mode="force_generic_plan", **no_sorting)
 
 
 class Jobs:
     def __init__(self, pool: Pool, schema: Schema) -> None:
         self.pool = pool
         self.schema = schema
-        fragments = {
+        self._fragments = QUERIES | {
             "schema": f'"{schema.name}"',
-            "held": QUERIES["held"],
             "which": f"{QUERIES['held']} FOR UPDATE",
             "source_output": "output",
             "origin_columns": "output",
             "origin_values": "output",
         }
         if schema.has_source_output:
-            fragments["source_output"] = "coalesce(source_output, output)"
-            fragments["origin_columns"] = "source_output, source_root_id"
-            fragments["origin_values"] = "output, coalesce(source_root_id, failed.id)"
-        self._sql = {name: query.format_map(fragments) for name, query in QUERIES.items()}
-        for task, (condition, _) in SWEEPS.items():
-            which = f"{QUERIES[condition]} FOR UPDATE SKIP LOCKED"
-            self._sql[task] = QUERIES["fail"].format_map(fragments | {"which": which})
+            self._fragments |= {
+                "source_output": "coalesce(source_output, output)",
+                "origin_columns": "source_output, source_root_id",
+                "origin_values": "output, coalesce(source_root_id, failed.id)",
+            }
+        self._sql = cache(self._compose)
 
-    async def claim(self, queue: str) -> Claim | None:
+    async def claim(self, queue: str, condition: str = "true") -> Claim | None:
+        """Take the next job whose `data` meets the SQL `condition`."""
+        # The name is a literal, or the planner could not use the queue's partial index.
+        name = sql.quote(queue)
+        order = "by_claim_index" if queue in self.schema.indexed_queues else "by_fetch_index"
+        query = self._sql(
+            "claim", queue=name, due=self._sql(order, queue=name), condition=condition
+        )
         while True:
             start = time.monotonic()
             try:
-                rows = await self.pool.fetch(self._sql["claim"], {"queue": queue})
+                rows = await self.pool.fetch(query)
             except psycopg.errors.UniqueViolation:
                 continue  # another worker took a job with the same key at the same moment
             return _claim(queue, rows[0], start) if rows else None
@@ -86,13 +98,13 @@ class Jobs:
     async def sweep(self, queue: str) -> list[Row]:
         """Fail the jobs that are past their deadline or silent, and return their ids."""
         swept = []
-        for task, (_, output) in SWEEPS.items():
+        for task, (condition, output) in SWEEPS.items():
             async with self.pool.transaction(SCAN_TIMEOUT) as connection:
                 if await self._lock_task(connection, queue, task):
                     parameters = {"queue": queue, "channel": self.schema.channel}
                     failure = {"output": Jsonb(output), "is_permanent": False}
-                    cursor = await connection.execute(self._sql[task], parameters | failure)
-                    swept += await cursor.fetchall()
+                    query = self._sql("fail", which=f"{QUERIES[condition]} FOR UPDATE SKIP LOCKED")
+                    swept += await fetch_all(connection, query, parameters | failure)
         return swept
 
     async def prune(self, queue: str) -> None:
@@ -101,32 +113,43 @@ class Jobs:
                 if not await self._lock_task(connection, queue, "deletion"):
                     return
                 batch = {"queue": queue, "limit": PRUNE_BATCH}
-                if (await connection.execute(self._sql["prune"], batch)).rowcount < PRUNE_BATCH:
+                if (await connection.execute(self._sql("prune"), batch)).rowcount < PRUNE_BATCH:
                     return
 
-    async def offer(self, queue: str) -> None:
+    async def schedule(self, queue: str) -> None:
         """Queue this minute's job, unless some worker already has."""
         async with self.pool.connection() as connection:
-            await connection.execute(self._sql["offer"], {"queue": queue})
+            await connection.execute(self._sql("schedule"), {"queue": queue})
 
     async def depth(self, queue: str) -> Row:
         async with self.pool.transaction(SCAN_TIMEOUT) as connection:
-            [row] = await (
-                await connection.execute(self._sql["depth"], {"queue": queue})
-            ).fetchall()
+            [row] = await fetch_all(connection, self._sql("depth"), {"queue": queue})
         return row
+
+    async def bloat(self, queue: str) -> Row:
+        """The size of the table that holds this queue, and its live and dead rows."""
+        parameters = {"schema": self.schema.name, "queue": queue}
+        return next(iter(await self.pool.fetch(self._sql("bloat"), parameters)), {})
+
+    async def running_queues(self) -> set[str]:
+        rows = await self.pool.fetch(self._sql("running_queues"), timeout=PING_TIMEOUT)
+        return {row["name"] for row in rows}
+
+    def _compose(self, name: str, **fragments: str) -> str:
+        return QUERIES[name].format_map(self._fragments | fragments)
 
     async def _fenced(
         self, connection: Connection, name: str, claim: Claim, **more: object
     ) -> None:
         held = {"queue": claim.queue, "id": claim.id, "attempt": claim.attempt}
         parameters = held | more | {"channel": self.schema.channel}
-        if not (await connection.execute(self._sql[name], parameters)).rowcount:
+        prepare = self.schema.version <= LAST_VERSION_TO_CACHE_PLANS
+        if not (await connection.execute(self._sql(name), parameters, prepare=prepare)).rowcount:
             raise ClaimLost
 
     async def _lock_task(self, connection: Connection, queue: str, task: str) -> bool:
         parameters = {"schema": self.schema.name, "queue": queue, "task": task}
-        row = await (await connection.execute(self._sql["lock_task"], parameters)).fetchone()
+        row = await (await connection.execute(self._sql("lock_task"), parameters)).fetchone()
         return bool(row and row["is_ours"])
 
 

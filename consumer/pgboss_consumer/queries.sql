@@ -5,24 +5,53 @@
 name = %(queue)s AND id = %(id)s AND state = 'active' AND retry_count = %(attempt)s
   AND clock_timestamp() < started_on + expire_seconds * interval '1s'
 
+-- name: waiting
+state < 'active' AND NOT blocked
+
+-- name: is_running
+-- Through JSON, because an upgrade of pg-boss may add this column while we run.
+to_jsonb(queue) ->> 'paused_on' IS NULL
+
+-- name: by_claim_index
+-- Due jobs, in order. It steps from one priority to the next, and so reads no deferred job.
+WITH RECURSIVE level AS (
+  (SELECT priority FROM {schema}.job WHERE name = {queue} AND {waiting}
+   ORDER BY priority DESC LIMIT 1)
+  UNION ALL
+  SELECT lower.priority FROM level, LATERAL (
+    SELECT priority FROM {schema}.job
+    WHERE name = {queue} AND {waiting} AND priority < level.priority
+    ORDER BY priority DESC LIMIT 1) lower)
+SELECT due.* FROM level, LATERAL (
+  SELECT id, data, policy, singleton_key FROM {schema}.job
+  WHERE name = {queue} AND {waiting} AND priority = level.priority AND start_after <= now()
+  ORDER BY start_after, created_on) due
+
+-- name: by_fetch_index
+-- The same, for a queue with no index of ours. pg-boss's own depends on this ordering.
+SELECT id, data, policy, singleton_key FROM {schema}.job
+WHERE name = {queue} AND {waiting} AND start_after <= now()
+ORDER BY priority DESC, created_on
+
 -- name: claim
--- Keep this ordering: the fetch index depends on it. Busy keys are read from the active rows,
--- because pg-boss's cached list of them goes stale. JSON comes as bounded text, so that no
--- payload can break the claim itself.
+-- Busy keys are read from the active rows, because pg-boss's cached list of them goes stale.
+-- JSON comes as bounded text, so that no payload can break the claim itself.
 UPDATE {schema}.job job
 SET state = 'active', started_on = now(), heartbeat_on = now(),
     retry_count = retry_count + (started_on IS NOT NULL)::int
-WHERE name = %(queue)s AND id = (
-  SELECT id FROM {schema}.job waiting
-  WHERE name = %(queue)s AND state < 'active' AND NOT blocked AND start_after <= now()
-    -- Through JSON, because an upgrade of pg-boss may add this column while we run.
-    AND (SELECT to_jsonb(queue) ->> 'paused_on' FROM {schema}.queue WHERE name = %(queue)s) IS NULL
+WHERE name = {queue} AND ctid = (
+  -- OFFSET keeps the condition from being tried on more jobs than it takes to find one.
+  SELECT taken.ctid FROM ({due} OFFSET 0) due, LATERAL (
+    -- It may have been claimed since. An ordered range leaves the planner only the primary key.
+    SELECT ctid FROM {schema}.job
+    WHERE name = {queue} AND id BETWEEN due.id AND due.id AND {waiting} AND start_after <= now()
+    ORDER BY id FOR UPDATE SKIP LOCKED) taken
+  WHERE (SELECT {is_running} FROM {schema}.queue WHERE name = {queue})
     AND (policy IS DISTINCT FROM 'singleton' OR coalesce(singleton_key, '') <> ALL (ARRAY(
       SELECT coalesce(singleton_key, '') FROM {schema}.job
-      WHERE name = %(queue)s AND state = 'active' AND policy = 'singleton' ORDER BY 1)))
-  ORDER BY priority DESC, created_on
-  LIMIT 1
-  FOR UPDATE SKIP LOCKED)
+      WHERE name = {queue} AND state = 'active' AND policy = 'singleton' ORDER BY 1)))
+    AND ({condition})
+  LIMIT 1)
 RETURNING id, retry_count, expire_seconds, heartbeat_seconds, source_id,
   extract(epoch FROM created_on)::float8 AS created_at,
   extract(epoch FROM now())::float8 - extract(epoch FROM start_after)::float8 AS waited,
@@ -41,10 +70,11 @@ WHERE {held}
 
 -- name: release
 -- The next claim counts as a retry, which keeps attempts distinct, so allow one more.
+-- With no delay, the job keeps its place.
 WITH released AS (
   UPDATE {schema}.job
   SET state = 'retry', heartbeat_on = NULL, retry_limit = least(retry_limit, 2147483646) + 1,
-      start_after = now() + %(delay)s * interval '1s',
+      start_after = coalesce(now() + nullif(%(delay)s::float8, 0) * interval '1s', start_after),
       keep_until = greatest(keep_until, now() + interval '1 day')
   WHERE {held}
   RETURNING name)
@@ -68,7 +98,7 @@ WITH chosen AS (
       heartbeat_on = NULL, output = %(output)s
   FROM chosen WHERE job.name = %(queue)s AND job.id = chosen.id
   RETURNING job.*
-), buried AS (
+), dead_letters AS (
   INSERT INTO {schema}.job (
     name, data, priority, singleton_key, group_id, group_tier,
     retry_limit, retry_delay, retry_backoff, expire_seconds, heartbeat_seconds, deletion_seconds,
@@ -80,7 +110,7 @@ WITH chosen AS (
   FROM failed JOIN {schema}.queue ON queue.name = failed.dead_letter
   WHERE state = 'failed'
   RETURNING name)
-SELECT id, (SELECT count(pg_notify(%(channel)s, name)) FROM buried) FROM failed
+SELECT id, (SELECT count(pg_notify(%(channel)s, name)) FROM dead_letters) FROM failed
 
 -- name: expired
 name = %(queue)s AND state = 'active' AND started_on + expire_seconds * interval '1s' < now()
@@ -104,7 +134,7 @@ DELETE FROM {schema}.job WHERE name = %(queue)s AND id = ANY (ARRAY(
   LIMIT %(limit)s
   FOR UPDATE SKIP LOCKED))
 
--- name: offer
+-- name: schedule
 -- Every worker derives the same id from the database's minute, so only one insert succeeds.
 INSERT INTO {schema}.job (
   id, name, policy, retry_limit, retry_delay, expire_seconds, heartbeat_seconds, deletion_seconds,
@@ -123,3 +153,12 @@ SELECT count(*) FILTER (WHERE state < 'active' AND start_after <= now()) AS wait
     WHERE state < 'active' AND start_after <= now() AND isfinite(start_after)))::float8, 0
   ) AS oldest_wait_seconds
 FROM {schema}.job WHERE name = %(queue)s AND state <= 'active'
+
+-- name: bloat
+SELECT pg_table_size(relid) AS table_bytes, pg_indexes_size(relid) AS index_bytes,
+  n_live_tup AS live_rows, n_dead_tup AS dead_rows
+FROM pg_stat_all_tables JOIN {schema}.queue ON relname = table_name
+WHERE schemaname = %(schema)s AND name = %(queue)s
+
+-- name: running_queues
+SELECT name FROM {schema}.queue WHERE {is_running}

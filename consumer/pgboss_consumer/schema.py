@@ -1,14 +1,18 @@
 """Joining or installing pg-boss's schema, and creating our queues in it."""
 
 import hashlib
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 
+import psycopg
 import structlog
 from psycopg import sql
 
-from .database import Connection
-from .errors import SchemaError
+from .database import Connection, fetch_all
+from .errors import SchemaError, describe
 
 CONSTRUCTION_PLAN = Path(__file__).with_name("pgboss.sql")
 PLAN_SCHEMA = "pgboss_schema_name"
@@ -20,6 +24,12 @@ JOB_COLUMNS = {
     *("heartbeat_on", "heartbeat_seconds", "deletion_seconds", "dead_letter", "group_id"),
     *("group_tier", "source_name", "source_id", "source_created_on", "source_retry_count"),
 }
+CLAIM_INDEX = sql.SQL(
+    "CREATE INDEX {how} {index} ON {table} (priority DESC, start_after, created_on) "
+    "WHERE name = {queue} AND state < 'active' AND NOT blocked"
+)
+# Building it holds up writes to a table that may have other queues too.
+CLAIM_INDEX_LIMITS = "SET LOCAL lock_timeout = '1s'; SET LOCAL statement_timeout = '3s'"
 
 log = structlog.get_logger()
 
@@ -45,22 +55,43 @@ class Queue:
 @dataclass(frozen=True)
 class Schema:
     name: str
+    version: int
     has_source_output: bool
+    indexed_queues: frozenset[str]
 
     @property
     def channel(self) -> str:
         return f"pgboss_{hashlib.sha224(self.name.encode()).hexdigest()[:24]}"
 
 
+async def is_installed(connection: Connection, name: str) -> bool:
+    """Whether pg-boss is in this schema. Waits for an installation that is under way."""
+    async with _install_lock(connection, name):
+        return await _version(connection, name) is not None
+
+
+async def create_schema(connection: Connection, name: str) -> None:
+    """`IF NOT EXISTS` would need CREATE on the database even when the schema is there."""
+    if not await fetch_all(connection, "SELECT FROM pg_namespace WHERE nspname = %s", [name]):
+        try:
+            await connection.execute(sql.SQL("CREATE SCHEMA {}").format(sql.Identifier(name)))
+        except psycopg.errors.InsufficientPrivilege:
+            raise SchemaError(f"Schema {name} is missing, and we may not create it.") from None
+
+
 async def install(connection: Connection, name: str, queues: list[Queue], *, update: bool) -> None:
     """Install pg-boss if it is absent, and create the queues. `update` resets their options.
 
-    Run this under a lock, and outside a transaction: pg-boss's plan commits.
+    Run this outside a transaction: pg-boss's plan commits.
     """
-    if await _version(connection, name) is None:
-        if await _has_table(connection, name, "job"):
-            raise SchemaError(f"Schema {name} has a `job` table that is not pg-boss's.")
-        await connection.execute(CONSTRUCTION_PLAN.read_text().replace(PLAN_SCHEMA, name))
+    async with _install_lock(connection, name):
+        if await _version(connection, name) is None:
+            if await _has_table(connection, name, "job"):
+                raise SchemaError(f"Schema {name} has a `job` table that is not pg-boss's.")
+            await create_schema(connection, name)
+            plan = CONSTRUCTION_PLAN.read_text()
+            plan = plan.replace(f"CREATE SCHEMA IF NOT EXISTS {PLAN_SCHEMA};", "")
+            await connection.execute(plan.replace(PLAN_SCHEMA, name))
     await _check_shape(connection, name)
     create = sql.SQL("SELECT {}(%s, jsonb_build_object('policy', %s::text))")
     for queue in queues:
@@ -73,9 +104,37 @@ async def install(connection: Connection, name: str, queues: list[Queue], *, upd
                 await _set_options(connection, name, queue)
 
 
+async def add_claim_index(connection: Connection, name: str, queue: str) -> None:
+    """Index a queue that may grow long, or log the statement if we cannot do that now.
+
+    pg-boss's own index makes a claim read past deferred jobs; in 12.27, sort the due ones.
+    """
+    if await _has_claim_index(connection, name, queue):
+        return
+    query = sql.SQL("SELECT table_name FROM {} WHERE name = %s")
+    [row] = await fetch_all(connection, query.format(sql.Identifier(name, "queue")), [queue])
+    statement = partial(
+        CLAIM_INDEX.format,
+        index=sql.Identifier(_claim_index(queue)),
+        table=sql.Identifier(name, row["table_name"]),
+        queue=queue,
+    )
+    try:
+        async with connection.transaction():
+            await connection.execute(CLAIM_INDEX_LIMITS)
+            await connection.execute(statement(how=sql.SQL("IF NOT EXISTS")))
+    except (psycopg.errors.InsufficientPrivilege, psycopg.OperationalError) as error:
+        log.warning(
+            "claim index is missing",
+            advice="A long queue will be slower until the job table's owner runs this statement.",
+            cause=describe(error),
+            statement=statement(how=sql.SQL("CONCURRENTLY")).as_string(),
+        )
+
+
 async def open_schema(connection: Connection, name: str, queues: list[Queue]) -> Schema:
     """Check that we can work with this schema and its queues, and learn what it has."""
-    columns = await _check_shape(connection, name)
+    version, columns = await _check_shape(connection, name)
     for queue in queues:
         policy = await _policy(connection, name, queue)
         if policy is None:
@@ -85,10 +144,35 @@ async def open_schema(connection: Connection, name: str, queues: list[Queue]) ->
                 f"Queue {queue.name} has the policy `{policy}`, and needs `{queue.policy}`. "
                 "Delete it with pg-boss's deleteQueue, and it will be made again."
             )
-    return Schema(name, "source_output" in columns)
+    indexed = [each.name for each in queues if await _has_claim_index(connection, name, each.name)]
+    return Schema(name, version, "source_output" in columns, frozenset(indexed))
 
 
-async def _check_shape(connection: Connection, name: str) -> set[str]:
+@asynccontextmanager
+async def _install_lock(connection: Connection, name: str) -> AsyncIterator[None]:
+    """The lock that pg-boss takes to install or upgrade this schema."""
+    [row] = await fetch_all(connection, "SELECT current_database() AS database")
+    digest = hashlib.sha224(f"{row['database']}.pgboss.{name}".encode()).digest()
+    key = int.from_bytes(digest[:8], signed=True)
+    await connection.execute("SELECT pg_advisory_lock(%s::bigint)", [key])
+    try:
+        yield
+    finally:
+        await connection.rollback()  # of the plan's own transaction, if that failed
+        await connection.execute("SELECT pg_advisory_unlock(%s::bigint)", [key])
+
+
+def _claim_index(queue: str) -> str:
+    return f"claims_{queue}"
+
+
+async def _has_claim_index(connection: Connection, name: str, queue: str) -> bool:
+    index = sql.Identifier(name, _claim_index(queue)).as_string()
+    query = "SELECT FROM pg_index WHERE indexrelid = to_regclass(%s) AND indisvalid"
+    return bool(await fetch_all(connection, query, [index]))
+
+
+async def _check_shape(connection: Connection, name: str) -> tuple[int, set[str]]:
     version = await _version(connection, name)
     if version is None:
         raise SchemaError(f"pg-boss is not in schema {name}.")
@@ -100,7 +184,7 @@ async def _check_shape(connection: Connection, name: str) -> set[str]:
         raise SchemaError(f"{found}, and its `job` table lacks {', '.join(missing)}.")
     if version > NEWEST_TESTED_VERSION:
         log.warning("pg-boss is newer than any that this release was tested with", version=version)
-    return columns
+    return version, columns
 
 
 async def _set_options(connection: Connection, name: str, queue: Queue) -> None:
@@ -124,7 +208,7 @@ async def _version(connection: Connection, name: str) -> int | None:
     if not await _has_table(connection, name, "version"):
         return None
     query = sql.SQL("SELECT max(version) FROM {}").format(sql.Identifier(name, "version"))
-    [row] = await (await connection.execute(query)).fetchall()
+    [row] = await fetch_all(connection, query)
     return int(row["max"] or 0)
 
 
@@ -134,5 +218,5 @@ async def _has_table(connection: Connection, name: str, table: str) -> bool:
 
 async def _columns(connection: Connection, name: str, table: str) -> set[str]:
     query = "SELECT attname FROM pg_attribute WHERE attrelid = to_regclass(%s) AND NOT attisdropped"
-    rows = await (await connection.execute(query, [f'"{name}".{table}'])).fetchall()
+    rows = await fetch_all(connection, query, [f'"{name}".{table}'])
     return {row["attname"] for row in rows}

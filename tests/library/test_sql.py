@@ -1,13 +1,12 @@
 """The functions that applications call."""
 
-import asyncio
-import uuid
+import random
 from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 import pytest
 
-from thumbnailer.errors import ConfigurationError
+from tests.support.installation import Installation
 
 PUBLISHED = """
     WITH done AS (UPDATE thumbnailer.documents SET state = 'ready', format = 'text')
@@ -133,44 +132,56 @@ def test_bad_arguments(library, arguments, words):
 
 
 def test_functions_need_a_grant_and_give_no_more(library):
-    role = f"app_{uuid.uuid4().hex}"
-    library.sql(f"CREATE ROLE {role}; GRANT USAGE ON SCHEMA thumbnailer TO {role}")
+    role, _ = library.new_role()
+    library.sql(f"GRANT USAGE ON SCHEMA thumbnailer TO {role}")
     submit = "SELECT thumbnailer.submit('a', 'o', 'n', 'x')"
     with pytest.raises(psycopg.errors.InsufficientPrivilege):
         library.sql(f"SET ROLE {role}; {submit}")
     library.sql(f"GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA thumbnailer TO {role}")
     library.sql(f"SET ROLE {role}; {submit}")
     assert states(library) == ["created"]
-    for query in "TABLE thumbnailer.originals", "SELECT thumbnailer._queue('{a}', 0)":
+    for query in "TABLE thumbnailer.original_pieces", "SELECT thumbnailer._queue('{a}', 0)":
         with pytest.raises(psycopg.errors.InsufficientPrivilege):
             library.sql(f"SET ROLE {role}; {query}")
 
 
-async def test_concurrent_starts_migrate_once_into_any_schema(blank):
-    await asyncio.gather(*(blank.migrate(queue_schema="jobs") for _ in range(4)))
-    blank.submit("a")
-    assert blank.value("SELECT count(*) FROM jobs.job") == 1
-    with pytest.raises(ConfigurationError, match="THUMBNAILER_QUEUE_SCHEMA"):
-        await blank.migrate()
+def test_content_is_stored_in_pieces_and_no_value_is_long(library):
+    content = random.Random(1).randbytes(2 * 2**20 + 1)
+    for each in b"", content[: 2**20], content:
+        assert library.submit("a", each) is True and library.original("a") == each
+    library.sql("CREATE TABLE files AS SELECT repeat('compressed', 300000)::bytea AS content")
+    library.sql("SELECT thumbnailer.submit('b', 'o', 'n', content) FROM files")
+    assert library.original("b") == b"compressed" * 300000
+    assert library.value("SELECT max(length(content)) FROM thumbnailer.original_pieces") == 2**20
+
+    submit = "SELECT thumbnailer.submit('c', 'o', 'n', source_key => 'k', source_version => %s)"
+    assert [library.value(submit, "v" * 9999 + end) for end in "112"] == [True, False, True]
+    assert len(library.status("c")["source_version"]) <= 1024
 
 
-@pytest.mark.parametrize(
-    ("damage", "words"),
-    [
-        ("UPDATE pgboss.queue SET policy = 'stately'", "thumbnail-failed has the policy `stately`"),
-        ("UPDATE pgboss.version SET version = 30", "version 30"),
-        ("ALTER TABLE pgboss.job DROP heartbeat_on", "lacks heartbeat_on"),
-        ("INSERT INTO thumbnailer.migrations VALUES (999)", "newer Thumbnailer"),
-    ],
-)
-async def test_unusable_database_is_named(library, damage, words):
-    library.sql(damage)
-    with pytest.raises(ConfigurationError, match=words):
-        await library.migrate()
+def test_retry_moves_a_waiting_document_ahead(library):
+    library.sql("SELECT thumbnailer.submit('a', 'o', 'n', 'x', NULL, NULL, '2999-01-01', -10)")
+    assert [library.value("SELECT thumbnailer.retry(%s)", id) for id in "aab"] == [
+        True,
+        False,
+        False,
+    ]
+    assert library.value("SELECT priority = 0 AND start_after <= now() FROM pgboss.job")
 
 
-def test_migrating_at_start_can_be_turned_off(blank):
-    refused = blank.run("status", auto_migrate=False)
-    assert refused.returncode == 2 and "thumbnailer migrate" in refused.stderr
-    assert blank.run("migrate", auto_migrate=False).returncode == 0
-    assert blank.run("status", auto_migrate=False).returncode == 0
+async def test_only_granted_roles_can_learn_ids_from_notices(library, cluster):
+    role, url = library.new_role()
+    library.sql(f"GRANT USAGE ON SCHEMA thumbnailer TO {role}")
+    with psycopg.connect(url, autocommit=True) as stranger:
+        for query in "SELECT thumbnailer.channel()", "TABLE thumbnailer.installation":
+            with pytest.raises(psycopg.errors.InsufficientPrivilege):
+                stranger.execute(query)
+        stranger.execute("LISTEN thumbnailer")
+        library.submit("secret")
+        library.sql("SELECT thumbnailer.remove('secret')")
+        library.sql("NOTIFY thumbnailer, 'the end'")
+        assert [each.payload for each in stranger.notifies(stop_after=1, timeout=45)] == ["the end"]
+    await (other := Installation(cluster)).migrate()
+    channels = {each.value("SELECT thumbnailer.channel()") for each in (library, other)}
+    await other.close()
+    assert len(channels) == 2

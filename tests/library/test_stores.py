@@ -1,6 +1,5 @@
 """Originals in a folder, a bucket or an application's table; importing them; reporting on them."""
 
-import io
 import json
 import os
 from types import SimpleNamespace
@@ -9,17 +8,23 @@ import pytest
 
 from pgboss_consumer.database import Pool
 from tests.support.api import Api, path_of
+from tests.support.limits import WITHOUT_ROOT_POWERS
 from tests.support.pictures import BLUE, RED, colour_at, is_near, swatch
 from tests.support.processes import eventually
 from tests.support.s3 import temporary_bucket
-from thumbnailer.errors import Unavailable
+from thumbnailer.errors import ThumbnailerError, Unavailable
 from thumbnailer.library.backfill import stable_id
-from thumbnailer.library.stores import SourceMissing, SourceTooLarge, open_store
+from thumbnailer.library.stores import SourceMissing, open_store
+from thumbnailer.library.temporary import TemporaryCopy
 
 TABLE = """
     CREATE TABLE files (key text PRIMARY KEY, content bytea);
     CREATE FUNCTION public.read_file(text) RETURNS bytea LANGUAGE sql
       AS 'SELECT content FROM files WHERE key = $1'"""
+PUBLISHED = """
+    UPDATE thumbnailer.documents SET state = 'ready';
+    INSERT INTO thumbnailer.thumbnails
+      SELECT id, 'tag', 1, 1, NULL, '', 1, now(), 'picture' FROM thumbnailer.documents"""
 LISTABLE = pytest.mark.parametrize("store", ["folder", "s3"], indirect=True)
 
 
@@ -38,7 +43,8 @@ def store(request, library, tmp_path, monkeypatch):
         yield SimpleNamespace(
             address=str(root),
             put=put,
-            stop=lambda: root.rename(away),
+            delete=lambda key: (root / key).unlink(),
+            stop=lambda: (root.rename(away), root.mkdir()),  # as an unmounted mount point
             start=lambda: away.rename(root),
         )
     elif request.param == "s3":
@@ -50,8 +56,10 @@ def store(request, library, tmp_path, monkeypatch):
             yield SimpleNamespace(
                 address=f"s3://{bucket.name}/root",
                 put=lambda key, content: bucket.put(f"root/{key}", content),
-                stop=bucket.stop,
-                start=bucket.start,
+                delete=lambda key: bucket.delete(f"root/{key}"),
+                stop=bucket.proxy.stop,
+                start=bucket.proxy.start,
+                proxy=bucket.proxy,
             )
     else:
         library.sql(TABLE)
@@ -59,18 +67,17 @@ def store(request, library, tmp_path, monkeypatch):
         yield SimpleNamespace(
             address="sql:public.read_file",
             put=lambda key, content: library.sql(upsert, key, content),
+            delete=lambda key: library.sql("DELETE FROM files WHERE key = %s", key),
             stop=lambda: library.sql("ALTER TABLE files RENAME TO away"),
             start=lambda: library.sql("ALTER TABLE away RENAME TO files"),
         )
 
 
 async def read(opened, key, limit=100):
-    await opened.copy(key, target := io.BytesIO(), limit)
-    return target.getvalue()
-
-
-def submit(library, id, key):
-    library.sql("SELECT thumbnailer.submit(%s, 'owner', 'n', source_key => %s)", id, key)
+    with TemporaryCopy(limit) as target:
+        await opened.copy(key, target)
+        target.file.seek(0)
+        return target.file.read()
 
 
 async def test_contract(library, store):
@@ -90,9 +97,12 @@ async def test_contract(library, store):
         ):
             with pytest.raises(SourceMissing):
                 await read(opened, key)
-        with pytest.raises(SourceTooLarge):
-            await opened.copy("large", target := io.BytesIO(), 100)
-        assert not target.getvalue()
+            with pytest.raises(SourceMissing):
+                await opened.require(key)
+        await opened.require("large")
+        with TemporaryCopy(100) as target, pytest.raises(ThumbnailerError) as raised:
+            await opened.copy("large", target)
+        assert (raised.value.code, target.size) == ("too_large", 0)
         store.stop()
         try:
             with pytest.raises(Unavailable):
@@ -129,16 +139,110 @@ async def test_worker_reads_rereads_and_waits_out_an_outage(library, store, clie
         )
     store.put("large", bytes(10000))
     for key, code in ("absent", "source_missing"), ("large", "too_large"):
-        submit(library, key, key)
+        library.submit_key(key, key)
         assert (await library.settled(key))["error_code"] == code
 
     store.stop()
     try:
-        submit(library, "during", "k")
+        for number in range(20):
+            library.submit_key(f"during {number}", "k")
         await eventually(lambda: service.events("claiming paused"))
+        library.submit("own content")
+        assert (await library.settled("own content"))["state"] == "ready"
+        problem = (await api.reports("store"))["store"]
+        assert any(it in problem for it in ("mounted", "Connection refused", "UndefinedTable"))
+        assert library.status("during 0")["error_code"] == "unavailable"
+        assert library.status("during 19")["attempts"] == 0
     finally:
         store.start()
-    assert (await library.settled("during"))["state"] == "ready"
+    for number in range(20):
+        assert (await library.settled(f"during {number}"))["state"] == "ready"
+    await api.reports()
+
+    store.delete("k")
+    await api("POST", path_of("a", "/retry"))
+    await library.reaches("a", "failed")
+    withdrawn = await api("GET", path_of("a", "/thumbnail"))
+    assert (withdrawn.status, withdrawn.data["code"]) == (422, "source_missing")
+
+
+@pytest.mark.parametrize("store", ["s3"], indirect=True)
+async def test_stalled_object_is_given_up_and_mistakes_are_named(library, store, monkeypatch):
+    store.put("stalled", b"Words"), store.put("fine", b"Words")
+    store.proxy.swallows_after = b"/stalled"
+    library.submit_key("stalled", "stalled"), library.submit_key("fine", "fine")
+    worker = library.launch("worker", source_store=store.address, retry_limit=0)
+
+    def complaint(address):
+        run = library.run("import", ".", "--owner", "o", source_store=address)
+        assert run.returncode == 2
+        return run.stderr
+
+    assert "NoSuchBucket" in complaint("s3://absent")
+    monkeypatch.delenv("AWS_ALLOW_HTTP")
+    assert "AWS_ALLOW_HTTP" in complaint(store.address)
+    await library.reaches("fine", "ready")
+    assert "next to nothing for 10 s" in (await library.settled("stalled"))["error_message"]
+    assert not worker.events("claiming paused")
+
+
+@LISTABLE
+async def test_import_marks_what_vanished_but_not_in_an_outage(library, store):
+    def run(prefix="docs"):
+        return library.run("import", prefix, "--owner", "o", source_store=store.address)
+
+    for key in "docs/kept", "docs/gone", "docs2/gone":
+        store.put(key, b"Words")
+    run("."), library.submit_key("by the application", "docs/gone")
+    version = library.status("docs/gone")["source_version"]
+    library.sql(PUBLISHED)
+    store.stop()
+    try:
+        assert run().returncode == 2
+    finally:
+        store.start()
+    assert library.value("SELECT count(*) FROM thumbnailer.thumbnails") == 4
+
+    store.delete("docs/gone"), store.delete("docs2/gone")
+    assert run().stdout == "0 queued, 1 unchanged, 0 skipped, 2 vanished.\n"
+    assert {
+        row["id"]: (row["error_code"], row["has_thumbnail"])
+        for row in library.sql("TABLE thumbnailer.status")
+    } == {
+        **dict.fromkeys(["docs/gone", "by the application"], ("source_missing", False)),
+        **dict.fromkeys(["docs/kept", "docs2/gone"], (None, True)),
+    }
+
+    store.put("docs/gone", b"Words")
+    if "-" in version:  # a folder's version holds the file's time
+        os.utime(f"{store.address}/docs/gone", ns=(0, int(version.split("-")[1])))
+    assert run().stdout == "1 queued, 1 unchanged, 0 skipped.\n"
+    assert library.status("docs/gone")["source_version"] == version
+
+
+@LISTABLE
+async def test_import_skips_and_names_what_it_cannot_take(library, store):
+    is_folder = store.address.startswith("/")
+    odd = ["lost+found/a"] if is_folder else ["Icon\r", "b//c", "b/../c"]
+    for key in "A", *odd, "locked", "z":
+        store.put(key, b"Words")
+    library.submit_key("locked", "locked")
+    if is_folder:
+        library.submit_key("unseen", odd[0])
+        os.chmod(f"{store.address}/lost+found", 0)
+    with library.connect() as application, library.proxy() as proxy:
+        application.execute("SELECT thumbnailer.grant_view('locked', 'friend')")
+        importing = library.launch(
+            *("import", ".", "--owner", "o"),
+            wrapper=WITHOUT_ROOT_POWERS,
+            database_url=proxy.url,
+            source_store=store.address,
+        )
+        await eventually(lambda: importing.process.poll() is not None)
+    assert importing.process.returncode == 1 and "2 queued" in importing.output
+    for key in ["locked", "lost+found"] if is_folder else ["locked", "Icon\\r", *odd[1:]]:
+        assert f"{key}: skipped" in importing.output
+    assert {row["state"] for row in library.sql("TABLE thumbnailer.status")} == {"queued"}
 
 
 @LISTABLE

@@ -1,6 +1,9 @@
+import asyncio
 from urllib.parse import quote
 
 from yarl import URL
+
+from .processes import eventually
 
 
 def path_of(id, rest=""):
@@ -24,3 +27,38 @@ class Api:
             is_json = response.body and response.content_type.endswith("json")
             response.data = await response.json(content_type=None) if is_json else None
         return response
+
+    async def raw_upload(self, id, length, *more_headers):
+        """Send only a PUT's headers, and return the connection's reader and writer."""
+        reader, writer = await self.connect()
+        headers = [f"Authorization: Bearer {self._manager}", f"Content-Length: {length}"]
+        lines = [f"PUT {path_of(id)} HTTP/1.1", "Host: x", *headers, *more_headers, "\r\n"]
+        writer.write("\r\n".join(lines).encode())
+        return reader, writer
+
+    async def connect(self):
+        return await asyncio.open_connection("127.0.0.1", URL(self.url).port)
+
+    async def metric(self, name):
+        lines = (await self("GET", "/metrics")).body.decode().splitlines()
+        [line] = [each for each in lines if each.startswith(f"thumbnailer_{name} ")]
+        return float(line.split()[-1])
+
+    async def has_waiting(self, count):
+        async def are_all_waiting():
+            return await self.metric("waiting_requests") == count
+
+        await eventually(are_all_waiting)
+
+    async def reports(self, *names):
+        """Wait until /readyz names these problems, or none, and return them."""
+        latest = {}
+
+        async def are_named():
+            response = await self("GET", "/readyz")
+            latest["problems"] = problems = response.data["problems"]
+            assert response.status == (503 if problems else 200)
+            return set(names) <= set(problems) if names else not problems
+
+        await eventually(are_named)
+        return latest["problems"]

@@ -5,17 +5,19 @@ import shutil
 import signal
 import subprocess
 import tempfile
+import time
 import uuid
 from contextlib import contextmanager
 from pathlib import Path
 
+import jwt
 import psutil
 import psycopg
 from psycopg.rows import dict_row
 
 from thumbnailer.access.tokens import Tokens
-from thumbnailer.database.private import PrivateCluster
-from thumbnailer.library.schema import prepare
+from thumbnailer.database.private import SOCKET_NAME, PrivateCluster
+from thumbnailer.library.migrate import Migrate, prepare
 from thumbnailer.settings import Settings
 
 from .processes import (
@@ -28,9 +30,17 @@ from .processes import (
     kill_busy_decoder,
     thumbnailer,
 )
+from .proxy import Proxy
 
 SECRET = "for tests only: 0123456789 abcdefghij"
 QUICK = {"poll_interval": 0.2, "monitor_interval": 0.3, "retry_delay": 1, "retry_delay_max": 1}
+
+
+def signed(key=SECRET, algorithm="HS256", kid="k", **changes):
+    """A manager's token, but for these changes. None leaves a claim out."""
+    claims = {"sub": "owner", "exp": time.time() + 600, "scope": "manage"} | changes
+    present = {name: it for name, it in claims.items() if it is not None}
+    return jwt.encode(present, key, algorithm, {"kid": kid})
 
 
 @contextmanager
@@ -43,10 +53,13 @@ def temporary_cluster():
 
 
 class Service:
-    def __init__(self, arguments, settings):
+    def __init__(self, arguments, settings, wrapper=()):
         self._log = tempfile.NamedTemporaryFile("a")  # noqa: SIM115
         self.process = subprocess.Popen(
-            [COMMAND, *arguments], env=environment(**settings), stdout=self._log, stderr=self._log
+            [*wrapper, COMMAND, *arguments],
+            env=environment(**settings),
+            stdout=self._log,
+            stderr=self._log,
         )
 
     @property
@@ -97,14 +110,17 @@ class Installation:
         self.cluster = cluster
         self.name = f"test_{uuid.uuid4().hex}"
         self.url = cluster.url.replace("/postgres?", f"/{self.name}?")
-        self.settings = {"database_url": self.url, "secret": SECRET, "port": 0} | settings
+        self.settings = {"database_url": self.url, "secret": SECRET, "port": 0}
+        self.settings |= {"queue_schema": "pgboss"} | settings
         self.services = []
         with psycopg.connect(cluster.url, autocommit=True) as server:
             server.execute(f"CREATE DATABASE {self.name}")
 
     async def migrate(self, **settings):
         chosen = Settings(**self.settings | settings)
-        return await prepare(self.url, chosen, migrate=True, set_queues=True)
+        return await prepare(
+            chosen.database_url.get_secret_value(), chosen, Migrate.ALWAYS, set_queues=True
+        )
 
     def connect(self, **options):
         return psycopg.connect(self.url, row_factory=dict_row, **options)
@@ -129,6 +145,12 @@ class Installation:
     def thumbnail(self, id):
         return self.value("SELECT thumbnailer.thumbnail(%s)", id)
 
+    def submit_key(self, id, key):
+        self.sql("SELECT thumbnailer.submit(%s, 'owner', 'n', source_key => %s)", id, key)
+
+    def listen(self, connection):
+        connection.execute(f"LISTEN {self.value('SELECT thumbnailer.channel()')}")
+
     def jobs(self, queue="thumbnail-render"):
         return self.sql("SELECT * FROM pgboss.job WHERE name = %s ORDER BY created_on", queue)
 
@@ -139,8 +161,56 @@ class Installation:
     async def settled(self, id):
         return await self.reaches(id, "ready", "failed")
 
-    def launch(self, *arguments, **settings):
-        self.services.append(Service(arguments, self.settings | settings))
+    async def has_a_waiter(self):
+        await eventually(lambda: self.value("SELECT count(*) FROM pg_locks WHERE NOT granted"))
+
+    def new_role(self):
+        """Return a role with no privileges, and its URL."""
+        role = f"role_{uuid.uuid4().hex}"
+        self.sql(f"CREATE ROLE {role} LOGIN")
+        return role, self.url.replace("//postgres@", f"//{role}@")
+
+    def proxy(self):
+        """A proxy to the database, with a `url`."""
+        proxy = Proxy(self.cluster.home / SOCKET_NAME)
+        proxy.url = f"postgresql://postgres@127.0.0.1:{proxy.port}/{self.name}"
+        return proxy
+
+    def drop_connections(self):
+        self.sql(
+            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity "
+            "WHERE datname = current_database() AND application_name = 'thumbnailer'"
+        )
+
+    @contextmanager
+    def read_only(self):
+        """As after a failover: sessions that begin meanwhile stay read-only afterwards."""
+        change = f"ALTER DATABASE {self.name} SET default_transaction_read_only = "
+        with self.connect(autocommit=True) as writable:
+            writable.execute(change + "on")
+            self.drop_connections()
+            try:
+                yield
+            finally:
+                writable.execute(change + "off")
+
+    def dump(self, *options, **more):
+        command = [self.cluster.find_program("pg_dump"), *options, self.url]
+        return subprocess.run(command, **{"stdout": subprocess.PIPE, "check": True} | more)
+
+    def restore(self, script):
+        command = [self.cluster.find_program("psql"), "-qv", "ON_ERROR_STOP=1", self.url]
+        subprocess.run(command, input=script, stdout=subprocess.DEVNULL, check=True)
+
+    def original(self, id):
+        query = (
+            "SELECT content FROM thumbnailer.original_pieces WHERE document_id = %s ORDER BY start"
+        )
+        with self.connect() as connection:
+            return b"".join(row["content"] for row in connection.execute(query, [id], binary=True))
+
+    def launch(self, *arguments, wrapper=(), **settings):
+        self.services.append(Service(arguments, self.settings | settings, wrapper))
         return self.services[-1]
 
     async def start(self, *arguments, **settings):

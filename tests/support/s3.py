@@ -4,19 +4,22 @@ from contextlib import contextmanager
 import boto3
 from moto.server import ThreadedMotoServer
 
+from .proxy import Proxy
+
 logging.getLogger("werkzeug").setLevel(logging.ERROR)
 
 
 class Bucket:
-    """An S3 server on loopback, whose contents survive `stop` and `start`."""
+    """An S3 server on loopback, which Thumbnailer reaches through `proxy`."""
 
     name = "library"
 
     def __init__(self):
-        self.port = 0
-        self.start()
+        self._server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+        self._server.start()
+        self.proxy = Proxy(self._server.get_host_and_port()[1])
         self.environment = {
-            "AWS_ENDPOINT": f"http://127.0.0.1:{self.port}",
+            "AWS_ENDPOINT": f"http://127.0.0.1:{self.proxy.port}",
             "AWS_ALLOW_HTTP": "true",
             "AWS_ACCESS_KEY_ID": "test",
             "AWS_SECRET_ACCESS_KEY": "test",
@@ -26,20 +29,20 @@ class Bucket:
         self.client = boto3.client(
             "s3",
             "us-east-1",
-            endpoint_url=self.environment["AWS_ENDPOINT"],
+            endpoint_url=f"http://127.0.0.1:{self.proxy.target}",
             aws_access_key_id="test",
             aws_secret_access_key="test",
         )
         self.client.create_bucket(Bucket=self.name)
 
-    def start(self):
-        self._server = ThreadedMotoServer("127.0.0.1", self.port, verbose=False)
-        self._server.start()
-        self.port = self._server.get_host_and_port()[1]
-
-    def stop(self):
+    def close(self):
+        for key in self.contents():
+            self.delete(key)
+        self.proxy.stop()
         self._server.stop()
-        self._server._server.server_close()
+
+    def delete(self, key):
+        self.client.delete_object(Bucket=self.name, Key=key)
 
     def put(self, key, content):
         self.client.put_object(Bucket=self.name, Key=key, Body=content)
@@ -55,6 +58,4 @@ def temporary_bucket():
     try:
         yield bucket
     finally:
-        for key in bucket.contents():
-            bucket.client.delete_object(Bucket=bucket.name, Key=key)
-        bucket.stop()
+        bucket.close()

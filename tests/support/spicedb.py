@@ -16,7 +16,8 @@ caveat on_site(present bool) { present }
 definition member {}
 definition file {
   relation reader: member | member with on_site
-  permission read = reader
+  relation parent: file
+  permission read = reader + parent->read
 }"""
 METHODS = {
     "CheckPermission": "permissions_check_permission",
@@ -73,6 +74,15 @@ class SpiceDB:
             ),
             optional_caveat=caveat and {"caveat_name": caveat},
         )
+        self._update(operation, relationship)
+
+    def make_cycle(self, file):
+        """SpiceDB then answers with an error for this file."""
+        itself = v1.ObjectReference(object_type="file", object_id=file)
+        parent = v1.SubjectReference(object=itself)
+        self._update("TOUCH", v1.Relationship(resource=itself, relation="parent", subject=parent))
+
+    def _update(self, operation, relationship):
         update = v1.RelationshipUpdate(
             operation=f"OPERATION_{operation}", relationship=relationship
         )

@@ -3,18 +3,22 @@ import base64
 import io
 import json
 import random
+from unittest import mock
 
 import jsonschema
 import psutil
 import pytest
 
 from fixtures import SAMPLES
+from pgboss_consumer.database import Pool
 from tests.support.api import path_of
 from tests.support.documents import ole_with
 from tests.support.pictures import BLUE, RED, colour_at, difference, is_near, opened, swatch
 from tests.support.processes import eventually
+from thumbnailer.library.catalogue import END, Catalogue
 
 THUMBNAIL = path_of("a", "/thumbnail")
+ROLLBACKS = "SELECT xact_rollback FROM pg_stat_database WHERE datname = current_database()"
 
 
 async def test_upload_wait_and_describe(serve):
@@ -90,10 +94,12 @@ async def test_waiting_holds_no_connection_and_checks_access_on_waking(serve, li
     leaver, *waiters = [
         asyncio.create_task(api("GET", THUMBNAIL + "?wait=60", it)) for it in tokens
     ]
-    await asyncio.sleep(0.5)
+    await api.has_waiting(len(tokens))
     assert (await api("GET", path_of("a"))).data["state"] == "queued"
     leaver.cancel()
-    library.sql("SELECT thumbnailer.revoke_view('a', 'friend'), pg_notify('thumbnailer', 'junk')")
+    library.sql(
+        "SELECT thumbnailer.revoke_view('a', 'friend'), pg_notify(thumbnailer.channel(), 'junk')"
+    )
     await library.start("worker")
     answers = await asyncio.wait_for(asyncio.gather(*waiters), 45)
     assert [each.status for each in answers] == [200] * 19 + [404]
@@ -122,8 +128,11 @@ async def test_failure_icon_and_retry(serve, library):
     assert len(library.jobs()) == 3
 
 
-async def test_lookup_and_paging_show_only_what_may_be_viewed(serve, library):
-    api = await serve("--no-worker")
+@pytest.mark.parametrize("settings", [{}, {"access": "sql", "access_function": "public.can_view"}])
+async def test_lookup_and_paging_show_only_what_may_be_viewed(serve, library, settings):
+    library.sql("""CREATE FUNCTION public.can_view(text, text[]) RETURNS SETOF text LANGUAGE sql
+        AS 'SELECT id FROM unnest($2) id WHERE id::int % 100 = 0'""")
+    api = await serve("--no-worker", **settings)
     library.sql("""SELECT thumbnailer.register(
         n::text, CASE n % 100 WHEN 0 THEN 'owner' ELSE 'other' END, 'n', 'x')
         FROM generate_series(1, 2600) n""")
@@ -138,6 +147,40 @@ async def test_lookup_and_paging_show_only_what_may_be_viewed(serve, library):
             ids, cursor = ids + [each["id"] for each in page["documents"]], page["next"]
         assert ids == [str(n) for n in range(2600, 0, -100)]
     assert (await api("GET", "/v1/documents?state=failed")).data == {"documents": [], "next": None}
+
+
+async def test_listing_reads_only_the_subjects_documents_or_those_in_the_state(library):
+    library.sql("SELECT thumbnailer.submit(n::text, 'few', 'n', 'x') FROM generate_series(1, 3) n")
+    library.sql("""
+        INSERT INTO thumbnailer.documents (id, owner, name, state)
+          SELECT n, 'many', 'n', 'queued' FROM generate_series(4, 10000) n;
+        UPDATE thumbnailer.documents SET state = 'failed' WHERE id = '4';
+        INSERT INTO thumbnailer.grants
+          SELECT id, owner, position FROM thumbnailer.documents WHERE owner = 'many'""")
+    async with Pool(library.url, 1) as pool:
+        catalogue = Catalogue(pool, None, uses_grants=True)
+        for subject, state, ids in (
+            ("few", None, "321"),
+            ("few", "queued", "321"),
+            ("many", "failed", "4"),
+        ):
+            with mock.patch.object(pool, "fetch", wraps=pool.fetch) as fetch:
+                rows, after = await catalogue.page(subject, state, END, 50)
+            assert ([row["id"] for row in rows], after) == (list(ids), None)
+            assert fetch.call_count <= 3
+
+
+async def test_bloat_of_the_job_table_is_a_metric(serve, library):
+    library.sql("ALTER TABLE pgboss.job_common SET (autovacuum_enabled = false)")
+    library.sql("""INSERT INTO pgboss.job (name, priority)
+        SELECT 'thumbnail-render', n FROM generate_series(1, 1000) n""")
+    library.sql("DELETE FROM pgboss.job WHERE priority > 250")
+    dead = "SELECT n_dead_tup FROM pg_stat_user_tables WHERE relname = 'job_common'"
+    await eventually(lambda: library.value(dead))
+    api = await serve("--no-worker")
+    assert await api.metric("job_table_bloat_ratio") == 0.75
+    assert await api.metric("job_table_rows") == 250
+    assert await api.metric('job_table_bytes{part="table"}') > 100_000
 
 
 async def test_replacing_keeps_the_owner_and_grants_can_change(serve, library):
@@ -169,15 +212,17 @@ async def test_bad_input_names_its_field(serve, library):
             ("GET", f"/v1/documents?{it}={'9' * 19}", None, it)
             for it in ("state", "limit", "cursor")
         ),
-        *(("POST", "/v1/lookup", body, "body") for body in (b"", b"{", b"\xff", b"[" * 99999)),
+        *(
+            ("POST", "/v1/lookup", body, "body")
+            for body in (b"", b"{", b"\xff", b"[" * 99999, b"[]", rb'{"ids": ["\ud800"]}')
+        ),
         *(
             ("POST", "/v1/lookup", json.dumps(body), "ids")
             for body in (
-                [],
                 {},
                 {"ids": "a"},
                 {"ids": [1]},
-                {"ids": ["\ud800"]},
+                {"ids": ["\0"]},
                 {"ids": ["a"] * 201},
             )
         ),
@@ -192,21 +237,10 @@ async def test_bad_input_names_its_field(serve, library):
     assert library.status("a") is None
 
 
-async def raw_upload(api, library, length, *more_headers):
-    reader, writer = await asyncio.open_connection(*api.url[7:].split(":"))
-    headers = [f"Authorization: Bearer {library.token(manage=True)}", f"Content-Length: {length}"]
-    writer.write(
-        "\r\n".join(
-            ["PUT /v1/documents/a HTTP/1.1", "Host: x", *headers, *more_headers, "\r\n"]
-        ).encode()
-    )
-    return reader, writer
-
-
 async def test_size_limit_and_unfinished_uploads(serve, library):
     api = await serve("--no-worker", max_file_bytes="1MiB")
     for length, status in (2**20 + 1, b"413"), (2**20, b"100"):
-        reader, writer = await raw_upload(api, library, length, "Expect: 100-continue")
+        reader, writer = await api.raw_upload("a", length, "Expect: 100-continue")
         assert status in await reader.readline()
         writer.write(b"only the start")
         writer.close()
@@ -230,13 +264,10 @@ async def test_flood_of_uploads_neither_starves_reads_nor_sits_in_memory(serve, 
         flood = asyncio.gather(
             *(api("PUT", path_of("locked"), data=io.BytesIO(large)) for _ in range(12))
         )
-        await eventually(lambda: library.value("SELECT count(*) FROM pg_locks WHERE NOT granted"))
+        await eventually(lambda: library.value(ROLLBACKS) > 12)  # they are trying for the lock
         assert {(await api("GET", THUMBNAIL)).status for _ in range(20)} == {202}
     assert sorted(each.status for each in await flood) == [200] * 11 + [202]
-    assert (
-        library.value("SELECT content FROM thumbnailer.originals WHERE document_id = 'locked'")
-        == large
-    )
+    assert library.original("locked") == large
 
 
 @pytest.mark.parametrize("outage", ["stopped", "frozen"])
@@ -244,9 +275,7 @@ async def test_database_outage(serve, library, outage):
     api = await serve("--no-worker")
     library.submit("a")
     assert (await api("GET", THUMBNAIL)).status == 202
-    server = psutil.Process(
-        int((library.cluster._cluster / "postmaster.pid").read_text().split()[0])
-    )
+    server = psutil.Process(int((library.cluster.folder / "postmaster.pid").read_text().split()[0]))
     frozen = [server, *server.children()] if outage == "frozen" else []
     for process in frozen:
         process.suspend()

@@ -70,7 +70,7 @@ async def test_sign_in_filter_page_retry_and_delete(serve, library):
             await expect(page.locator(".card")).to_have_count(count)
         await expect(page.locator(".note")).to_contain_text("damaged")
 
-        library.sql("UPDATE thumbnailer.originals SET content = 'Mended'")
+        library.sql("UPDATE thumbnailer.original_pieces SET content = 'Mended'")
         await page.get_by_text("Retry").click()
         await expect(page.locator(".card")).to_have_attribute("data-state", "ready", timeout=30000)
         await page.get_by_text("Delete").click()

@@ -1,33 +1,29 @@
 """Nothing reaches a caller who may not see it."""
 
-import asyncio
 import json
 import time
 
-import jwt
 import openapi_spec_validator
 import pytest
-from aiohttp import web
-from aiohttp.test_utils import TestServer as LoopbackServer
-from cryptography.hazmat.primitives.asymmetric import rsa
 
 from tests.support.api import path_of
-from tests.support.installation import SECRET
+from tests.support.installation import SECRET, signed
 from tests.support.pictures import RED, swatch
-from tests.support.processes import ROOT
+from tests.support.processes import eventually
 from thumbnailer.access.tokens import InvalidToken, Tokens
-from thumbnailer.errors import Unavailable
+from thumbnailer.library.migrate import Migrate
 from thumbnailer.services import open_services
 from thumbnailer.settings import Settings
+from thumbnailer.web import openapi
 from thumbnailer.web.app import api_app
-from thumbnailer.web.operations import Operations
+from thumbnailer.web.connections import Connections
+from thumbnailer.web.monitoring import Monitoring
 
-DESCRIPTION = json.loads((ROOT / "thumbnailer/web/static/openapi.json").read_text())
+DESCRIPTION = openapi.description()
 OPERATIONS = {
     (method.upper(), path): operation
     for path, item in DESCRIPTION["paths"].items()
     for method, operation in item.items()
-    if method != "parameters"
 }
 # The status for: a stranger, a one-document link, a viewer, a manager who may view.
 # No token and a bad one get 401 everywhere.
@@ -46,13 +42,6 @@ RULES = """CREATE FUNCTION public.can_view(text, text[]) RETURNS SETOF text LANG
     AS 'SELECT document_id FROM thumbnailer.grants WHERE subject = $1'"""
 
 
-def signed(key=SECRET, algorithm="HS256", **changes):
-    claims = {"sub": "owner", "exp": time.time() + 600, "scope": "manage"} | changes
-    return jwt.encode(
-        {name: it for name, it in claims.items() if it is not None}, key, algorithm, {"kid": "k"}
-    )
-
-
 def visible(response):
     return (
         response.status,
@@ -64,9 +53,12 @@ def visible(response):
 async def test_description_matches_the_routes(library):
     openapi_spec_validator.validate(DESCRIPTION)
     settings = Settings(**library.settings)
-    async with open_services(library.url, settings, for_worker=False) as services:
+    async with open_services(library.url, settings, Migrate.NEVER) as services:
         app = api_app(
-            services, Tokens(settings, SECRET), Operations(services.jobs, None, None, None)
+            services,
+            Tokens(settings, SECRET),
+            Monitoring(services.jobs, None, None, None),
+            Connections(),
         )
     routes = {(route.method, route.resource.canonical) for route in app.router.routes()}
     assert {it for it in routes if it[0] != "HEAD" and "/static/" not in it[1]} == set(OPERATIONS)
@@ -132,7 +124,7 @@ async def test_tokens_never_reach_the_log(serve, library):
     library.submit("a")
     link = (await api("GET", path_of("a"))).data["link"]
     assert (await api("GET", link + "&wait=60", None)).status == 200
-    reader, writer = await asyncio.open_connection(*api.url[7:].split(":"))
+    reader, writer = await api.connect()
     writer.write(f"GET {link}\x01 HTTP/9 and nonsense\r\n\r\n".encode())
     assert b"400" in await reader.readline()
     writer.close()
@@ -180,37 +172,9 @@ async def test_remembered_token_still_expires():
     tokens, expiry = Tokens(Settings(), SECRET), int(time.time()) + 2
     token = signed(exp=expiry, scope="read manage")
     assert (await tokens.verify(token)).may_manage
-    await asyncio.sleep(expiry - time.time() + 0.05)
+    await eventually(lambda: time.time() > expiry)
     with pytest.raises(InvalidToken):
         await tokens.verify(token)
-
-
-async def test_key_set():
-    key, other_key = (rsa.generate_private_key(65537, 2048) for _ in range(2))
-    public = jwt.algorithms.RSAAlgorithm.to_jwk(key.public_key(), as_dict=True)
-
-    async def keys(_):
-        return web.json_response({"keys": [public | {"kid": "k"}]})
-
-    (app := web.Application()).router.add_get("/", keys)
-    good = {"iss": "issuer", "aud": "thumbnails"}
-    async with LoopbackServer(app) as issuer:
-        settings = Settings(
-            jwks_url=str(issuer.make_url("/")), jwt_issuer="issuer", jwt_audience="thumbnails"
-        )
-        tokens = Tokens(settings, SECRET)
-        for token in signed(key, "RS256", **good), tokens.issue("owner", 60, manage=False):
-            assert (await tokens.verify(token)).subject == "owner"
-        for token in [
-            signed(other_key, "RS256", **good),
-            signed(key, "RS256", **good | {"iss": "other"}),
-            signed(key, "RS256", **good | {"aud": None}),
-            signed(public["n"], **good),
-        ]:
-            with pytest.raises(InvalidToken):
-                await tokens.verify(token)
-    with pytest.raises(Unavailable):
-        await Tokens(settings, SECRET).verify(signed(key, "RS256", **good))
 
 
 @pytest.mark.parametrize(

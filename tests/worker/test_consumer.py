@@ -14,7 +14,7 @@ from pgboss_consumer import (
     Subscription,
     Timing,
     job_pool,
-    lane,
+    slot,
 )
 from tests.support.processes import eventually
 
@@ -87,7 +87,7 @@ async def test_stale_attempt_changes_nothing(blank, jobs, change):
     assert blank.jobs() == before
 
 
-async def test_backoff_doubles_up_to_its_cap_and_then_the_job_is_buried(blank, jobs):
+async def test_backoff_doubles_up_to_its_cap_and_then_the_job_is_a_dead_letter(blank, jobs):
     blank.submit("a")
     for least, most in (99, 200), (199, 300), (299, 300), (299, 300), (None, None):
         claim = await jobs.claim(QUEUE)
@@ -132,8 +132,8 @@ async def test_supervision_keeps_to_its_queue_and_to_pg_bosss_lock(blank, jobs):
     assert (blank.jobs("theirs"), blank.sql("TABLE pgboss.queue")) == (theirs, queues)
 
 
-async def test_a_minutes_job_is_offered_once(blank, jobs):
-    await asyncio.gather(*(jobs.offer("thumbnail-cleanup") for _ in range(6)))
+async def test_a_minutes_job_is_scheduled_once(blank, jobs):
+    await asyncio.gather(*(jobs.schedule("thumbnail-cleanup") for _ in range(6)))
     minutes = [job["created_on"].minute for job in blank.jobs("thumbnail-cleanup")]
     assert minutes and len(minutes) == len(set(minutes))
 
@@ -192,8 +192,8 @@ async def test_any_failure_of_a_handler_is_a_retry(blank, jobs, error):
     assert "private" not in str(blank.jobs())
 
 
-async def test_handler_that_ignores_its_deadline_shows_as_wedged(blank, jobs, monkeypatch):
-    monkeypatch.setattr(lane, "WEDGED_AFTER", 0.5)
+async def test_handler_that_ignores_its_deadline_shows_as_stuck(blank, jobs, monkeypatch):
+    monkeypatch.setattr(slot, "STUCK_AFTER", 0.5)
     freed = asyncio.Event()
 
     async def handler(_):
@@ -203,12 +203,12 @@ async def test_handler_that_ignores_its_deadline_shows_as_wedged(blank, jobs, mo
             await freed.wait()
 
     async with consuming(jobs, handler) as consumer:
-        assert not consumer.is_wedged
+        assert not consumer.is_stuck
         send(blank, "a", expire_seconds=1)
         blank.sql("SELECT pg_notify(%s, %s)", jobs.schema.channel, QUEUE)
-        await eventually(lambda: consumer.is_wedged)
+        await eventually(lambda: consumer.is_stuck)
         freed.set()
-        await eventually(lambda: not consumer.is_wedged)
+        await eventually(lambda: not consumer.is_stuck)
 
 
 async def test_cancel_is_not_lost_while_waiting_for_a_connection(blank):
@@ -220,7 +220,7 @@ async def test_cancel_is_not_lost_while_waiting_for_a_connection(blank):
         for turns in range(6):  # the loss needs the cancel to land on one turn of the loop
             async with pool.connection():
                 waiter = asyncio.create_task(use(pool))
-                await asyncio.sleep(0.01)
+                await asyncio.sleep(0)  # one turn of the loop, in which it joins the line
             for _ in range(turns):
                 await asyncio.sleep(0)
             waiter.cancel()

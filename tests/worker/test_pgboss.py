@@ -1,32 +1,13 @@
 """Beside real releases of pg-boss."""
 
-import json
-import subprocess
-from contextlib import contextmanager
-
 import pytest
 
+from tests.support.api import Api
 from tests.support.documents import slow_to_decode
-from tests.support.processes import NODE, ROOT, eventually
+from tests.support.pgboss import RELEASES, pg_boss
+from tests.support.processes import eventually
 
 RENDER, FAILED = "thumbnail-render", "thumbnail-failed"
-RELEASES = ["pg-boss-oldest", "pg-boss", "pg-boss-newest"]
-
-
-@contextmanager
-def pg_boss(release, installation, **options):
-    command = [NODE, ROOT / "tests/node/boss.js", release, installation.url, json.dumps(options)]
-    with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-    ) as node:
-
-        def call(*arguments):
-            print(json.dumps(arguments), file=node.stdin, flush=True)
-            return json.loads(node.stdout.readline())
-
-        assert call("errors") == []
-        yield call
-        assert call("errors") == []
 
 
 def send(boss, installation, id, content=b"Some words"):
@@ -36,7 +17,7 @@ def send(boss, installation, id, content=b"Some words"):
 
 @pytest.mark.parametrize("release", RELEASES)
 async def test_it_sends_and_reads_our_jobs_and_keeps_its_own(blank, release):
-    with pg_boss(release, blank) as boss:
+    with pg_boss(release, blank.url) as boss:
         boss("createQueue", "emails")
         boss("send", "emails", {"documentId": "good"})
         emails = blank.jobs("emails")
@@ -62,18 +43,19 @@ async def test_it_sends_and_reads_our_jobs_and_keeps_its_own(blank, release):
 
 @pytest.mark.parametrize("release", RELEASES)
 async def test_its_supervisor_ends_a_job_of_ours(blank, release):
-    with pg_boss(release, blank) as boss:
-        await blank.start("worker", monitor_interval=600, job_deadline=1, retry_limit=0)
+    with pg_boss(release, blank.url) as boss:
+        await blank.start("worker", monitor_interval=600, job_deadline=1, timeout=1, retry_limit=0)
         blank.submit("a", slow_to_decode())
         await eventually(lambda: boss("supervise", RENDER) or blank.jobs(FAILED))
         assert (await blank.settled("a"))["error_code"] == "timeout"
 
 
-async def test_it_accepts_the_schema_that_we_install_and_we_outlive_its_upgrade(library):
-    with pg_boss("pg-boss", library, migrate=False) as boss:
+async def test_it_accepts_the_schema_that_we_install_and_we_outlive_its_upgrade(library, client):
+    with pg_boss("pg-boss", library.url, migrate=False) as boss:
         assert boss("getQueue", RENDER)["policy"] == "singleton"
+        assert boss("detectSchemaDrift")["ok"]
     worker = await library.start("worker")
-    with pg_boss("pg-boss-newest", library) as boss:
+    with pg_boss("pg-boss-newest", library.url) as boss:
         library.submit("before")
         await library.reaches("before", "ready")
         boss("pauseQueue", RENDER)
@@ -86,14 +68,15 @@ async def test_it_accepts_the_schema_that_we_install_and_we_outlive_its_upgrade(
         )
         assert await worker.stop() == 0
         assert library.status("paused")["state"] == "queued"
-        await library.start("worker")
+        restarted = Api(await library.start("worker"), library, client)
+        assert "paused" in (await restarted.reports("queue"))["queue"]
         boss("resumeQueue", RENDER)
         await library.reaches("paused", "ready")
 
 
 async def test_a_sent_job_takes_the_place_of_a_backfills(library):
     library.sql("SELECT thumbnailer.register('a', 'o', 'n', 'x'), thumbnailer.enqueue_pending()")
-    with pg_boss("pg-boss", library) as boss:
+    with pg_boss("pg-boss", library.url) as boss:
         for _ in range(2):
             boss("send", RENDER, {"documentId": "a"}, {"singletonKey": "a"})
     worker = await library.start("worker")

@@ -19,10 +19,10 @@ CLEANUP = "INSERT INTO pgboss.job (name) VALUES ('thumbnail-cleanup') RETURNING 
 
 async def half_rendered(library, **settings):
     worker = await library.start("worker", **settings)
-    parser = await worker.freeze_renders()
+    decoder = await worker.freeze_renders()
     library.submit("a", swatch(RED))
     await library.reaches("a", "processing")
-    return worker, parser
+    return worker, decoder
 
 
 async def run_cleanup(library):
@@ -38,7 +38,7 @@ async def test_publishes_and_announces_without_logging_content(library):
         Image.frombytes("RGB", (1800, 1800), random.Random(1).randbytes(1800**2 * 3)), "PNG"
     )
     with library.connect(autocommit=True) as listener:
-        listener.execute("LISTEN thumbnailer")
+        library.listen(listener)
         library.submit("pdf", (SAMPLES / "report.pdf").read_bytes(), name="private name.pdf")
         library.submit("bad", b"%PDF-1.4 private words")
         library.submit("large", large)
@@ -54,7 +54,7 @@ async def test_publishes_and_announces_without_logging_content(library):
         3,
     )
     assert (bad["error_code"], bad["format"], bad["attempts"]) == ("corrupt", "pdf", 1)
-    assert library.value("SELECT count(*) FROM thumbnailer.originals") == 3
+    assert library.original("large") == large
     assert await worker.stop() == 0
     assert {"job_id", "document_id"} <= set(worker.events("published")[0])
     assert (
@@ -75,9 +75,9 @@ async def test_publishes_and_announces_without_logging_content(library):
     ids=["deleted", "id reused", "cancelled", "past its deadline", "claimed again", "revoked"],
 )
 async def test_nothing_stale_is_published(library, change):
-    worker, parser = await half_rendered(library, **SLOW_HEARTBEAT, monitor_interval=600)
+    worker, decoder = await half_rendered(library, **SLOW_HEARTBEAT, monitor_interval=600)
     library.sql(change)
-    parser.resume()
+    decoder.resume()
     await eventually(lambda: worker.events("claim lost") or worker.events("render failed"))
     assert library.thumbnail("a") is None
     if "revoke" in change:
@@ -86,25 +86,25 @@ async def test_nothing_stale_is_published(library, change):
 
 @pytest.mark.parametrize("is_cancel_lost", [False, True])
 async def test_replaced_document_ends_with_its_newest_content(library, is_cancel_lost):
-    worker, parser = await half_rendered(library, **SLOW_HEARTBEAT)
+    worker, decoder = await half_rendered(library, **SLOW_HEARTBEAT)
     with library.connect() as application:
         application.execute("SELECT thumbnailer.submit('a', 'owner', 'n', %s)", [swatch(BLUE)])
         if is_cancel_lost:
             application.execute("UPDATE pgboss.job SET state = 'active' WHERE state = 'cancelled'")
-    parser.resume()
+    decoder.resume()
     await library.reaches("a", "ready")
     assert is_near(colour_at(library.thumbnail("a")), BLUE)
     assert len(await eventually(lambda: worker.events("published"))) == 1
 
 
 async def test_lost_claim_ends_the_render(library):
-    _, parser = await half_rendered(library, heartbeat_interval=0.2)
+    _, decoder = await half_rendered(library, heartbeat_interval=0.2)
     library.sql("SELECT thumbnailer.remove('a')")
-    await eventually(lambda: not is_running(parser))
+    await eventually(lambda: not is_running(decoder))
 
 
 async def test_deadline_ends_the_render_and_in_the_end_the_job(library):
-    await library.start("worker", job_deadline=1, retry_limit=1)
+    await library.start("worker", job_deadline=1, timeout=1, retry_limit=1)
     library.submit("a", slow_to_decode())
     status = await library.settled("a")
     assert (status["error_code"], status["attempts"]) == ("timeout", 2)
@@ -124,24 +124,15 @@ async def test_timeout_is_retried_once_and_a_crash_too(library):
 
 
 async def test_deadlock_at_publication_is_retried_without_rendering_again(library):
-    worker, parser = await half_rendered(library, **SLOW_HEARTBEAT)
+    worker, decoder = await half_rendered(library, **SLOW_HEARTBEAT)
     with library.connect() as rival:
         rival.execute("SET deadlock_timeout = '60s'")  # so that the worker is the one to yield
         rival.execute("SELECT FROM pgboss.job WHERE name = 'thumbnail-render' FOR UPDATE")
-        parser.resume()
-        await eventually(lambda: library.value("SELECT count(*) FROM pg_locks WHERE NOT granted"))
+        decoder.resume()
+        await library.has_a_waiter()
         rival.execute("SELECT FROM thumbnailer.documents FOR UPDATE")
     assert (await library.reaches("a", "ready"))["attempts"] == 1
-    assert "Deadlock" in worker.events("transaction will be retried")[0]["error"]
-
-
-async def test_locked_document_does_not_stall_the_others(library):
-    library.submit("locked"), library.submit("free")
-    with library.connect() as application:
-        application.execute("SELECT thumbnailer.grant_view('locked', 'friend')")
-        await library.start("worker", retry_limit=0)
-        await library.reaches("free", "ready")
-    await library.reaches("locked", "ready")
+    assert "Deadlock" in worker.events("transaction will be retried")[0]["cause"]
 
 
 async def test_no_payload_stops_a_queue(library):
@@ -207,11 +198,11 @@ async def test_dead_letter_of_an_older_job_changes_nothing(library):
 
 
 async def test_sigterm_finishes_the_running_job_and_takes_no_other(library):
-    worker, parser = await half_rendered(library)
+    worker, decoder = await half_rendered(library)
     library.submit("b")
     worker.process.terminate()
     await eventually(lambda: worker.events("stopping"))
-    parser.resume()
+    decoder.resume()
     assert await worker.stop() == 0
     assert [library.status(id)["state"] for id in "ab"] == ["ready", "queued"]
 
@@ -232,9 +223,9 @@ async def test_what_cannot_finish_goes_back_at_no_cost(library):
 
 
 async def test_database_restart_in_mid_render(library):
-    _, parser = await half_rendered(library)
+    _, decoder = await half_rendered(library)
     library.cluster.stop("immediate")
-    parser.resume()
+    decoder.resume()
     library.cluster.start()
     library.submit("b")
     assert [(await library.reaches(id, "ready"))["attempts"] for id in "ab"] == [1, 1]
@@ -245,6 +236,7 @@ async def test_database_restart_in_mid_render(library):
     [
         ({"browser_path": "/bin/false"}, "Chromium"),
         ({"heartbeat_timeout": 5}, "THUMBNAILER_HEARTBEAT_TIMEOUT"),
+        ({"timeout": 181}, "THUMBNAILER_JOB_DEADLINE"),
         ({"access": "sql"}, "THUMBNAILER_ACCESS_FUNCTION"),
         ({"access": "sql", "access_function": "app.absent"}, "THUMBNAILER_ACCESS_FUNCTION"),
         ({"access_function": "app.can_view"}, "THUMBNAILER_ACCESS=sql"),

@@ -1,8 +1,10 @@
+import asyncio
 import re
-from collections.abc import Awaitable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import grpc
+import structlog
 from authzed.api import v1
 from authzed.api.v1.permission_service_pb2_grpc import PermissionsServiceStub
 
@@ -15,12 +17,16 @@ MAX_ID_LENGTH = 1024
 NEEDS_ESCAPE = re.compile(rb"[^A-Za-z0-9/_|+-]")
 HAS_PERMISSION = v1.CheckPermissionResponse.PERMISSIONSHIP_HAS_PERMISSION
 FULLY_CONSISTENT = v1.Consistency(fully_consistent=True)
-# gRPC's default backs off for up to two minutes after an outage.
 CHANNEL_OPTIONS = [
+    # Or a new channel would share the connection of the one that it replaces.
+    ("grpc.use_local_subchannel_pool", 1),
+    # The default backs off for up to two minutes after an outage.
     ("grpc.initial_reconnect_backoff_ms", 200),
     ("grpc.max_reconnect_backoff_ms", 1000),
 ]
 MISCONFIGURED = ("FAILED_PRECONDITION", "INVALID_ARGUMENT", "UNAUTHENTICATED", "PERMISSION_DENIED")
+
+log = structlog.get_logger()
 
 
 def object_id(id: str) -> str:
@@ -33,15 +39,9 @@ class SpiceDBAccess:
         assert settings.spicedb_endpoint and settings.spicedb_token
         self._settings = settings
         self._metadata = [("authorization", f"Bearer {settings.spicedb_token.get_secret_value()}")]
-        # The client's own constructors offer no channel that is both plain text and async.
-        self._channel = (
-            grpc.aio.secure_channel(
-                settings.spicedb_endpoint, grpc.ssl_channel_credentials(), CHANNEL_OPTIONS
-            )
-            if settings.spicedb_tls
-            else grpc.aio.insecure_channel(settings.spicedb_endpoint, CHANNEL_OPTIONS)
-        )
-        self._client: Any = PermissionsServiceStub(self._channel)
+        self._endpoint = settings.spicedb_endpoint
+        self._closing: set[asyncio.Task[None]] = set()
+        self._open_channel()
 
     async def viewable(
         self, subject: str, ids: Sequence[str], connection: Connection | None = None
@@ -52,7 +52,7 @@ class SpiceDBAccess:
         try:
             allowed = await self._allowed(object_id(subject), list(asked))
         except grpc.aio.AioRpcError as error:
-            raise _unavailable(error) from None
+            raise _unavailable(error.code().name) from None
         return {asked[encoded] for encoded in allowed}
 
     async def check(self) -> None:
@@ -64,27 +64,50 @@ class SpiceDBAccess:
                     f"SpiceDB answers {error.code().name}. Check THUMBNAILER_SPICEDB_TOKEN, "
                     "_RESOURCE_TYPE, _SUBJECT_TYPE and _PERMISSION."
                 ) from None
-            raise _unavailable(error) from None
+            raise _unavailable(error.code().name) from None
 
     async def close(self) -> None:
-        await self._channel.close(None)
+        await asyncio.gather(self._channel.close(None), *self._closing)
+
+    def _open_channel(self) -> None:
+        # The client's own constructors offer no channel that is both plain text and async.
+        self._channel = (
+            grpc.aio.secure_channel(self._endpoint, grpc.ssl_channel_credentials(), CHANNEL_OPTIONS)
+            if self._settings.spicedb_tls
+            else grpc.aio.insecure_channel(self._endpoint, CHANNEL_OPTIONS)
+        )
+        self._client: Any = PermissionsServiceStub(self._channel)
 
     async def _allowed(self, subject: str, resources: list[str]) -> list[str]:
-        questions = [self._question(subject, resource) for resource in resources]
-        if len(questions) == 1:
-            single = v1.CheckPermissionRequest(consistency=FULLY_CONSISTENT, **questions[0])
+        if len(resources) == 1:
+            question = self._question(subject, resources[0])
+            single = v1.CheckPermissionRequest(consistency=FULLY_CONSISTENT, **question)
             answer = await self._call(self._client.CheckPermission, single)
             return resources if answer.permissionship == HAS_PERMISSION else []
-        items = [v1.CheckBulkPermissionsRequestItem(**question) for question in questions]
+        items = [
+            v1.CheckBulkPermissionsRequestItem(**self._question(subject, it)) for it in resources
+        ]
         bulk = v1.CheckBulkPermissionsRequest(consistency=FULLY_CONSISTENT, items=items)
         pairs = (await self._call(self._client.CheckBulkPermissions, bulk)).pairs
-        if any(pair.HasField("error") for pair in pairs):
-            raise Unavailable("Permissions cannot be checked: SpiceDB failed for some documents.")
-        return [
-            pair.request.resource.object_id
-            for pair in pairs
-            if pair.item.permissionship == HAS_PERMISSION
-        ]
+        answers = {pair.request.resource.object_id: pair for pair in pairs}
+        allowed = [id for id, pair in answers.items() if pair.item.permissionship == HAS_PERMISSION]
+        # SpiceDB gives one item's error to all that it checked along with it, so ask for each.
+        failed = [id for id, pair in answers.items() if pair.HasField("error")]
+        errors: list[grpc.aio.AioRpcError] = []
+
+        async def ask_alone(resource: str) -> None:
+            try:
+                allowed.extend(await self._allowed(subject, [resource]))
+            except grpc.aio.AioRpcError as error:
+                errors.append(error)
+
+        await asyncio.gather(*map(ask_alone, failed))
+        if len(errors) == len(resources):
+            raise errors[0]
+        if errors:
+            cause = errors[0].code().name
+            log.warning("documents hidden, as SpiceDB failed", count=len(errors), cause=cause)
+        return allowed
 
     def _question(self, subject: str, resource: str) -> dict[str, Any]:
         settings = self._settings
@@ -97,11 +120,18 @@ class SpiceDBAccess:
             ),
         }
 
-    def _call(self, method: Any, request: object) -> Awaitable[Any]:
-        timeout = self._settings.access_timeout
-        call: Awaitable[Any] = method(request, timeout=timeout, metadata=self._metadata)
-        return call
+    async def _call(self, method: Any, request: object) -> Any:
+        channel, timeout = self._channel, self._settings.access_timeout
+        try:
+            return await method(request, timeout=timeout, metadata=self._metadata)
+        except grpc.aio.AioRpcError as error:
+            # The connection may have gone silent, and servers punish frequent keepalive pings.
+            if error.code() is grpc.StatusCode.DEADLINE_EXCEEDED and channel is self._channel:
+                self._open_channel()
+                self._closing.add(closing := asyncio.create_task(channel.close(timeout)))
+                closing.add_done_callback(self._closing.remove)
+            raise
 
 
-def _unavailable(error: grpc.aio.AioRpcError) -> Unavailable:
-    return Unavailable(f"Permissions cannot be checked: SpiceDB is {error.code().name}.")
+def _unavailable(status: str) -> Unavailable:
+    return Unavailable(f"Permissions cannot be checked: SpiceDB answers {status}.")

@@ -1,16 +1,19 @@
 """Access rules that live in PostgreSQL."""
 
+import asyncio
 from collections.abc import Sequence
 
 import psycopg
 
 from pgboss_consumer import describe
-from pgboss_consumer.database import Connection, Pool
+from pgboss_consumer.database import Connection, Pool, Row, fetch_all
 
 from ..database.checks import require_function
 from ..errors import Unavailable
 
 CONFLICTS = (psycopg.errors.DeadlockDetected, psycopg.errors.LockNotAvailable)
+# For the server to act on a cancel, before its connection is taken for dead.
+CANCEL_GRACE = 1
 
 
 class GrantsAccess:
@@ -30,13 +33,20 @@ class GrantsAccess:
         parameters = {"subject": subject, "ids": list(ids)}
         try:
             if connection:
-                rows = await (await connection.execute(self._query, parameters)).fetchall()
+                rows = await self._ask_in_transaction(connection, parameters)
             else:
-                rows = await self._pool.fetch(self._query, parameters, self._timeout)
+                async with self._pool.connection(self._timeout + CANCEL_GRACE) as own:
+                    rows = await self._ask(own, parameters)
+        except TimeoutError:
+            message = f"Permissions cannot be checked: no answer in {self._timeout:g} s."
+            raise Unavailable(message) from None
         except psycopg.Error as error:
-            if connection and (connection.broken or isinstance(error, CONFLICTS)):
+            if connection and (connection.closed or isinstance(error, CONFLICTS)):
                 raise  # the caller's transaction failed, and it can run that again
-            raise Unavailable(f"Permissions cannot be checked: {describe(error)}.") from None
+            # A client's error names the server, which is not for callers of the API.
+            reason = describe(error) if error.sqlstate else "the database is not available"
+            message = f"Permissions cannot be checked: {reason}."
+            raise Unavailable(message, cause=describe(error)) from None
         return {row["id"] for row in rows} & set(ids)
 
     async def check(self) -> None:
@@ -44,6 +54,13 @@ class GrantsAccess:
 
     async def close(self) -> None:
         """The pool is not ours to close."""
+
+    async def _ask(self, connection: Connection, parameters: Row) -> list[Row]:
+        async with asyncio.timeout(self._timeout):
+            return await fetch_all(connection, self._query, parameters)
+
+    async def _ask_in_transaction(self, connection: Connection, parameters: Row) -> list[Row]:
+        return await self._ask(connection, parameters)
 
 
 class FunctionAccess(GrantsAccess):
@@ -58,3 +75,7 @@ class FunctionAccess(GrantsAccess):
         signature = f"{self._function}(text, text[])"
         await require_function(self._pool, signature, "THUMBNAILER_ACCESS_FUNCTION")
         await super().check()
+
+    async def _ask_in_transaction(self, connection: Connection, parameters: Row) -> list[Row]:
+        async with connection.transaction():  # a savepoint: the caller can then record a failure
+            return await self._ask(connection, parameters)

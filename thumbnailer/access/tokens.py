@@ -1,6 +1,5 @@
 """Who is asking: callers' tokens, and the narrower ones in thumbnail links."""
 
-import asyncio
 import hmac
 import time
 from dataclasses import dataclass
@@ -8,22 +7,23 @@ from typing import Any
 
 import jwt
 
-from ..errors import Unavailable
+from ..errors import ThumbnailerError
 from ..identifiers import is_identifier
 from ..settings import Settings
+from .key_set import KeySet
 
 LINK_AUDIENCE = "thumbnailer:link"
 KEY_SET_ALGORITHMS = (
     *("RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA"),
 )
-KEY_SET_TIMEOUT = 3
 # A grid sends one token with every request, and checking a signature costs more than the rest.
 REMEMBER_SECONDS = 60
 REMEMBER_COUNT = 10_000
 
 
-class InvalidToken(Exception):
-    pass
+class InvalidToken(ThumbnailerError):
+    def __init__(self, cause: str) -> None:
+        super().__init__("unauthorized", "The token is invalid or has expired.", cause=cause)
 
 
 @dataclass(frozen=True)
@@ -39,9 +39,7 @@ class Tokens:
         self._settings = settings
         self._secret = secret
         self._link_key = hmac.digest(secret.encode(), LINK_AUDIENCE.encode(), "sha256")
-        self._key_set = settings.jwks_url and jwt.PyJWKClient(
-            settings.jwks_url, timeout=KEY_SET_TIMEOUT
-        )
+        self._key_set = KeySet(settings.jwks_url) if settings.jwks_url else None
         self._remembered: dict[tuple[str, bool], tuple[Caller, float]] = {}
 
     def issue(self, subject: str, lifetime: int, *, manage: bool) -> str:
@@ -67,10 +65,10 @@ class Tokens:
             return caller
         try:
             claims = self._link_claims(token) if is_link else await self._claims(token)
-        except (jwt.PyJWTError, ValueError, TypeError, OverflowError, RecursionError):
-            raise InvalidToken from None
+        except (jwt.PyJWTError, ValueError, TypeError, OverflowError, RecursionError) as error:
+            raise InvalidToken(type(error).__name__) from None
         if not is_identifier(claims["sub"]):
-            raise InvalidToken
+            raise InvalidToken("`sub` is not 1 to 255 characters")
         scope = claims.get("scope")
         scopes = (
             scope.split() if isinstance(scope, str) else scope if isinstance(scope, list) else []
@@ -90,13 +88,13 @@ class Tokens:
         )
 
     async def _claims(self, token: str) -> dict[str, Any]:
-        algorithm = jwt.get_unverified_header(token).get("alg")
+        header = jwt.get_unverified_header(token)
+        algorithm = header.get("alg")
         key: Any = self._secret
         if self._key_set and algorithm in KEY_SET_ALGORITHMS:
-            try:
-                key = (await asyncio.to_thread(self._key_set.get_signing_key_from_jwt, token)).key
-            except (jwt.PyJWKClientConnectionError, OSError):
-                raise Unavailable("The signing keys cannot be fetched.") from None
+            if not (found := await self._key_set.find(header.get("kid"))):
+                raise InvalidToken("THUMBNAILER_JWKS_URL has no key with its `kid`")
+            key = found.key
         else:
             algorithm = "HS256"
         return jwt.decode(

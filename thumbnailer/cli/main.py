@@ -102,9 +102,9 @@ def worker(port: Port = None) -> None:
 @app.command()
 def migrate() -> None:
     """Bring the database up to date."""
-    from . import upkeep
+    from . import admin
 
-    upkeep.run(upkeep.migrate)
+    admin.run(admin.migrate)
 
 
 @app.command()
@@ -128,9 +128,9 @@ def status(
     as_json: AsJson = False,
 ) -> None:
     """Show documents by state, failures by code and format, and the queue."""
-    from . import upkeep
+    from . import admin
 
-    upkeep.run(partial(upkeep.status, id=id, code=code, as_json=as_json))
+    admin.run(partial(admin.status, id=id, code=code, as_json=as_json))
 
 
 @app.command()
@@ -140,14 +140,14 @@ def retry(
     failed: Annotated[bool, Option("--failed", "--all", help="All that failed.")] = False,
     outdated: Annotated[bool, Option("--outdated", help="All by an older renderer.")] = False,
 ) -> None:
-    """Draw documents again."""
-    from . import upkeep
+    """Draw documents again, or move waiting ones ahead of a backfill."""
+    from . import admin
 
     if not (ids or code or failed or outdated):
         refuse("Give ids, --code, --failed or --outdated.")
     for id in ids or []:
         _identifier(id)
-    upkeep.run(partial(upkeep.retry, ids=ids or [], code=code, failed=failed, outdated=outdated))
+    admin.run(partial(admin.retry, ids=ids or [], code=code, failed=failed, outdated=outdated))
 
 
 @app.command("import")
@@ -155,7 +155,7 @@ def import_(
     prefix: Annotated[str, Argument(help="A folder in the store, or `.` for all of it.")],
     owner: Annotated[str, Option(help="The owner of new documents.", callback=_identifier)],
 ) -> None:
-    """Queue every file under a prefix of THUMBNAILER_SOURCE_STORE."""
-    from . import upkeep
+    """Queue every file under a prefix of THUMBNAILER_SOURCE_STORE, and mark the vanished."""
+    from . import admin
 
-    upkeep.run(partial(upkeep.import_prefix, prefix=prefix, owner=owner))
+    admin.run(partial(admin.import_prefix, prefix=prefix, owner=owner))

@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import typer
 
-from ..errors import ConfigurationError
+from ..errors import ConfigurationError, ThumbnailerError
 from ..render import SetupError
 from ..settings import Settings, load_settings
 
@@ -45,6 +45,8 @@ def run(command: Coroutine[None, None, int | None]) -> NoReturn:
 
 
 def refuse(reason: object) -> NoReturn:
+    if isinstance(reason, ThumbnailerError):
+        reason = reason.explained
     print(f"thumbnailer: {reason}", file=sys.stderr)
     raise typer.Exit(BAD_USAGE)
 

@@ -13,10 +13,12 @@ from aiohttp import web
 
 from ..access.tokens import Tokens
 from ..errors import ConfigurationError
+from ..library.migrate import Migrate
 from ..services import open_services
 from ..settings import Settings
-from ..web.app import api_app, operations_app
-from ..web.operations import Operations
+from ..web.app import api_app, monitoring_app
+from ..web.connections import Connections
+from ..web.monitoring import Monitoring
 from ..worker.worker import Worker
 
 API_PORT, WORKER_PORT = 8080, 8081
@@ -31,37 +33,45 @@ log = structlog.get_logger()
 async def run_service(
     url: str, settings: Settings, tokens: Tokens | None, *, with_worker: bool
 ) -> None:
-    """Serve the API if there are `tokens`, or else only the routes for operations."""
+    """Serve the API if there are `tokens`, or else only the routes for monitoring."""
+    if with_worker:
+        settings.check_for_worker()
     stop = asyncio.Event()
     async with AsyncExitStack() as stack:
         listener = stack.enter_context(_bind(settings, is_api=tokens is not None))
         services = await stack.enter_async_context(
-            open_services(url, settings, for_worker=with_worker)
+            open_services(url, settings, Migrate.ALWAYS, set_queues=with_worker)
         )
         await services.reject_misconfiguration()
         if worker := Worker(services) if with_worker else None:
             stack.push_async_callback(worker.close)
             await worker.start()
-        operations = Operations(
+        monitoring = Monitoring(
             services.jobs,
-            problems=lambda: (
-                services.problems(with_store=False) if tokens or not worker else worker.problems()
-            ),
-            is_wedged=lambda: bool(worker and worker.is_wedged),
+            problems=(worker or services).problems,
+            is_stuck=lambda: bool(worker and worker.is_stuck),
             stopping=stop,
         )
-        app = api_app(services, tokens, operations) if tokens else operations_app(operations)
+        connections = Connections()
+        if tokens:
+            app = api_app(services, tokens, monitoring, connections)
+        else:
+            app = monitoring_app(monitoring, connections)
         # No access log: a thumbnail's URL holds a token.
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=settings.drain_timeout)
         await runner.setup()
-        await web.SockSite(runner, listener).start()
+        assert runner.server
         _stop_on_signals(stop, settings.drain_timeout + EXIT_GRACE)
         _announce(listener, settings, tokens)
         async with asyncio.TaskGroup() as group:
+            accepting = group.create_task(connections.accept(listener, runner.server))
             working = group.create_task(worker.run(stop) if worker else stop.wait())
             await stop.wait()
             if not tokens:  # a draining worker still answers its health check
                 await asyncio.wait([working])
+            accepting.cancel()
+            await asyncio.wait([accepting])
+            listener.close()
             await runner.cleanup()
 
 
@@ -69,7 +79,7 @@ def _bind(settings: Settings, *, is_api: bool) -> socket.socket:
     port = settings.port if settings.port is not None else API_PORT if is_api else WORKER_PORT
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:
-        return socket.create_server((settings.host, port), family=family)
+        return socket.create_server((settings.host, port), family=family, backlog=socket.SOMAXCONN)
     except OSError as error:
         if error.errno == errno.EADDRINUSE and settings.port is None and not is_api:
             return socket.create_server((settings.host, 0), family=family)  # a second worker

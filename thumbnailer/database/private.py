@@ -24,14 +24,14 @@ class PrivateCluster:
     def __init__(self, data_dir: Path) -> None:
         self._data_dir = data_dir.absolute()
         # Only its owner can enter this folder, and that is all the authentication there is.
-        self._home = self._data_dir / "postgres"
-        self._cluster = self._home / "cluster"
-        self.url = f"postgresql://{ROLE}@localhost:5432/postgres?host={quote(str(self._home))}"
+        self.home = self._data_dir / "postgres"
+        self.folder = self.home / "cluster"
+        self.url = f"postgresql://{ROLE}@localhost:5432/postgres?host={quote(str(self.home))}"
 
     @contextmanager
     def in_use(self) -> Iterator[str]:
         """Yield the URL. The first command in starts the server, and the last one out stops it."""
-        if len(os.fsencode(self._home / SOCKET_NAME)) > MAX_SOCKET_PATH:
+        if len(os.fsencode(self.home / SOCKET_NAME)) > MAX_SOCKET_PATH:
             raise ConfigurationError("THUMBNAILER_DATA_DIR is too long a path for a Unix socket.")
         with self._lock_file("users") as users:
             with self._lock_file("control") as control:
@@ -47,15 +47,26 @@ class PrivateCluster:
                     self.stop()
 
     def start(self) -> None:
-        if not self._cluster.exists():
+        if not self.folder.exists():
             self._create()
         if not self._is_running():
-            log = self._home / "server.log"
-            self._run("pg_ctl", "start", "--wait", "--timeout=300", "-D", self._cluster, "-l", log)
+            log = self.home / "server.log"
+            self._run("pg_ctl", "start", "--wait", "--timeout=300", "-D", self.folder, "-l", log)
 
     def stop(self, mode: str = "fast") -> None:
         if self._is_running():
-            self._run("pg_ctl", "stop", "--wait", "--mode", mode, "-D", self._cluster)
+            self._run("pg_ctl", "stop", "--wait", "--mode", mode, "-D", self.folder)
+
+    def find_program(self, program: str) -> str:
+        """The newest PostgreSQL's, or those of the version that made our cluster."""
+        stamp = self.folder / "PG_VERSION"
+        version = stamp.read_text().strip() if stamp.exists() else "[1-9][0-9]"
+        for pattern in INSTALL_FOLDERS:
+            if found := sorted(Path("/").glob(f"{pattern.format(version)}/{program}")):
+                return str(found[-1])
+        if on_path := shutil.which(program):
+            return on_path
+        raise ConfigurationError("Install PostgreSQL, or set THUMBNAILER_DATABASE_URL.")
 
     def _lock_file(self, name: str) -> IO[str]:
         try:
@@ -67,28 +78,28 @@ class PrivateCluster:
 
     def _is_running(self) -> bool:
         with socket.socket(socket.AF_UNIX) as probe:
-            return probe.connect_ex(str(self._home / SOCKET_NAME)) == 0
+            return probe.connect_ex(str(self.home / SOCKET_NAME)) == 0
 
     def _create(self) -> None:
-        self._home.mkdir(mode=0o700, exist_ok=True)
+        self.home.mkdir(mode=0o700, exist_ok=True)
         if os.geteuid() == 0:
             with suppress(KeyError):
                 account = pwd.getpwnam("postgres")
                 enter = ["test", "-x", str(self._data_dir)]
                 if subprocess.call(enter, user=account.pw_uid, group=account.pw_gid) == 0:
-                    os.chown(self._home, account.pw_uid, account.pw_gid)
+                    os.chown(self.home, account.pw_uid, account.pw_gid)
         # Under another name until it is whole, so that an interrupted start can be repeated.
-        unfinished = self._home / "unfinished"
+        unfinished = self.home / "unfinished"
         shutil.rmtree(unfinished, ignore_errors=True)
         self._run("initdb", "-U", ROLE, "--auth=trust", "-E", "UTF8", "--no-locale", unfinished)
-        folder = str(self._home).replace('"', '""').replace("\\", "\\\\").replace("'", "''")
+        folder = str(self.home).replace('"', '""').replace("\\", "\\\\").replace("'", "''")
         with open(unfinished / "postgresql.conf", "a") as settings:
             settings.write(f"listen_addresses = ''\nunix_socket_directories = '\"{folder}\"'\n")
-        unfinished.rename(self._cluster)
+        unfinished.rename(self.folder)
 
     def _run(self, program: str, *arguments: str | Path) -> None:
-        owner = self._home.stat()
-        command = [self._find(program), *map(str, arguments)]
+        owner = self.home.stat()
+        command = [self.find_program(program), *map(str, arguments)]
         if owner.st_uid == 0:
             # PostgreSQL refuses root, and only root can reach this folder: show it another id.
             command = ["unshare", "--map-user=65534", "--map-group=65534", *command]
@@ -108,19 +119,8 @@ class PrivateCluster:
         if result.returncode:
             raise ConfigurationError(
                 f"The private PostgreSQL failed ({result.stderr.strip()}). "
-                f"Its log is {self._home / 'server.log'}."
+                f"Its log is {self.home / 'server.log'}."
             )
-
-    def _find(self, program: str) -> str:
-        """The newest PostgreSQL's, or those of the version that made our cluster."""
-        stamp = self._cluster / "PG_VERSION"
-        version = stamp.read_text().strip() if stamp.exists() else "[1-9][0-9]"
-        for pattern in INSTALL_FOLDERS:
-            if found := sorted(Path("/").glob(f"{pattern.format(version)}/{program}")):
-                return str(found[-1])
-        if on_path := shutil.which(program):
-            return on_path
-        raise ConfigurationError("Install PostgreSQL, or set THUMBNAILER_DATABASE_URL.")
 
 
 def _owner_only(path: str, flags: int) -> int:

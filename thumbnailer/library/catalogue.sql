@@ -20,3 +20,8 @@ WHERE id = ANY (%(ids)s::text[]) AND {visible}
 SELECT id, position FROM thumbnailer.documents
 WHERE position < %(before)s::bigint AND {in_state}
 ORDER BY position DESC LIMIT %(limit)s
+
+-- name: newest_granted
+SELECT document_id AS id, document_position AS position FROM thumbnailer.grants
+WHERE subject = %(subject)s::text AND document_position < %(before)s::bigint
+ORDER BY document_position DESC LIMIT %(limit)s

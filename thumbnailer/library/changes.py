@@ -1,75 +1,148 @@
-"""The SQL functions that applications call, as the API calls them."""
+"""Changes to one document, for the API and the commands."""
 
-import os
-from typing import IO, Literal
+import asyncio
+import hashlib
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import TypeVar
 
-from pgboss_consumer.database import Connection, Pool
+from psycopg.errors import LockNotAvailable
 
-CHUNK_BYTES = 2 * 2**20
-SHORT_TIMEOUT = 5
+from pgboss_consumer.database import Connection, Pool, Row, fetch_all, load_queries
+from pgboss_consumer.database.pool import HOLD_TIMEOUT
+
+from ..errors import Unavailable
+from .catalogue import State
+from .temporary import TemporaryCopy
+
+Result = TypeVar("Result")
+Precondition = Callable[[datetime | None], None]
+"""Raises to refuse a change. It gets the time of the content, or None if there is no document."""
+
+QUERIES = load_queries(Path(__file__).with_name("changes.sql"))
+PIECE_BYTES = 2**20
 UPLOAD_TIMEOUT = 120
+LOCK_WAIT = 10
+MAX_LOCK_PAUSE = 0.5
 
-# Left out, the owner and name stay as they are; a new document gets the caller and its id.
-SUBMIT = """
-SELECT thumbnailer.submit(
-  %(id)s, coalesce(%(owner)s, owner, %(caller)s), coalesce(%(name)s, name, %(id)s),
-  content => {content}, source_key => %(source_key)s, source_version => %(source_version)s
-) AS changed
-FROM (SELECT) once LEFT JOIN thumbnailer.documents ON id = %(id)s::text
-"""
-STAGE = """
-CREATE TEMPORARY TABLE upload (number serial, chunk bytea) ON COMMIT DROP;
-ALTER TABLE upload ALTER chunk SET STORAGE EXTERNAL
-"""
-STAGED = "(SELECT string_agg(chunk, '' ORDER BY number) FROM pg_temp.upload)"
-STATE = "SELECT state FROM thumbnailer.documents WHERE id = %s"
+
+class DocumentLocked(Unavailable):
+    def __init__(self) -> None:
+        super().__init__("An open transaction holds this document. Try again when it has ended.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Submission:
+    """An owner or name left out stays as it is; a new document gets the caller and its id."""
+
+    id: str
+    caller: str
+    owner: str | None
+    name: str | None
+    source_key: str | None
+    source_version: str | None
 
 
 class Changes:
-    def __init__(self, pool: Pool) -> None:
+    def __init__(self, pool: Pool, lock_wait: float = LOCK_WAIT) -> None:
         self._pool = pool
+        self._lock_wait = lock_wait
 
     async def submit(
-        self, fields: dict[str, str | None], file: IO[bytes] | None
-    ) -> tuple[bool, str]:
+        self, submission: Submission, content: TemporaryCopy | None, precondition: Precondition
+    ) -> tuple[bool, State]:
         """Return whether anything changed, and the document's state."""
-        is_large = file is not None and file.seek(0, os.SEEK_END) > CHUNK_BYTES
-        async with self._pool.transaction(
-            UPLOAD_TIMEOUT if is_large else SHORT_TIMEOUT
-        ) as connection:
-            if file:
-                file.seek(0)
-            if file and is_large:
-                await _stage(connection, file)
-            content = file.read() if file else None
-            query = SUBMIT.format(content=STAGED if is_large else "%(content)s")
-            [result] = await (
-                await connection.execute(query, {**fields, "content": content})
-            ).fetchall()
-            [document] = await (await connection.execute(STATE, [fields["id"]])).fetchall()
-        return result["changed"], document["state"]
+        id = submission.id
+        digest = await asyncio.to_thread(_sha256, content) if content else None
 
-    async def retry(self, id: str) -> str | None:
-        """Return the document's state, or None if there is no such document."""
-        async with self._pool.transaction() as connection:
-            await connection.execute("SELECT thumbnailer.retry(%s)", [id])
-            document = await (await connection.execute(STATE, [id])).fetchone()
-        return document["state"] if document else None
+        async def change(connection: Connection) -> tuple[bool, State]:
+            old = await _lock(connection, id, precondition)
+            fields = asdict(submission) | {
+                "owner": submission.owner or old.get("owner", submission.caller),
+                "name": submission.name or old.get("name", id),
+                "hash": digest,
+            }
+            outcome = (await _ask(connection, "store", **fields))["outcome"]
+            if not old and outcome != "created":
+                raise LockNotAvailable  # someone has just created it: start again, and see theirs
+            await _wait_for_locks(connection)
+            if content and not await fetch_all(connection, QUERIES["first_piece"], {"id": id}):
+                await _write_pieces(connection, id, content)
+            is_queued = (await _ask(connection, "queue_if_pending", id=id))["is_queued"]
+            state = (await _ask(connection, "state", id=id))["state"]
+            return is_queued or outcome != "unchanged", state
 
-    async def call(
-        self, function: Literal["remove", "grant_view", "revoke_view"], *values: str
-    ) -> bool:
-        """Return whether the document existed."""
-        query = f"SELECT thumbnailer.{function}({', '.join(['%s'] * len(values))}) AS existed"
-        async with self._pool.transaction() as connection:
-            [row] = await (await connection.execute(query, values)).fetchall()
+        is_large = content and content.size > PIECE_BYTES
+        return await self._when_unlocked(change, UPLOAD_TIMEOUT if is_large else HOLD_TIMEOUT)
+
+    async def remove(self, id: str, precondition: Precondition) -> None:
+        async def change(connection: Connection) -> None:
+            if await _lock(connection, id, precondition):
+                await _ask(connection, "remove", id=id)
+
+        await self._when_unlocked(change)
+
+    async def retry(self, id: str) -> tuple[str, State] | None:
+        """Return what was done and the document's state, or None if there is no such document."""
+
+        async def change(connection: Connection) -> tuple[str, State] | None:
+            if outcome := (await _ask(connection, "retry", id=id))["outcome"]:
+                return outcome, (await _ask(connection, "state", id=id))["state"]
+            return None
+
+        return await self._when_unlocked(change)
+
+    async def set_grant(self, id: str, subject: str, *, is_granted: bool) -> bool:
+        """Return whether the document exists."""
+        row = await self._when_unlocked(
+            lambda it: _ask(it, "set_grant", id=id, subject=subject, is_granted=is_granted)
+        )
         return bool(row["existed"])
 
+    async def _when_unlocked(
+        self, change: Callable[[Connection], Awaitable[Result]], timeout: float = HOLD_TIMEOUT
+    ) -> Result:
+        """Wait for a locked document with no connection in hand, so that other changes go on."""
+        deadline, pause = time.monotonic() + self._lock_wait, 0.02
+        while True:
+            try:
+                async with self._pool.transaction(timeout) as connection:
+                    await connection.execute("SET LOCAL lock_timeout = '5ms'")
+                    result = await change(connection)
+                    await _wait_for_locks(connection)
+                    return result
+            except LockNotAvailable:
+                if time.monotonic() > deadline:
+                    raise DocumentLocked from None
+            await asyncio.sleep(pause)
+            pause = min(pause * 2, MAX_LOCK_PAUSE)
 
-async def _stage(connection: Connection, file: IO[bytes]) -> None:
-    """Send a file in pieces, so that we never hold all of it."""
-    await connection.execute(STAGE)
-    while chunk := file.read(CHUNK_BYTES):
-        await connection.execute(
-            "INSERT INTO pg_temp.upload (chunk) VALUES (%s)", [chunk], prepare=False
-        )
+
+async def _wait_for_locks(connection: Connection) -> None:
+    """Once the document is ours. Growing a table and committing a notice take brief locks."""
+    await connection.execute("SET LOCAL lock_timeout = '2s'")
+
+
+async def _ask(connection: Connection, query: str, **parameters: object) -> Row:
+    return next(iter(await fetch_all(connection, QUERIES[query], parameters)), {})
+
+
+async def _lock(connection: Connection, id: str, precondition: Precondition) -> Row:
+    document = await _ask(connection, "lock", id=id)
+    precondition(document.get("content_at"))
+    return document
+
+
+def _sha256(content: TemporaryCopy) -> bytes:
+    content.file.seek(0)
+    return hashlib.file_digest(content.file, "sha256").digest()
+
+
+async def _write_pieces(connection: Connection, id: str, content: TemporaryCopy) -> None:
+    content.file.seek(0)
+    for start in range(0, max(content.size, 1), PIECE_BYTES):
+        piece = {"id": id, "start": start, "content": content.file.read(PIECE_BYTES)}
+        await connection.execute(QUERIES["add_piece"], piece)

@@ -8,13 +8,13 @@ from uuid import UUID
 from psycopg import sql
 
 from pgboss_consumer import Claim
-from pgboss_consumer.database import Connection, load_queries
+from pgboss_consumer.database import Connection, fetch_all, load_queries
 
 QUERIES = load_queries(Path(__file__).with_name("lifecycle.sql"))
 
 
 @dataclass(frozen=True)
-class Document:
+class LockedDocument:
     id: str
     owner: str
     name: str
@@ -25,13 +25,18 @@ class Document:
     may_adopt: bool
 
 
-async def lock(connection: Connection, id: str, claim: Claim) -> Document | None:
+def claim_condition(*, is_store_down: bool = False) -> str:
+    """Passes over documents that an open transaction holds, or whose original is out of reach."""
+    return QUERIES["is_unlocked_with_content" if is_store_down else "is_unlocked"]
+
+
+async def lock(connection: Connection, id: str, claim: Claim) -> LockedDocument | None:
     parameters = {"id": id, "job_id": claim.id, "job_created_at": claim.created_at}
     row = await (await connection.execute(QUERIES["lock"], parameters)).fetchone()
-    return Document(**row) if row else None
+    return LockedDocument(**row) if row else None
 
 
-async def begin(connection: Connection, document: Document, claim: Claim) -> None:
+async def begin(connection: Connection, document: LockedDocument, claim: Claim) -> None:
     if document.job_id not in (None, claim.id):
         await connection.execute(QUERIES["cancel_job"], {"job_id": document.job_id})
     await connection.execute(QUERIES["begin"], {"id": document.id, "job_id": claim.id})
@@ -57,4 +62,4 @@ async def mark_failed(
 
 async def mark_lost(connection: Connection, queue_schema: str) -> list[str]:
     query = sql.SQL(QUERIES["mark_lost"]).format(schema=sql.Identifier(queue_schema))
-    return [row["id"] for row in await (await connection.execute(query)).fetchall()]
+    return [row["id"] for row in await fetch_all(connection, query)]

@@ -1,5 +1,17 @@
 -- A document's changes of state. lifecycle.py runs each inside a job's transaction.
 
+-- name: is_unlocked
+-- The condition for a claim. A job whose document is unknown is claimed, and skipped.
+coalesce((SELECT NOT thumbnailer._is_locked(id) FROM thumbnailer.documents
+  WHERE id = data ->> 'documentId'), true)
+
+-- name: is_unlocked_with_content
+-- The same while the store is down. The first test spares a backlog from being read in vain.
+EXISTS (SELECT FROM thumbnailer.documents
+  WHERE source_key IS NULL AND state IN ('pending', 'queued', 'processing'))
+AND (SELECT CASE WHEN source_key IS NULL THEN NOT thumbnailer._is_locked(id) END
+  FROM thumbnailer.documents WHERE id = data ->> 'documentId')
+
 -- name: lock
 -- A job that an application sent itself may be adopted, if it is newer than what it would replace.
 SELECT id, owner, name, version, source_key, job_id,
@@ -42,14 +54,14 @@ SET state = 'queued', error_code = coalesce(%(code)s, error_code),
     error_message = coalesce(%(message)s, error_message), updated_at = now()
 WHERE id = (
   SELECT id FROM thumbnailer.documents
-  WHERE id = %(id)s AND job_id = %(job_id)s AND state = 'processing' FOR UPDATE SKIP LOCKED)
+  WHERE id = %(id)s AND job_id = %(job_id)s AND state IN ('queued', 'processing')
+  FOR UPDATE SKIP LOCKED)
 
 -- name: mark_failed
-UPDATE thumbnailer.documents
-SET state = 'failed', error_code = %(code)s, error_message = %(message)s,
-    format = coalesce(%(format)s, format), updated_at = now()
-WHERE id = %(id)s AND job_id = %(job_id)s AND state IN ('queued', 'processing')
-RETURNING thumbnailer._announce(id, state)
+WITH document AS MATERIALIZED (
+  SELECT id FROM thumbnailer.documents
+  WHERE id = %(id)s AND job_id = %(job_id)s AND state IN ('queued', 'processing') FOR UPDATE)
+SELECT thumbnailer._fail(id, %(code)s, %(message)s, %(format)s) FROM document
 
 -- name: mark_lost
 -- One snapshot sees a job or its dead letter, never neither, as they change in one transaction.
@@ -60,11 +72,8 @@ WITH orphan AS MATERIALIZED (
       WHERE name = 'thumbnail-render' AND job.id = job_id AND job.state <= 'active')
     AND NOT EXISTS (SELECT FROM {schema}.job
       WHERE name = 'thumbnail-failed' AND source_id = job_id AND job.state <= 'active')
-), unchanged AS (
+), unchanged AS MATERIALIZED (
   SELECT id FROM thumbnailer.documents JOIN orphan USING (id, job_id)
   WHERE state IN ('queued', 'processing') FOR UPDATE OF documents SKIP LOCKED)
-UPDATE thumbnailer.documents
-SET state = 'failed', error_code = 'lost', updated_at = now(),
-    error_message = 'The job was cancelled or deleted before it finished.'
-WHERE id IN (SELECT id FROM unchanged)
-RETURNING id, thumbnailer._announce(id, state)
+SELECT id, thumbnailer._fail(id, 'lost', 'The job was cancelled or deleted before it finished.')
+FROM unchanged

@@ -1,57 +1,73 @@
 """Fetches a document's original, from our table or from the configured store."""
 
-import tempfile
-from typing import IO
+import asyncio
 
-from pgboss_consumer.database import Pool
+from pgboss_consumer.database import Pool, with_retries
 
 from ..errors import Unavailable
-from .lifecycle import Document
-from .stores import SourceMissing, SourceTooLarge, Store
+from .lifecycle import LockedDocument
+from .stores import EmptyFolder, SourceMissing, Store
+from .temporary import TemporaryCopy
 
 SLICE_BYTES = 4 * 2**20
+# Less than this within a store's `stall_timeout` is a stall: a trickle holds a worker as long.
+MIN_PROGRESS_BYTES = 2**16
 SLICE = """
-SELECT octet_length(content) AS size,
-  CASE WHEN octet_length(content) <= %(limit)s
-    THEN substring(content FROM %(start)s::int + 1 FOR %(length)s::int) END AS slice
-FROM thumbnailer.originals JOIN thumbnailer.documents ON id = document_id
-WHERE id = %(id)s AND version = %(version)s
+SELECT
+  (SELECT start + octet_length(content) FROM thumbnailer.original_pieces
+   WHERE document_id = id ORDER BY start DESC LIMIT 1) AS size,
+  (SELECT substring(content FROM (%(place)s::bigint - start)::int + 1 FOR %(length)s::int)
+   FROM thumbnailer.original_pieces
+   WHERE document_id = id AND start <= %(place)s::bigint ORDER BY start DESC LIMIT 1) AS slice
+FROM thumbnailer.documents WHERE id = %(id)s AND version = %(version)s
 """
+ANY_IN_STORE = "SELECT FROM thumbnailer.documents WHERE source_key IS NOT NULL LIMIT 1"
 
 
 class Originals:
-    def __init__(self, pool: Pool, store: Store | None, limit: int) -> None:
+    def __init__(self, pool: Pool, store: Store | None) -> None:
+        self.store = store
         self._pool = pool
-        self._store = store
-        self._limit = limit
 
-    async def fetch(self, document: Document) -> IO[bytes]:
-        """Return an open, nameless copy: nothing is left on disk if this process is killed."""
-        copy = tempfile.TemporaryFile()  # noqa: SIM115 - the caller closes it
-        try:
-            if document.source_key is None:
-                await self._copy_stored(document, copy)
-            elif self._store:
-                await self._store.copy(document.source_key, copy, self._limit)
-            else:
-                raise Unavailable(
-                    "The original is in a store, but THUMBNAILER_SOURCE_STORE is not set."
-                )
-        except BaseException:
-            copy.close()
-            raise
-        return copy
-
-    async def _copy_stored(self, document: Document, copy: IO[bytes]) -> None:
-        wanted = {"id": document.id, "version": document.version, "limit": self._limit}
-        while True:
-            rows = await self._pool.fetch(
-                SLICE, wanted | {"start": copy.tell(), "length": SLICE_BYTES}
+    async def copy(self, document: LockedDocument, target: TemporaryCopy) -> None:
+        if document.source_key is None:
+            await with_retries(lambda: self._copy_pieces(document, target))
+        elif self.store:
+            await _copy_unless_stalled(self.store, document.source_key, target)
+        else:
+            raise Unavailable(
+                "The original is in a store, but THUMBNAILER_SOURCE_STORE is not set."
             )
-            if not rows:
+
+    async def check_store(self) -> None:
+        try:
+            if self.store:
+                await self.store.check()
+        except EmptyFolder:
+            if await self._pool.fetch(ANY_IN_STORE):  # otherwise it is simply new
+                raise
+
+    async def _copy_pieces(self, document: LockedDocument, target: TemporaryCopy) -> None:
+        wanted = {"id": document.id, "version": document.version, "length": SLICE_BYTES}
+        while True:
+            rows = await self._pool.fetch(SLICE, wanted | {"place": target.size})
+            if not rows or (not rows[0]["slice"] and rows[0]["size"] != target.size):
                 raise SourceMissing("The original is gone.")
-            if rows[0]["size"] > self._limit:
-                raise SourceTooLarge
-            copy.write(rows[0]["slice"])
-            if copy.tell() >= rows[0]["size"]:
+            target.expect(rows[0]["size"])
+            target.write(rows[0]["slice"])
+            if target.size >= rows[0]["size"]:
                 return
+
+
+async def _copy_unless_stalled(store: Store, key: str, target: TemporaryCopy) -> None:
+    copying = asyncio.create_task(store.copy(key, target))
+    try:
+        while True:
+            before = target.size
+            await asyncio.wait([copying], timeout=store.stall_timeout)
+            if copying.done():
+                return copying.result()
+            if target.size - before < MIN_PROGRESS_BYTES:
+                raise Unavailable(f"The store sent next to nothing for {store.stall_timeout} s.")
+    finally:
+        copying.cancel()

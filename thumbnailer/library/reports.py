@@ -1,10 +1,11 @@
 """The library as a whole, for operators."""
 
+from collections import Counter
 from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Literal
 
-from pgboss_consumer.database import Pool, Row, load_queries
+from pgboss_consumer.database import Pool, Row, fetch_all, load_queries
 
 from .catalogue import STATES
 from .queues import BACKFILL_PRIORITY
@@ -16,9 +17,7 @@ SCAN_TIMEOUT = 600
 async def summary(pool: Pool, renderer_version: int) -> Row:
     async with pool.transaction(SCAN_TIMEOUT) as connection:
         states, failures, [outdated] = [
-            await (
-                await connection.execute(QUERIES[name], {"renderer_version": renderer_version})
-            ).fetchall()
+            await fetch_all(connection, QUERIES[name], {"renderer_version": renderer_version})
             for name in ("by_state", "failures", "outdated")
         ]
     documents = dict.fromkeys(STATES, 0) | {row["state"]: row["count"] for row in states}
@@ -37,12 +36,15 @@ async def failed(pool: Pool, code: str) -> AsyncIterator[Row]:
             yield row
 
 
-async def requeue(pool: Pool, which: Literal["has_failed", "is_outdated"], **values: object) -> int:
-    """Queue the documents again, behind fresh uploads, and return how many."""
+async def requeue(
+    pool: Pool, which: Literal["has_failed", "is_outdated"], **values: object
+) -> Counter[str]:
+    """Queue the documents again, behind fresh uploads. Count the `queued` and the `locked`."""
     query = QUERIES["requeue"].format(condition=QUERIES[which])
-    total, after = 0, 0
+    counts, after = Counter[str](), 0
     while after is not None:
         parameters = values | {"after": after, "priority": BACKFILL_PRIORITY}
         [batch] = await pool.fetch(query, parameters)
-        total, after = total + batch["count"], batch["last"]
-    return total
+        counts.update(queued=batch["queued"], locked=batch["found"] - batch["queued"])
+        after = batch["last"]
+    return counts

@@ -22,12 +22,14 @@ ORDER BY position LIMIT 1000
 
 -- name: requeue
 -- Walks by position, so that a document that fails again meanwhile is not taken twice.
-WITH batch AS (
+WITH batch AS MATERIALIZED (
   SELECT id, position FROM thumbnailer.documents
-  WHERE position > %(after)s::bigint AND {condition}
-  ORDER BY position LIMIT 1000 FOR UPDATE)
-SELECT thumbnailer._queue(ARRAY(SELECT id::text FROM batch), %(priority)s::int) AS count,
-  (SELECT max(position) FROM batch) AS last
+  WHERE position > %(after)s::bigint AND {condition} ORDER BY position LIMIT 1000
+), unlocked AS (
+  SELECT id::text FROM thumbnailer.documents
+  WHERE id = ANY (ARRAY(SELECT id::text FROM batch)) AND {condition} FOR UPDATE SKIP LOCKED)
+SELECT thumbnailer._queue(ARRAY(TABLE unlocked), %(priority)s::int) AS queued,
+  (SELECT count(*) FROM batch) AS found, (SELECT max(position) FROM batch) AS last
 
 -- name: has_failed
 state = 'failed' AND (%(code)s::text IS NULL OR error_code = %(code)s)

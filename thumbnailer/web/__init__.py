@@ -1,1 +1,1 @@
-"""The HTTP API, the gallery, and the routes for operations."""
+"""The HTTP API, the gallery, and the routes for monitoring."""

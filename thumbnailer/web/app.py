@@ -1,7 +1,9 @@
 import asyncio
-from collections.abc import AsyncIterator
+import json
+from collections.abc import AsyncIterator, Mapping
 
 from aiohttp import web
+from aiohttp.typedefs import Handler
 
 from pgboss_consumer.database import listen
 
@@ -9,35 +11,46 @@ from ..access.tokens import Tokens
 from ..library.catalogue import Catalogue
 from ..library.changes import Changes
 from ..services import Services
-from . import gallery, middleware
-from .managing import Managing
-from .operations import Operations
+from . import gallery, middleware, openapi
+from .connections import Connections
+from .manage_routes import ManageRoutes
+from .monitoring import Monitoring
+from .read_routes import ReadRoutes
 from .uploads import hold_continue
-from .viewing import Viewing
-from .waiting import CHANNEL, Waiters
-
-# aiohttp's default pattern refuses braces, which ids may have.
-DOCUMENT = "/v1/documents/{id:[^/]+}"
-GRANT = DOCUMENT + "/grants/{subject:[^/]+}"
+from .waiting import Waiters
 
 
-def operations_app(
-    operations: Operations, cors_origins: frozenset[str] = frozenset()
+def monitoring_app(
+    monitoring: Monitoring, connections: Connections, cors_origins: frozenset[str] = frozenset()
 ) -> web.Application:
-    app = web.Application(middlewares=[middleware.common(cors_origins)])
-    app.add_routes(operations.routes())
+    app = web.Application(middlewares=[middleware.common(connections, cors_origins)])
+    _add_routes(
+        app,
+        {
+            "getHealth": monitoring.health,
+            "getReadiness": monitoring.readiness,
+            "getMetrics": monitoring.metrics,
+        },
+    )
     return app
 
 
-def api_app(services: Services, tokens: Tokens, operations: Operations) -> web.Application:
+def api_app(
+    services: Services, tokens: Tokens, monitoring: Monitoring, connections: Connections
+) -> web.Application:
     settings = services.settings
     catalogue = Catalogue(services.pool, services.access, uses_grants=settings.access == "grants")
     waiters = Waiters()
-    viewing = Viewing(catalogue, tokens, waiters, settings.public_url or "")
-    managing = Managing(Changes(services.pool), tokens, settings)
+    read = ReadRoutes(catalogue, tokens, waiters, settings.public_url or "")
+    manage = ManageRoutes(Changes(services.pool), tokens, settings)
+    description = json.dumps(openapi.description())
+
+    async def describe_api(_: web.Request) -> web.Response:
+        return web.json_response(text=description)
 
     async def listening(_: web.Application) -> AsyncIterator[None]:
-        listener = asyncio.create_task(listen(services.pool.url, CHANNEL, waiters.on_notice))
+        channel = await catalogue.channel()
+        listener = asyncio.create_task(listen(services.pool.url, channel, waiters.on_notice))
         yield
         listener.cancel()
         await asyncio.wait([listener])
@@ -45,21 +58,33 @@ def api_app(services: Services, tokens: Tokens, operations: Operations) -> web.A
     async def answer_waiters(_: web.Application) -> None:
         waiters.close()
 
-    app = operations_app(operations, frozenset(settings.cors_origins))
+    app = monitoring_app(monitoring, connections, frozenset(settings.cors_origins))
     app.cleanup_ctx.append(listening)
     app.on_shutdown.append(answer_waiters)
-    app.add_routes(
-        [
-            web.get(f"{DOCUMENT}/thumbnail", viewing.thumbnail),
-            web.get(DOCUMENT, viewing.document),
-            web.put(DOCUMENT, managing.put, expect_handler=hold_continue),
-            web.delete(DOCUMENT, managing.delete),
-            web.post(f"{DOCUMENT}/retry", managing.retry),
-            web.put(GRANT, managing.change_grant),
-            web.delete(GRANT, managing.change_grant),
-            web.post("/v1/lookup", viewing.lookup),
-            web.get("/v1/documents", viewing.listing),
-            *gallery.routes(settings.public_url),
-        ]
+    _add_routes(
+        app,
+        {
+            "getThumbnail": read.thumbnail,
+            "getDocument": read.document,
+            "putDocument": manage.put,
+            "deleteDocument": manage.delete,
+            "retryDocument": manage.retry,
+            "grantView": manage.set_grant,
+            "revokeView": manage.set_grant,
+            "lookUpDocuments": read.lookup,
+            "listDocuments": read.listing,
+            "getDescription": describe_api,
+            "getGallery": gallery.handler_for("index.html", settings.public_url),
+        },
     )
+    for name in gallery.ASSETS:
+        app.router.add_get(f"/static/{name}", gallery.handler_for(name, settings.public_url))
     return app
+
+
+def _add_routes(app: web.Application, handlers: Mapping[str, Handler]) -> None:
+    for name, handler in handlers.items():
+        operation = openapi.OPERATIONS[name]
+        path = operation.path.replace("}", ":[^/]+}")  # the default refuses braces in an id
+        options = {"expect_handler": hold_continue} if name == "putDocument" else {}
+        app.add_routes([web.route(operation.method, path, handler, **options)])

@@ -1,86 +1,83 @@
-"""Reads the caller and the fields of a request, or raises the problem with them."""
+"""Reads the caller and the fields of a request, or raises what is wrong with them."""
 
-import json
-import re
-from collections.abc import Sequence
+from datetime import datetime
+from typing import TypeVar
 from urllib.parse import unquote, unquote_plus
 
 from aiohttp import web
+from pydantic import ValidationError
 
-from ..access.tokens import Caller, InvalidToken, Tokens
-from ..identifiers import MAX_IDENTIFIER, is_identifier, is_storable
-from .problems import Problem, invalid
+from ..access.tokens import Caller, Tokens
+from .models import Model
+from .responses import HttpError, invalid
 
-MAX_LOOKUP = 200
+Fields = TypeVar("Fields", bound=Model)
+
 # Where each variable stands in /v1/documents/{id}/grants/{subject}.
 PATH_POSITIONS = {"id": 3, "subject": 5}
 
 
 async def caller_of(request: web.Request, tokens: Tokens, *, or_link: bool = False) -> Caller:
+    if or_link and "token" in request.query:
+        return await tokens.verify(request.query["token"], is_link=True)
     scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-    try:
-        if or_link and "token" in request.query:
-            return await tokens.verify(request.query["token"], is_link=True)
-        if scheme.lower() == "bearer":
-            return await tokens.verify(token.strip())
-    except InvalidToken:
-        raise bad_token() from None
-    raise Problem(401, "unauthorized", "Send a token as `Authorization: Bearer ...`.")
+    if scheme.lower() == "bearer":
+        return await tokens.verify(token.strip())
+    raise HttpError(401, "unauthorized", "Send a token as `Authorization: Bearer ...`.")
 
 
 async def manager_of(request: web.Request, tokens: Tokens) -> Caller:
     caller = await caller_of(request, tokens)
     if not caller.may_manage:
-        raise Problem(403, "insufficient_scope", "This needs a token with the scope `manage`.")
+        raise HttpError(403, "insufficient_scope", "This needs a token with the scope `manage`.")
     return caller
 
 
-def bad_token() -> Problem:
-    return Problem(401, "unauthorized", "The token is invalid or has expired.")
-
-
-def path_value(request: web.Request, field: str) -> str:
-    # From the raw path: aiohttp leaves bad escapes as they are, so two paths would name one id.
-    raw = request.rel_url.raw_path.split("/")[PATH_POSITIONS[field]]
-    return _text(field, unquote(raw, errors="surrogateescape"), MAX_IDENTIFIER)
-
-
-def query_text(request: web.Request, field: str, longest: int) -> str | None:
-    pairs = (pair.partition("=") for pair in request.rel_url.raw_query_string.split("&"))
-    raw = next((value for name, _, value in pairs if name == field), "")
-    return _text(field, unquote_plus(raw, errors="surrogateescape"), longest) if raw else None
-
-
-def query_choice(request: web.Request, field: str, choices: Sequence[str]) -> str | None:
-    value = request.query.get(field) or None
-    if value is not None and value not in choices:
-        raise invalid(field, f"must be one of: {', '.join(choices)}")
-    return value
-
-
-def query_number(request: web.Request, field: str, least: int, most: int, default: int) -> int:
-    value = request.query.get(field)
-    if not value:
-        return default
-    if not (re.fullmatch(r"[0-9]{1,19}", value) and least <= int(value) <= most):
-        raise invalid(field, f"must be a whole number from {least} to {most}")
-    return int(value)
-
-
-async def lookup_ids(request: web.Request) -> list[str]:
+def parameters(request: web.Request, model: type[Fields]) -> Fields:
+    """The path's and the query's. An empty one counts as left out."""
+    # From the raw URL: aiohttp leaves bad escapes as they are, so two paths would name one id.
+    url, values = request.rel_url, dict[str, str]()
+    for pair in url.raw_query_string.split("&"):
+        name, _, raw = pair.partition("=")
+        if raw:
+            values.setdefault(name, unquote_plus(raw, errors="surrogateescape"))
+    for name in request.match_info:
+        raw = url.raw_path.split("/")[PATH_POSITIONS[name]]
+        values[name] = unquote(raw, errors="surrogateescape")
     try:
-        body = json.loads(await request.read())
-    except (ValueError, RecursionError):
-        raise invalid("body", 'must be JSON, like {"ids": ["a", "b"]}') from None
-    ids = body.get("ids") if isinstance(body, dict) else None
-    if not isinstance(ids, list) or len(ids) > MAX_LOOKUP or not all(map(is_identifier, ids)):
-        raise invalid(
-            "ids", f"must list up to {MAX_LOOKUP} strings of 1 to {MAX_IDENTIFIER} characters"
-        )
-    return ids
+        return model.model_validate(values)
+    except ValidationError as error:
+        raise _invalid(error) from None
 
 
-def _text(field: str, value: str, longest: int) -> str:
-    if not is_storable(value, longest):
-        raise invalid(field, f"must be 1 to {longest} characters of UTF-8, none of them NUL")
-    return value
+async def json_body(request: web.Request, model: type[Fields]) -> Fields:
+    try:
+        return model.model_validate_json(await request.read())
+    except ValidationError as error:
+        raise _invalid(error) from None
+
+
+def check_preconditions(request: web.Request, content_at: datetime | None) -> None:
+    """`content_at` is None if there is no document. Only thumbnails have tags, so none matches."""
+    if "If-Match" in request.headers:
+        if not content_at or request.headers["If-Match"].strip() != "*":
+            raise _failed("If-Match", "it can only be `*`, and the document must exist")
+    elif content_at and content_at.replace(microsecond=0) > (
+        request.if_unmodified_since or content_at
+    ):
+        raise _failed("If-Unmodified-Since", "the document has newer content")
+    if content_at and request.headers.get("If-None-Match", "").strip() == "*":
+        raise _failed("If-None-Match", "the document exists")
+
+
+def _failed(header: str, reason: str) -> HttpError:
+    message = f"`{header}` does not hold: {reason}. Nothing was changed."
+    return HttpError(412, "precondition_failed", message, field=header)
+
+
+def _invalid(error: ValidationError) -> HttpError:
+    first = error.errors()[0]
+    field = str(first["loc"][0]) if first["loc"] else "body"
+    if first["type"] in ("string_pattern_mismatch", "string_unicode"):
+        return invalid(field, "must be UTF-8, with no NUL")
+    return invalid(field, f"is wrong: {first['msg']}")

@@ -11,19 +11,22 @@ from aiohttp.typedefs import Handler, Middleware
 from pgboss_consumer import describe
 
 from .. import metrics
-from ..errors import Unavailable
-from .problems import Problem, invalid
+from ..errors import ErrorCode, ThumbnailerError, Unavailable
+from .connections import Connections
+from .openapi import PRECONDITIONS
+from .responses import HttpError, invalid, problem_response
 
 PREFLIGHT = {
     "Access-Control-Allow-Methods": "GET, HEAD, POST, PUT, DELETE",
-    "Access-Control-Allow-Headers": "Authorization, Content-Type, If-None-Match",
+    "Access-Control-Allow-Headers": ", ".join(["Authorization", "Content-Type", *PRECONDITIONS]),
     "Access-Control-Max-Age": "600",
 }
+STATUS_BY_CODE = {"unauthorized": 401, ErrorCode.TOO_LARGE: 413, ErrorCode.UNAVAILABLE: 503}
 
 log = structlog.get_logger()
 
 
-def common(cors_origins: Collection[str]) -> Middleware:
+def common(connections: Connections, cors_origins: Collection[str]) -> Middleware:
     @web.middleware
     async def respond(request: web.Request, handler: Handler) -> web.StreamResponse:
         # The pattern, never the URL, which may hold a token.
@@ -34,7 +37,8 @@ def common(cors_origins: Collection[str]) -> Middleware:
             response: web.StreamResponse = web.Response(status=204, headers=PREFLIGHT)
         else:
             try:
-                response = await handler(request)
+                with connections.busy(request):
+                    response = await handler(request)
             except Exception as error:
                 response = _response_for(error, route)
         response.headers.setdefault("Cache-Control", "no-store")
@@ -50,20 +54,30 @@ def common(cors_origins: Collection[str]) -> Middleware:
     return respond
 
 
-def _response_for(error: Exception, route: str) -> web.Response:
-    if isinstance(error, Problem):
-        return error.response()
+def _response_for(raised: Exception, route: str) -> web.Response:
+    error = _as_ours(raised)
+    status = error.status if isinstance(error, HttpError) else STATUS_BY_CODE.get(error.code, 500)
+    fields = {"route": route, "code": error.code, "message": error.message, "cause": error.cause}
+    if status == 500:
+        log.error("request failed", **fields, exc_info=raised)
+    elif status == 503:
+        log.warning("request failed", **fields)
+    elif error.cause:
+        log.info("request refused", **fields)
+    response = problem_response(error, status)
+    if isinstance(raised, web.HTTPException) and "Allow" in raised.headers:
+        response.headers["Allow"] = raised.headers["Allow"]
+    return response
+
+
+def _as_ours(error: Exception) -> ThumbnailerError:
+    if isinstance(error, ThumbnailerError):
+        return error
     if isinstance(error, web.HTTPException):
         code = "too_large" if error.status == 413 else error.reason.lower().replace(" ", "_")
-        response = Problem(error.status, code, f"{error.reason}.").response()
-        if "Allow" in error.headers:
-            response.headers["Allow"] = error.headers["Allow"]
-        return response
+        return HttpError(error.status, code, f"{error.reason}.")
     if isinstance(error, ConnectionError | HttpProcessingError | web.RequestPayloadError):
-        return invalid("body", "was cut short or badly encoded").response()
-    if isinstance(error, Unavailable | psycopg.OperationalError | psycopg.InternalError):
-        log.warning("request failed", route=route, error=describe(error))
-        detail = str(error) if isinstance(error, Unavailable) else "The database is not available."
-        return Problem(503, "unavailable", detail).response()
-    log.error("request failed", route=route, exc_info=error)
-    return Problem(500, "internal", "Something went wrong on our side.").response()
+        return invalid("body", "was cut short or badly encoded")
+    if isinstance(error, psycopg.OperationalError | psycopg.InternalError):
+        return Unavailable("The database is not available.", cause=describe(error))
+    return HttpError(500, "internal", "Something went wrong on our side.")

@@ -1,18 +1,17 @@
-"""Receives request bodies into nameless temporary files, a few at a time."""
+"""Receives request bodies into temporary files."""
 
 import asyncio
-import tempfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import IO
 
 from aiohttp import web
 
-from ..render.errors import file_too_large
-from .problems import Problem
+from ..errors import Unavailable
+from ..library.temporary import TemporaryCopy
+from .responses import HttpError, invalid
 
-# The others wait unread, so temporary space is at most this many times the file limit.
-AT_ONCE = 8
+# Room is counted in bytes received, so a slow upload keeps no other waiting.
+ROOM_IN_LARGEST_FILES = 7
 STALL_TIMEOUT = 30
 CHUNK_BYTES = 2**18
 
@@ -24,32 +23,42 @@ async def hold_continue(_: web.Request) -> None:
 class Uploads:
     def __init__(self, limit: int) -> None:
         self._limit = limit
-        self._slots = asyncio.Semaphore(AT_ONCE)
+        self._files: list[TemporaryCopy] = []
+        self._one_ended = asyncio.Event()
 
     @asynccontextmanager
-    async def received(self, request: web.Request) -> AsyncIterator[IO[bytes]]:
-        self._check_size(request.content_length or 0)
+    async def received(self, request: web.Request) -> AsyncIterator[TemporaryCopy]:
         # aiohttp takes a compressed body that is cut short for a whole one.
         is_compressed = request.headers.get("Content-Encoding", "identity").lower() != "identity"
         if is_compressed or request.content_type == "multipart/form-data":
-            raise Problem(
-                415,
-                "invalid",
-                "`body` must be the file as it is: no form, no encoding.",
-                field="body",
-            )
-        async with self._slots:
+            raise invalid("body", "must be the file as it is: no form, no encoding", 415)
+        with TemporaryCopy(self._limit) as file:
+            file.expect(request.content_length or 0)
             if request.headers.get("Expect", "").lower() == "100-continue" and request.transport:
                 request.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
-            with tempfile.TemporaryFile() as file:
+            self._files.append(file)
+            try:
                 while chunk := await _next_chunk(request):
-                    self._check_size(file.tell() + len(chunk))
+                    await self._wait_for_room(file, len(chunk))
                     file.write(chunk)
                 yield file
+            finally:
+                self._files.remove(file)
+                self._one_ended.set()
 
-    def _check_size(self, size: int) -> None:
-        if size > self._limit:
-            raise Problem(413, "too_large", file_too_large(self._limit).message)
+    async def _wait_for_room(self, file: TemporaryCopy, more: int) -> None:
+        """A small file never waits. Nor does the oldest, or all could wait for each other."""
+        room = ROOM_IN_LARGEST_FILES * self._limit
+        while (
+            file.size + more > CHUNK_BYTES
+            and file is not self._files[0]
+            and sum(each.size for each in self._files[1:]) + more > room
+        ):
+            self._one_ended.clear()
+            try:
+                await asyncio.wait_for(self._one_ended.wait(), STALL_TIMEOUT)
+            except TimeoutError:
+                raise Unavailable("Too many large uploads are under way.") from None
 
 
 async def _next_chunk(request: web.Request) -> bytes:
@@ -57,4 +66,4 @@ async def _next_chunk(request: web.Request) -> bytes:
         async with asyncio.timeout(STALL_TIMEOUT):
             return await request.content.read(CHUNK_BYTES)
     except TimeoutError:
-        raise Problem(408, "stalled", f"No data came for {STALL_TIMEOUT} s.") from None
+        raise HttpError(408, "stalled", f"No data came for {STALL_TIMEOUT} s.") from None

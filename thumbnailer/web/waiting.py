@@ -6,8 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-CHANNEL = "thumbnailer"
-
 
 class Waiters:
     def __init__(self) -> None:
@@ -25,7 +23,9 @@ class Waiters:
                 del self._events[id]
 
     def on_notice(self, payload: str | None) -> None:
-        with suppress(ValueError, LookupError, TypeError, RecursionError):  # anyone may NOTIFY
+        with suppress(
+            ValueError, LookupError, TypeError, RecursionError
+        ):  # applications may NOTIFY
             for id in self._events if payload is None else [json.loads(payload)["id"]]:
                 for event in self._events.get(id, ()):
                     event.set()

@@ -3,13 +3,13 @@
 import psycopg
 import structlog
 
-from pgboss_consumer import Claim, JobDeferred, with_retries
+from pgboss_consumer import Claim, JobDeferred
+from pgboss_consumer.database import with_retries
 
+from ..errors import ErrorCode
 from ..library import lifecycle
-from ..render import ErrorCode
 from ..services import Services
-from .payload import document_id
-from .render import BUSY_DELAY
+from .render_job import LOCKED_DELAY, document_id
 
 SCAN_TIMEOUT = 120
 
@@ -30,9 +30,9 @@ async def handle_dead_letter(services: Services, claim: Claim) -> None:
             log.warning("document failed", code=failure["code"])
 
     try:
-        await with_retries(settle, lock_attempts=1)
+        await with_retries(settle)
     except psycopg.errors.LockNotAvailable:
-        raise JobDeferred(BUSY_DELAY) from None
+        raise JobDeferred(LOCKED_DELAY) from None
 
 
 async def handle_cleanup(services: Services, claim: Claim) -> None:

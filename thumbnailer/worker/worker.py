@@ -7,13 +7,14 @@ import structlog
 from pgboss_consumer import Claim, Consumer, Subscription, Timing, describe
 
 from .. import metrics
-from ..errors import ConfigurationError
+from ..errors import ConfigurationError, Unavailable
+from ..library.lifecycle import claim_condition
 from ..library.queues import CLEANUP, FAILED, RENDER
 from ..render import Renderer, RenderError
-from ..services import Services
+from ..services import Services, run_checks
 from .failures import handle_cleanup, handle_dead_letter
-from .payload import document_id
-from .render import RenderHandler
+from .outages import Outages
+from .render_job import RenderHandler, document_id
 
 ENQUEUE_BATCH = 1000
 
@@ -28,9 +29,8 @@ class Worker:
             settings.render_options(),
             on_browser_start=lambda reason: metrics.BROWSER_STARTS.labels(reason).inc(),
         )
-        self._renderer_problem: str | None = None
-        self._is_paused = False
-        render = RenderHandler(services, self._renderer)
+        self._outages = Outages(services, self._renderer)
+        render = RenderHandler(services, self._renderer, self._outages)
         subscribe = partial(
             Subscription,
             on_lost=_count_lost_claim,
@@ -41,10 +41,15 @@ class Worker:
                 queue=RENDER,
                 handler=render,
                 concurrency=settings.concurrency,
-                is_ready=self._is_ready,
+                is_ready=self._outages.is_ready,
+                condition=self._outages.claim_condition,
                 on_return=render.note_return,
             ),
-            subscribe(queue=FAILED, handler=partial(handle_dead_letter, services)),
+            subscribe(
+                queue=FAILED,
+                handler=partial(handle_dead_letter, services),
+                condition=claim_condition,
+            ),
             subscribe(
                 queue=CLEANUP, handler=partial(handle_cleanup, services), runs_every_minute=True
             ),
@@ -58,46 +63,38 @@ class Worker:
         self._consumer = Consumer(services.jobs, subscriptions, timing)
 
     @property
-    def is_wedged(self) -> bool:
-        return self._consumer.is_wedged
+    def is_stuck(self) -> bool:
+        return self._consumer.is_stuck
 
     async def problems(self) -> dict[str, str]:
-        renderer = {"renderer": self._renderer_problem} if self._renderer_problem else {}
-        return await self._services.problems(with_store=True) | renderer
+        outages, queue = await asyncio.gather(
+            self._outages.problems(), run_checks({"queue": self._check_queue})
+        )
+        return outages | queue
 
     async def start(self) -> None:
         """Prove that this machine can render."""
         try:
             await self._renderer.check()
         except RenderError as error:
-            raise ConfigurationError(error.message) from None
+            raise ConfigurationError(error.message, cause=error.cause) from None
 
     async def run(self, stop: asyncio.Event) -> None:
         log.info("worker started", concurrency=self._services.settings.concurrency)
         async with asyncio.TaskGroup() as group:
             enqueueing = group.create_task(self._enqueue_pending())
+            watching = group.create_task(self._outages.watch_store())
             await self._consumer.run(stop)
             enqueueing.cancel()
+            watching.cancel()
         log.info("worker stopped")
 
     async def close(self) -> None:
         await self._renderer.close()
 
-    async def _is_ready(self) -> bool:
-        # The browser last: waiting out another outage need not keep it open.
-        problems = await self._services.problems(with_store=True)
-        if not problems:
-            try:
-                await self._renderer.check()
-                self._renderer_problem = None
-            except (RenderError, OSError) as error:  # such as no memory to start a process
-                problems["renderer"] = self._renderer_problem = str(error)
-        if problems and not self._is_paused:
-            log.error("claiming paused", **problems)
-        elif self._is_paused and not problems:
-            log.info("claiming resumed")
-        self._is_paused = bool(problems)
-        return not problems
+    async def _check_queue(self) -> None:
+        if problem := await self._consumer.problem():
+            raise Unavailable(problem)
 
     async def _enqueue_pending(self) -> None:
         query = "SELECT thumbnailer.enqueue_pending(%(limit)s) AS count"
@@ -105,7 +102,7 @@ class Worker:
             try:
                 [batch] = await self._services.pool.fetch(query, {"limit": ENQUEUE_BATCH})
             except psycopg.Error as error:
-                log.warning("pending documents not queued yet", error=describe(error))
+                log.warning("pending documents not queued yet", cause=describe(error))
                 await asyncio.sleep(self._services.settings.poll_interval)
                 continue
             if not batch["count"]:

@@ -1,36 +1,32 @@
 import asyncio
-import os
 import select
-import socket
-import sys
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager, suppress
-from pathlib import Path
-from typing import Any, Self
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import Any, Self, TypeVar
 
 import psycopg
-from psycopg.conninfo import conninfo_to_dict
-from psycopg.rows import dict_row
-from psycopg_pool import AsyncConnectionPool
+import structlog
+from psycopg.errors import IdleInTransactionSessionTimeout, LockNotAvailable, ReadOnlySqlTransaction
+from psycopg_pool import AsyncConnectionPool, PoolTimeout
 
-Row = dict[str, Any]
-Connection = psycopg.AsyncConnection[Row]
-Parameters = Mapping[str, object] | None
+from ..errors import describe
+from .connection import (
+    PING_TIMEOUT,
+    Connection,
+    Parameters,
+    Row,
+    connection_arguments,
+    fetch_all,
+    time_limit,
+)
+
+Result = TypeVar("Result")
 
 CHECKOUT_TIMEOUT = 2
 # How long a connection may be held. Longer than the server's own limits, which act first.
 HOLD_TIMEOUT = 15
+MAX_RETRY_PAUSE = 2
 
-# The URL may override these. The TCP settings find a vanished server within half a minute.
-DEFAULTS = {
-    "fallback_application_name": Path(sys.argv[0]).name,
-    "client_encoding": "utf8",
-    "connect_timeout": "5",
-    "keepalives_idle": "10",
-    "keepalives_interval": "5",
-    "keepalives_count": "3",
-    "tcp_user_timeout": "30000",
-}
 SESSION = {
     "statement_timeout": "10s",
     "lock_timeout": "2s",
@@ -46,22 +42,22 @@ FOR_LONG_WORK = """
 SELECT set_config('statement_timeout', %s, true), set_config('enable_seqscan', 'on', true),
   set_config('enable_sort', 'on', true), set_config('plan_cache_mode', 'force_custom_plan', true)
 """
+TRANSIENT = (psycopg.OperationalError, IdleInTransactionSessionTimeout, ReadOnlySqlTransaction)
 
-
-async def connect(url: str) -> Connection:
-    """A connection of its own, with no time limits."""
-    return await Connection.connect(**_arguments(url))
+log = structlog.get_logger()
 
 
 class Pool:
-    """Autocommit connections, of which transactions may hold only half."""
+    """Writable autocommit connections, of which transactions may hold only half."""
 
     def __init__(self, url: str, size: int, **session: str) -> None:
         self.url = url
         self._session = SESSION | session
         self._writers = asyncio.Semaphore(max(1, size // 2))
+        self._connect_error: psycopg.Error | None = None
         self._pool: AsyncConnectionPool[Connection] = AsyncConnectionPool(
-            kwargs=_arguments(url),
+            connection_class=self._connection_class(),
+            kwargs=connection_arguments(url),
             min_size=1,
             max_size=size,
             open=False,
@@ -82,42 +78,92 @@ class Pool:
     async def connection(self, timeout: float = HOLD_TIMEOUT) -> AsyncIterator[Connection]:
         task = asyncio.current_task()
         cancellations = task and task.cancelling()
-        while _was_dropped(connection := await self._pool.getconn()):
-            await connection.close()
-            await self._pool.putconn(connection)
-        watchdog = asyncio.get_running_loop().call_later(timeout, _sever, connection)
+        connection = await self._check_out()
         try:
             # On Python 3.11 the pool swallows a cancel that comes just as a connection does.
             if task and task.cancelling() != cancellations:
                 raise asyncio.CancelledError
-            yield connection
+            with time_limit(connection, timeout):
+                yield connection
+        except ReadOnlySqlTransaction:
+            await connection.close()
+            raise
         finally:
-            watchdog.cancel()
+            is_lost = connection.closed
             await self._pool.putconn(connection)
+            if is_lost:  # the others lead to the same server, by the same path
+                await self._pool.drain()
 
     @asynccontextmanager
     async def transaction(self, timeout: float = HOLD_TIMEOUT) -> AsyncIterator[Connection]:
         """Writers wait here, not on a lock with a connection in hand, so reads always get one."""
-        async with self._writers, self.connection(timeout) as connection, connection.transaction():
-            if timeout > HOLD_TIMEOUT:
-                await connection.execute(FOR_LONG_WORK, [f"{timeout:.0f}s"])
+        async with self._writers, self.connection(timeout) as connection, AsyncExitStack() as stack:
+            with time_limit(connection, PING_TIMEOUT):
+                await stack.enter_async_context(connection.transaction())
+                if timeout > HOLD_TIMEOUT:
+                    await connection.execute(FOR_LONG_WORK, [f"{timeout:.0f}s"])
             yield connection
 
     async def fetch(
         self, query: str, parameters: Parameters = None, timeout: float = HOLD_TIMEOUT
     ) -> list[Row]:
         async with self.connection(timeout) as connection:
-            return await (await connection.execute(query, parameters, binary=True)).fetchall()
+            return await fetch_all(connection, query, parameters)
+
+    async def check(self) -> None:
+        """Raise unless the server answers and takes writes."""
+        async with self.connection(PING_TIMEOUT) as connection:
+            [row] = await fetch_all(connection, "SHOW transaction_read_only")
+            if row["transaction_read_only"] == "on":
+                raise ReadOnlySqlTransaction
+
+    async def _check_out(self) -> Connection:
+        try:
+            while _was_dropped(connection := await self._pool.getconn()):
+                await connection.close()
+                await self._pool.putconn(connection)
+        except PoolTimeout:
+            if self._connect_error:
+                raise psycopg.OperationalError(str(self._connect_error)) from None
+            raise
+        return connection
+
+    def _connection_class(self) -> type[Connection]:
+        """One that notes why it cannot connect, as the pool says only that time ran out."""
+        pool = self
+
+        class Reporting(Connection):
+            @classmethod
+            async def connect(cls, *arguments: Any, **options: Any) -> Self:
+                try:
+                    return await super().connect(*arguments, **options)
+                except psycopg.Error as error:
+                    pool._connect_error = error
+                    raise
+
+        return Reporting
 
     async def _configure(self, connection: Connection) -> None:
-        await connection.execute(
-            "SELECT set_config(k, v, false) FROM unnest(%s::text[], %s::text[]) setting(k, v)",
-            [list(self._session), list(self._session.values())],
-        )
+        self._connect_error = None
+        with time_limit(connection, PING_TIMEOUT):
+            await connection.execute(
+                "SELECT set_config(k, v, false) FROM unnest(%s::text[], %s::text[]) setting(k, v)",
+                [list(self._session), list(self._session.values())],
+            )
 
 
-def _arguments(url: str) -> dict[str, Any]:
-    return DEFAULTS | conninfo_to_dict(url) | {"autocommit": True, "row_factory": dict_row}
+async def with_retries(transaction: Callable[[], Awaitable[Result]]) -> Result:
+    """Repeat a transaction through deadlocks and outages, until the caller is cancelled."""
+    pause = 0.05
+    while True:
+        try:
+            return await transaction()
+        except LockNotAvailable:
+            raise  # a lock can be held for as long as someone else likes, and other work waits
+        except TRANSIENT as error:
+            log.warning("transaction will be retried", cause=describe(error))
+        await asyncio.sleep(pause)
+        pause = min(pause * 2, MAX_RETRY_PAUSE)
 
 
 def _was_dropped(connection: Connection) -> bool:
@@ -125,12 +171,3 @@ def _was_dropped(connection: Connection) -> bool:
     poller = select.poll()
     poller.register(connection.fileno(), select.POLLIN)
     return bool(poller.poll(0))
-
-
-def _sever(connection: Connection) -> None:
-    """Fail the query now. Cancelling it would wait for the very server that does not answer."""
-    with (
-        suppress(OSError, psycopg.Error),
-        socket.socket(fileno=os.dup(connection.fileno())) as copy,
-    ):
-        copy.shutdown(socket.SHUT_RDWR)

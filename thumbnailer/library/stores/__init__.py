@@ -3,11 +3,19 @@
 from pgboss_consumer.database import Pool
 
 from ...errors import ConfigurationError
-from .folder import FolderStore
+from .folder import EmptyFolder, FolderStore
 from .function import FunctionStore
-from .store import Listed, SourceMissing, SourceTooLarge, Store, is_valid_key
+from .store import Listed, Skipped, SourceMissing, Store, is_valid_key
 
-__all__ = ["Listed", "SourceMissing", "SourceTooLarge", "Store", "is_valid_key", "open_store"]
+__all__ = [
+    "EmptyFolder",
+    "Listed",
+    "Skipped",
+    "SourceMissing",
+    "Store",
+    "is_valid_key",
+    "open_store",
+]
 
 
 def open_store(address: str | None, pool: Pool) -> Store | None:

@@ -2,59 +2,78 @@ import asyncio
 import errno
 import os
 import stat
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import IO
 
-from ...errors import Unavailable
-from .store import Listed, SourceMissing, SourceTooLarge, no_such_object, require_valid_key
+from ...errors import Outage, Unavailable
+from ..temporary import TemporaryCopy
+from .store import STALL_TIMEOUT, Listed, Skipped, SourceMissing, require_valid_key
 
 ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.ENAMETOOLONG, errno.ENXIO)
-CHUNK_BYTES = 2**20
+CHUNK_BYTES = 2**18
+THREADS = 64
+
+
+class EmptyFolder(Outage):
+    """This is how a mount point looks while nothing is mounted on it."""
+
+    def __init__(self) -> None:
+        super().__init__("The store's folder is empty. Is it mounted?")
 
 
 class FolderStore:
-    """File calls run in threads: a network mount can hang, and heartbeats must not."""
+    stall_timeout = STALL_TIMEOUT
 
     def __init__(self, root: str) -> None:
         self._root = root
+        # A network mount can hang, and must take no other work's threads with it.
+        self._threads = ThreadPoolExecutor(THREADS)
 
     async def check(self) -> None:
-        try:
-            await asyncio.to_thread(lambda: os.scandir(self._root).close())
-        except OSError as error:
-            raise _unreadable(error) from None
+        await self._in_thread(self._check)
 
-    async def copy(self, key: str, target: IO[bytes], limit: int) -> None:
-        require_valid_key(key)
-        try:
-            await asyncio.to_thread(self._copy, key, target, limit)
-        except OSError as error:
-            if error.errno not in ABSENT:
-                raise _unreadable(error) from None
-            await self.check()  # an absent root is an outage, not a million missing files
-            raise no_such_object() from None
+    async def copy(self, key: str, target: TemporaryCopy) -> None:
+        await self._in_thread(lambda: self._read(key, target))
 
-    async def list(self, prefix: str) -> AsyncIterator[Listed]:
-        try:
-            self._inside(prefix)
-            for listed in self._walk(prefix):
-                yield listed
-        except OSError as error:
-            raise Unavailable(f"{error.filename} cannot be listed: {error.strerror}.") from None
+    async def require(self, key: str) -> None:
+        await self._in_thread(lambda: self._read(key, None))
+
+    async def list(self, prefix: str) -> AsyncIterator[Listed | Skipped]:
+        self._inside(prefix)
+        for found in self._walk(prefix):
+            yield found
 
     async def close(self) -> None:
-        """Nothing stays open."""
+        self._threads.shutdown(wait=False, cancel_futures=True)
 
-    def _copy(self, key: str, target: IO[bytes], limit: int) -> None:
-        with open(self._open(key), "rb") as source:
-            if os.fstat(source.fileno()).st_size > limit:
-                raise SourceTooLarge
-            while chunk := source.read(CHUNK_BYTES):
-                target.write(chunk)
-                if target.tell() > limit:  # it is still growing
-                    raise SourceTooLarge
+    async def _in_thread(self, work: Callable[[], None]) -> None:
+        await asyncio.get_running_loop().run_in_executor(self._threads, work)
+
+    def _check(self) -> None:
+        try:
+            with os.scandir(self._root) as entries:
+                if not any(entries):
+                    raise EmptyFolder
+        except OSError as error:
+            raise Outage(f"The store's folder cannot be read: {error.strerror}.") from None
+
+    def _read(self, key: str, target: TemporaryCopy | None) -> None:
+        """Open the file, and copy it if there is a target."""
+        require_valid_key(key)
+        try:
+            with open(self._open(key), "rb") as source:
+                if target:
+                    target.expect(os.fstat(source.fileno()).st_size)
+                    while chunk := source.read(CHUNK_BYTES):
+                        target.write(chunk)
+        except OSError as error:
+            self._check()  # an absent store is an outage, not a million missing files
+            # Look again, in case the store came back just before that check.
+            if error.errno in ABSENT and not os.path.isfile(os.path.join(self._root, key)):
+                raise SourceMissing from None
+            raise Unavailable(f"The file cannot be read: {error.strerror}.") from None
 
     def _open(self, key: str) -> int:
         """Open a step at a time, following no link: one may have appeared since we looked."""
@@ -68,7 +87,7 @@ class FolderStore:
                 os.close(parent)
         if not stat.S_ISREG(os.fstat(place).st_mode):
             os.close(place)
-            raise no_such_object()
+            raise SourceMissing
         return place
 
     def _inside(self, key: str) -> Path:
@@ -78,20 +97,22 @@ class FolderStore:
         except ValueError:
             raise SourceMissing("The key is a link that leaves the store.") from None
 
-    def _walk(self, key: str) -> Iterator[Listed]:
+    def _walk(self, key: str) -> Iterator[Listed | Skipped]:
         path = os.path.join(self._root, key)
-        if not os.path.isdir(path):
-            with suppress(FileNotFoundError, SourceMissing):
-                if os.path.islink(path) and not os.path.exists(Path(self._root, self._inside(key))):
-                    return
-                if stat.S_ISREG((status := os.stat(path)).st_mode):
+        try:
+            if os.path.isdir(path):
+                with os.scandir(path) as entries:
+                    for entry in entries:
+                        if not (entry.is_symlink() and os.path.isdir(entry)):  # which could loop
+                            yield from self._walk(os.path.join(key, entry.name))
+                return
+            with suppress(SourceMissing):
+                status = os.stat(
+                    Path(self._root, self._inside(key)) if os.path.islink(path) else path
+                )
+                if stat.S_ISREG(status.st_mode):
                     yield Listed(key, f"{status.st_size}-{status.st_mtime_ns}")
-            return
-        with os.scandir(path) as entries:
-            for entry in entries:
-                if not (entry.is_symlink() and os.path.isdir(entry)):  # which could loop
-                    yield from self._walk(os.path.join(key, entry.name))
-
-
-def _unreadable(error: OSError) -> Unavailable:
-    return Unavailable(f"The store's folder cannot be read: {error.strerror}.")
+        except OSError as error:
+            if error.errno not in ABSENT:
+                self._check()
+                yield Skipped(key, f"it cannot be read ({error.strerror})")

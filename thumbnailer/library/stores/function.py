@@ -1,5 +1,4 @@
 from collections.abc import AsyncIterator
-from typing import IO
 
 import psycopg
 
@@ -8,13 +7,16 @@ from pgboss_consumer.database import Pool, Row
 
 from ...database.checks import require_function
 from ...errors import ConfigurationError, Unavailable
-from .store import Listed, SourceTooLarge, no_such_object
+from ..temporary import TemporaryCopy
+from .store import Listed, SourceMissing
 
 READ_TIMEOUT = 60
 
 
 class FunctionStore:
     """An application's `function(key text) RETURNS bytea`, which gives NULL for no such key."""
+
+    stall_timeout = READ_TIMEOUT  # the file comes as one value
 
     def __init__(self, pool: Pool, function: str) -> None:
         self._pool = pool
@@ -24,18 +26,27 @@ class FunctionStore:
         await require_function(self._pool, f"{self._function}(text)", "THUMBNAILER_SOURCE_STORE")
         await self._read(None, 0)  # a made-up key could be one that the function rejects
 
-    async def copy(self, key: str, target: IO[bytes], limit: int) -> None:
-        row = await self._read(key, limit)
-        if row is None or row["size"] is None:
-            raise no_such_object()
-        if row["size"] > limit:
-            raise SourceTooLarge
+    async def copy(self, key: str, target: TemporaryCopy) -> None:
+        row = await self._find(key, target.limit)
+        target.expect(row["size"])
         target.write(row["content"])
+
+    async def require(self, key: str) -> None:
+        await self._find(key, 0)
 
     def list(self, prefix: str) -> AsyncIterator[Listed]:
         raise ConfigurationError(
             "A sql: store cannot be listed. Call thumbnailer.submit for each of your rows instead."
         )
+
+    async def close(self) -> None:
+        """The pool is not ours to close."""
+
+    async def _find(self, key: str, limit: int) -> Row:
+        row = await self._read(key, limit)
+        if row is None or row["size"] is None:
+            raise SourceMissing
+        return row
 
     async def _read(self, key: str | None, limit: int) -> Row | None:
         query = f"""
@@ -47,6 +58,3 @@ class FunctionStore:
                 return await (await connection.execute(query, [limit, key], binary=True)).fetchone()
         except psycopg.Error as error:
             raise Unavailable(f"The store's function failed: {describe(error)}.") from None
-
-    async def close(self) -> None:
-        """The pool is not ours to close."""

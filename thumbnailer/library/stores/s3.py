@@ -1,30 +1,34 @@
 import asyncio
 import os
+import re
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from typing import IO, Any
+from typing import Any
 
 import aiohttp
 from aiobotocore.config import AioConfig
 from aiobotocore.session import get_session
-from botocore.exceptions import BotoCoreError, ClientError
+from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError
+
+from pgboss_consumer import describe
 
 from ...errors import ConfigurationError, Unavailable
-from .store import Listed, SourceMissing, SourceTooLarge, no_such_object, require_valid_key
+from ..temporary import TemporaryCopy
+from .store import STALL_TIMEOUT, Listed, Skipped, SourceMissing, is_valid_key, require_valid_key
 
 CHUNK_BYTES = 2**20
-STALL_TIMEOUT = 5
 # The queue has retries of its own.
 CONFIG = AioConfig(
-    connect_timeout=STALL_TIMEOUT,
-    read_timeout=STALL_TIMEOUT,
-    retries={"mode": "standard", "total_max_attempts": 2},
+    connect_timeout=5, read_timeout=30, retries={"mode": "standard", "total_max_attempts": 2}
 )
 NO_SUCH_KEY = ("404", "NoSuchKey", "KeyTooLongError")
+CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f]")
 
 
 class S3Store:
     """Credentials, region and endpoint come from the usual AWS_* variables."""
+
+    stall_timeout = STALL_TIMEOUT
 
     def __init__(self, url: str) -> None:
         self._bucket, _, root = url.removeprefix("s3://").partition("/")
@@ -38,54 +42,86 @@ class S3Store:
         self._stack = AsyncExitStack()
 
     async def check(self) -> None:
-        async with self._client() as client:
-            await client.list_objects_v2(Bucket=self._bucket, Prefix=self._root, MaxKeys=1)
+        try:
+            async with self._client() as client:
+                await client.list_objects_v2(Bucket=self._bucket, Prefix=self._root, MaxKeys=1)
+        except SourceMissing:
+            raise Unavailable("The bucket cannot be read: 404. Is AWS_ENDPOINT right?") from None
 
-    async def copy(self, key: str, target: IO[bytes], limit: int) -> None:
-        require_valid_key(key)
-        async with self._client() as client:
-            found = await client.get_object(Bucket=self._bucket, Key=self._root + key)
+    async def copy(self, key: str, target: TemporaryCopy) -> None:
+        async with self._object(key) as (client, address):
+            found = await client.get_object(**address)
             async with found["Body"] as body:
-                if found["ContentLength"] > limit:
-                    raise SourceTooLarge
+                target.expect(found["ContentLength"])
                 async for chunk in body.iter_chunks(CHUNK_BYTES):
                     target.write(chunk)
 
-    async def list(self, prefix: str) -> AsyncIterator[Listed]:
+    async def require(self, key: str) -> None:
+        await self._version(key)
+
+    async def list(self, prefix: str) -> AsyncIterator[Listed | Skipped]:
         if prefix:
             with suppress(SourceMissing):
-                async with self._client() as client:
-                    found = await client.head_object(Bucket=self._bucket, Key=self._root + prefix)
-                yield Listed(prefix, found["ETag"].strip('"'))
+                yield Listed(prefix, await self._version(prefix))
         folder = self._root + f"{prefix}/".lstrip("/")
         async with self._client() as client:
             pages = client.get_paginator("list_objects_v2")
             async for page in pages.paginate(Bucket=self._bucket, Prefix=folder):
                 for each in page.get("Contents", ()):
-                    if each["Size"] or not each["Key"].endswith("/"):  # else a folder's marker
-                        yield Listed(each["Key"].removeprefix(self._root), each["ETag"].strip('"'))
+                    key = each["Key"].removeprefix(self._root)
+                    if is_valid_key(key) and not CONTROL_CHARACTER.search(key):
+                        yield Listed(key, _version_of(each))
+                    elif each["Size"] or not each["Key"].endswith("/"):  # else a folder's marker
+                        yield Skipped(key, "its key is not a plain path")
 
     async def close(self) -> None:
         await self._stack.aclose()
 
+    async def _open(self) -> Any:
+        session = get_session()
+        if not await session.get_credentials():  # a client would keep that answer for good
+            raise NoCredentialsError
+        region = os.environ.get("AWS_REGION")
+        try:
+            return await self._stack.enter_async_context(
+                session.create_client("s3", region, endpoint_url=self._endpoint, config=CONFIG)
+            )
+        except ValueError:
+            raise ConfigurationError("AWS_ENDPOINT or AWS_REGION is malformed.") from None
+
+    async def _version(self, key: str) -> str:
+        async with self._object(key) as (client, address):
+            return _version_of(await client.head_object(**address))
+
+    @asynccontextmanager
+    async def _object(self, key: str) -> AsyncIterator[tuple[Any, dict[str, str]]]:
+        require_valid_key(key)
+        try:
+            async with self._client() as client:
+                yield client, {"Bucket": self._bucket, "Key": self._root + key}
+        except SourceMissing:
+            await self.check()  # an absent bucket or a wrong server answers 404 too
+            raise
+
     @asynccontextmanager
     async def _client(self) -> AsyncIterator[Any]:
         try:
-            async with self._opening:  # finding credentials can fail, and is then tried again
-                self._opened = self._opened or await self._stack.enter_async_context(
-                    get_session().create_client(
-                        "s3",
-                        os.environ.get("AWS_REGION"),
-                        endpoint_url=self._endpoint,
-                        config=CONFIG,
-                    )
-                )
+            async with self._opening:
+                self._opened = self._opened or await self._open()
             yield self._opened
         except ClientError as error:
             # Its code only: its message can quote a key or a signature.
             code = error.response.get("Error", {}).get("Code")
             if code in NO_SUCH_KEY:
-                raise no_such_object() from None
+                raise SourceMissing from None
             raise Unavailable(f"The bucket cannot be read: {code}.") from None
         except (BotoCoreError, aiohttp.ClientError, TimeoutError) as error:
-            raise Unavailable(f"The bucket cannot be read: {type(error).__name__}.") from None
+            # Such as NoCredentialsError; or EndpointConnectionError, and the socket's own error.
+            causes = [error, getattr(error, "kwargs", {}).get("error")]
+            causes.append(getattr(causes[-1], "os_error", None))
+            reason = ", ".join(describe(each) for each in causes if isinstance(each, Exception))
+            raise Unavailable(f"The bucket cannot be read: {reason}.") from None
+
+
+def _version_of(found: dict[str, Any]) -> str:
+    return str(found.get("ETag") or found["LastModified"].isoformat()).strip('"')

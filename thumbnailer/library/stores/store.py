@@ -1,13 +1,17 @@
 from collections.abc import AsyncIterator
-from typing import IO, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
+
+from ...errors import ErrorCode, ThumbnailerError
+from ..temporary import TemporaryCopy
+
+STALL_TIMEOUT = 10
 
 
-class SourceMissing(Exception):
+class SourceMissing(ThumbnailerError):
     """The original is not there, or its key is not allowed."""
 
-
-class SourceTooLarge(Exception):
-    """The original is over the limit, and was not downloaded."""
+    def __init__(self, message: str = "The store has no file under this key.") -> None:
+        super().__init__(ErrorCode.SOURCE_MISSING, message)
 
 
 class Listed(NamedTuple):
@@ -16,15 +20,26 @@ class Listed(NamedTuple):
     """Changes whenever the content does."""
 
 
+class Skipped(NamedTuple):
+    key: str
+    reason: str
+
+
 class Store(Protocol):
-    """Each method raises `Unavailable` during an outage."""
+    """Each method raises `Unavailable` when it cannot tell, and never `SourceMissing` then."""
+
+    stall_timeout: int
+    """How long a copy may go without progress, in seconds."""
 
     async def check(self) -> None:
         """Raise unless the store answers."""
 
-    async def copy(self, key: str, target: IO[bytes], limit: int) -> None: ...
+    async def copy(self, key: str, target: TemporaryCopy) -> None: ...
 
-    def list(self, prefix: str) -> AsyncIterator[Listed]:
+    async def require(self, key: str) -> None:
+        """Raise `SourceMissing` unless the file is there."""
+
+    def list(self, prefix: str) -> AsyncIterator[Listed | Skipped]:
         """Yield the files in the folder `prefix`, or that one file, in constant memory."""
 
     async def close(self) -> None: ...
@@ -38,7 +53,3 @@ def is_valid_key(key: str) -> bool:
 def require_valid_key(key: str) -> None:
     if not is_valid_key(key):
         raise SourceMissing("The key is not a path inside the store.")
-
-
-def no_such_object() -> SourceMissing:
-    return SourceMissing("The store has no file under this key.")

@@ -10,19 +10,31 @@ from aiohttp import web
 
 from pgboss_consumer.database import Row
 
-from ..access.tokens import Caller, Tokens
-from ..library.catalogue import END, STATES, Catalogue
+from .. import metrics
+from ..access.tokens import Caller, InvalidToken, Tokens
+from ..library.catalogue import END, Catalogue
 from . import inputs
-from .problems import Problem, not_found
+from .models import (
+    MAX_WAIT,
+    Accepted,
+    Document,
+    DocumentPath,
+    Documents,
+    Failure,
+    ListRequest,
+    Lookup,
+    Page,
+    ThumbnailLink,
+    ThumbnailRequest,
+)
+from .responses import HttpError, json_response, not_found
 from .waiting import Waiters
 
-MAX_WAIT = 60
-PAGE_SIZE = 50
 # If-None-Match compares weakly, so a W/ before a tag makes no difference. Ours are hexadecimal.
 OUR_TAG = re.compile(r'"[0-9a-f]{32}"')
 
 
-class Viewing:
+class ReadRoutes:
     def __init__(
         self, catalogue: Catalogue, tokens: Tokens, waiters: Waiters, public_url: str
     ) -> None:
@@ -33,9 +45,8 @@ class Viewing:
 
     async def thumbnail(self, request: web.Request) -> web.Response:
         caller = await inputs.caller_of(request, self._tokens, or_link=True)
-        id = inputs.path_value(request, "id")
-        wait = min(inputs.query_number(request, "wait", 0, 86400, 0), MAX_WAIT)
-        fallback = inputs.query_choice(request, "fallback", ["icon"])
+        asked = inputs.parameters(request, ThumbnailRequest)
+        id, wait = asked.id, min(asked.wait, MAX_WAIT)
         if caller.only_document not in (None, id):
             raise not_found()
         condition = ",".join(request.headers.getall("If-None-Match", ())).strip()
@@ -47,10 +58,9 @@ class Viewing:
         if found["etag"]:
             return _image(found["etag"], found["webp"])
         if found["state"] != "failed":
-            pending = {"id": id, "state": found["state"]}
-            return web.json_response(pending, status=202, headers={"Retry-After": "1"})
-        if not fallback:
-            raise Problem(422, found["error_code"], found["error_message"] or "")
+            return json_response(Accepted(id=id, state=found["state"]), 202, {"Retry-After": "1"})
+        if not asked.fallback:
+            raise HttpError(422, found["error_code"], found["error_message"] or "")
         from .icons import icon_for  # so that Pillow is loaded only where icons are used
 
         etag, webp = icon_for(found["format"], found["name"], found["error_code"] == "encrypted")
@@ -58,27 +68,24 @@ class Viewing:
 
     async def document(self, request: web.Request) -> web.Response:
         caller = await inputs.caller_of(request, self._tokens)
-        for row in await self._catalogue.details(
-            caller.subject, [inputs.path_value(request, "id")]
-        ):
-            return web.json_response(self._described(row, caller))
+        id = inputs.parameters(request, DocumentPath).id
+        for row in await self._catalogue.details(caller.subject, [id]):
+            return json_response(self._described(row, caller))
         raise not_found()
 
     async def lookup(self, request: web.Request) -> web.Response:
         caller = await inputs.caller_of(request, self._tokens)
-        rows = await self._catalogue.details(caller.subject, await inputs.lookup_ids(request))
-        return web.json_response({"documents": [self._described(row, caller) for row in rows]})
+        asked = await inputs.json_body(request, Lookup)
+        rows = await self._catalogue.details(caller.subject, asked.ids)
+        return json_response(Documents(documents=[self._described(row, caller) for row in rows]))
 
     async def listing(self, request: web.Request) -> web.Response:
         caller = await inputs.manager_of(request, self._tokens)
-        rows, after = await self._catalogue.page(
-            caller.subject,
-            inputs.query_choice(request, "state", STATES),
-            inputs.query_number(request, "cursor", 0, END, END),
-            inputs.query_number(request, "limit", 1, inputs.MAX_LOOKUP, PAGE_SIZE),
-        )
+        asked = inputs.parameters(request, ListRequest)
+        before = END if asked.cursor is None else asked.cursor
+        rows, after = await self._catalogue.page(caller.subject, asked.state, before, asked.limit)
         documents = [self._described(row, caller) for row in rows]
-        return web.json_response({"documents": documents, "next": after and str(after)})
+        return json_response(Page(documents=documents, next=str(after) if after else None))
 
     async def _find(self, caller: Caller, id: str, known: str) -> Row:
         if found := await self._catalogue.thumbnail(caller.subject, id, known):
@@ -98,27 +105,25 @@ class Viewing:
                     or self._waiters.is_closing
                 ):
                     return found
-                with suppress(TimeoutError):
+                with suppress(TimeoutError), metrics.WAITING_REQUESTS.track_inprogress():
                     async with asyncio.timeout(time_left):
                         await woken.wait()
                 woken.clear()
                 if time.time() >= caller.expires_at:
-                    raise inputs.bad_token()
+                    raise InvalidToken("it expired during the wait")
 
-    def _described(self, row: Row, caller: Caller) -> Row:
+    def _described(self, row: Row, caller: Caller) -> Document:
         token = self._tokens.link(caller.subject, row["id"])
         link = (
             f"{self._public_url}/v1/documents/{quote(row['id'], safe='')}/thumbnail?token={token}"
         )
-        error = {"code": row["error_code"], "message": row["error_message"]}
-        thumbnail = {name: row[name] for name in ("width", "height", "pages", "placeholder")}
-        return {
-            **{name: row[name] for name in ("id", "name", "state", "format")},
-            "error": error if row["state"] == "failed" else None,
+        error = thumbnail = None
+        if row["state"] == "failed":
+            error = Failure(code=row["error_code"], message=row["error_message"] or "")
+        if row["etag"]:
             # A page that is already open refetches an image only if its address changes.
-            "thumbnail": row["etag"] and {"url": f"{link}&v={row['etag'][:8]}", **thumbnail},
-            "link": link,
-        }
+            thumbnail = ThumbnailLink(**row, url=f"{link}&v={row['etag'][:8]}")
+        return Document(**row, error=error, thumbnail=thumbnail, link=link)
 
 
 def _image(etag: str, webp: bytes | None) -> web.Response:

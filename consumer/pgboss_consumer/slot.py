@@ -13,7 +13,7 @@ from .errors import describe
 from .jobs import Jobs
 
 # Far longer than any step takes when its own time limits work.
-WEDGED_AFTER = 120
+STUCK_AFTER = 120
 
 log = structlog.get_logger()
 
@@ -28,9 +28,10 @@ class Timing:
     drain_timeout: float
 
 
-class Lane:
+class Slot:
     def __init__(self, jobs: Jobs, subscription: Subscription, timing: Timing) -> None:
         self.subscription = subscription
+        self.claim_error: str | None = None
         self._is_paused = subscription.is_ready is not None
         self._jobs = jobs
         self._timing = timing
@@ -38,7 +39,7 @@ class Lane:
         self._expect_progress_in(0)
 
     @property
-    def is_wedged(self) -> bool:
+    def is_stuck(self) -> bool:
         return time.monotonic() > self._progress_due
 
     def wake(self) -> None:
@@ -56,11 +57,14 @@ class Lane:
                 await _until(self._woken, self._timing.poll_interval)
 
     async def _run_one(self, give_up: asyncio.Future[None]) -> bool:
+        queue = self.subscription.queue
         try:
-            claim = await self._jobs.claim(self.subscription.queue)
+            claim = await self._jobs.claim(queue, self.subscription.condition())
         except psycopg.Error as error:
-            log.warning("claim failed", queue=self.subscription.queue, error=describe(error))
+            self.claim_error = describe(error)
+            log.warning("claim failed", queue=queue, cause=self.claim_error)
             return False
+        self.claim_error = None
         if not claim:
             return False
         self._expect_progress_in(claim.time_left)
@@ -74,7 +78,7 @@ class Lane:
         return True
 
     def _expect_progress_in(self, seconds: float) -> None:
-        self._progress_due = time.monotonic() + seconds + WEDGED_AFTER
+        self._progress_due = time.monotonic() + seconds + STUCK_AFTER
 
 
 async def _until(event: asyncio.Event, timeout: float) -> None:

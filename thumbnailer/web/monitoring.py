@@ -1,8 +1,11 @@
 """Health, readiness and metrics. Both the API and a bare worker serve these."""
 
 import asyncio
+import math
 import time
+from collections import defaultdict
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import psycopg
@@ -13,6 +16,8 @@ from pgboss_consumer import Jobs
 
 from .. import metrics
 from ..library.queues import RENDER
+from .models import Health
+from .responses import json_response
 
 # These routes take no token, so callers must not be able to multiply our queries.
 PROBLEMS_KEPT_FOR = 0.5
@@ -20,43 +25,40 @@ DEPTH_KEPT_FOR = 5
 
 
 @dataclass
-class Operations:
+class Monitoring:
     jobs: Jobs
     problems: Callable[[], Awaitable[dict[str, str]]]
-    is_wedged: Callable[[], bool]
+    is_stuck: Callable[[], bool]
     stopping: asyncio.Event
     _latest: dict[str, tuple[float, asyncio.Future[dict[str, str]]]] = field(default_factory=dict)
 
-    def routes(self) -> list[web.RouteDef]:
-        return [
-            web.get("/healthz", self._health),
-            web.get("/readyz", self._readiness),
-            web.get("/metrics", self._metrics),
-        ]
-
-    async def _health(self, _: web.Request) -> web.Response:
+    async def health(self, _: web.Request) -> web.Response:
         # An outage elsewhere is no reason to restart this process.
         return _verdict(
-            {"worker": "A job is stuck past every time limit."} if self.is_wedged() else {}
+            {"worker": "A job is stuck past every time limit."} if self.is_stuck() else {}
         )
 
-    async def _readiness(self, _: web.Request) -> web.Response:
+    async def readiness(self, _: web.Request) -> web.Response:
         if self.stopping.is_set():
             return _verdict({"process": "Shutting down."})
         return _verdict(await self._shared("problems", PROBLEMS_KEPT_FOR, self.problems))
 
-    async def _metrics(self, _: web.Request) -> web.Response:
+    async def metrics(self, _: web.Request) -> web.Response:
         await self._shared("depth", DEPTH_KEPT_FOR, self._measure_queue)
         return web.Response(body=generate_latest(), headers={"Content-Type": CONTENT_TYPE_LATEST})
 
     async def _measure_queue(self) -> dict[str, str]:
-        try:
-            depth = await self.jobs.depth(RENDER)
-        except psycopg.Error:
-            depth = {}
-        metrics.QUEUE_OLDEST_WAIT.set(depth.get("oldest_wait_seconds", float("nan")))
+        found = defaultdict[str, float](lambda: math.nan)
+        with suppress(psycopg.Error):
+            found |= await self.jobs.depth(RENDER) | await self.jobs.bloat(RENDER)
+        metrics.QUEUE_OLDEST_WAIT.set(found["oldest_wait_seconds"])
         for state in "waiting", "deferred", "active":
-            metrics.QUEUE_JOBS.labels(state).set(depth.get(state, float("nan")))
+            metrics.QUEUE_JOBS.labels(state).set(found[state])
+        for part in "table", "index":
+            metrics.JOB_TABLE_BYTES.labels(part).set(found[f"{part}_bytes"])
+        live, dead = found["live_rows"], found["dead_rows"]
+        metrics.JOB_TABLE_ROWS.set(live)
+        metrics.JOB_TABLE_BLOAT.set(dead and dead / (live + dead))
         return {}
 
     async def _shared(
@@ -70,5 +72,6 @@ class Operations:
 
 
 def _verdict(problems: dict[str, str]) -> web.Response:
-    body = {"status": "unavailable" if problems else "ok", "problems": problems}
-    return web.json_response(body, status=503 if problems else 200)
+    if problems:
+        return json_response(Health(status="unavailable", problems=problems), 503)
+    return json_response(Health(status="ok", problems={}))

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections import Counter
 from collections.abc import Callable, Coroutine, Sequence
 from typing import NoReturn
 
@@ -13,10 +14,10 @@ from pgboss_consumer.database import Row
 
 from ..errors import ConfigurationError, Unavailable
 from ..library import reports
-from ..library.backfill import import_files
-from ..library.changes import Changes
+from ..library.backfill import Backfill
+from ..library.changes import Changes, DocumentLocked
+from ..library.migrate import Migrate, prepare
 from ..library.queues import RENDER
-from ..library.schema import prepare
 from ..library.stores import SourceMissing, is_valid_key
 from ..render import RENDERER_VERSION
 from ..services import open_services
@@ -26,6 +27,8 @@ from .installation import run_with_database
 from .progress import progress_bar
 from .running import FAILED, literal
 
+LOCK_WAIT = 2
+
 
 def run(command: Callable[[str, Settings], Coroutine[None, None, int | None]]) -> NoReturn:
     chosen = running.settings()
@@ -33,14 +36,14 @@ def run(command: Callable[[str, Settings], Coroutine[None, None, int | None]]) -
 
 
 async def migrate(url: str, settings: Settings) -> None:
-    await prepare(url, settings, migrate=True, set_queues=True)
+    await prepare(url, settings, Migrate.ALWAYS, set_queues=True)
     print("The database is up to date.")
 
 
 async def status(
     url: str, settings: Settings, id: str | None, code: str | None, *, as_json: bool
 ) -> int:
-    async with open_services(url, settings, for_worker=False) as services:
+    async with open_services(url, settings, Migrate.IF_EMPTY) as services:
         if code:
             async for row in reports.failed(services.pool, code):
                 line = literal(f"{row['id']}: {row['error_message']}")
@@ -66,21 +69,29 @@ async def status(
 async def retry(
     url: str, settings: Settings, ids: list[str], code: str | None, *, failed: bool, outdated: bool
 ) -> int:
-    exit_code = count = 0
-    async with open_services(url, settings, for_worker=False) as services:
+    exit_code, counts = 0, Counter(queued=0)
+    async with open_services(url, settings, Migrate.IF_EMPTY) as services:
+        changes = Changes(services.pool, LOCK_WAIT)
         for id in ids:
-            if await Changes(services.pool).retry(id):
-                count += 1
-            else:
-                exit_code = _no_such_document(id)
+            try:
+                if retried := await changes.retry(id):
+                    counts[retried[0]] += 1
+                else:
+                    exit_code = _no_such_document(id)
+            except DocumentLocked:
+                counts["locked"] += 1
         if code or failed:
-            count += await reports.requeue(services.pool, "has_failed", code=code)
+            counts.update(await reports.requeue(services.pool, "has_failed", code=code))
         if outdated:
-            count += await reports.requeue(
-                services.pool, "is_outdated", renderer_version=RENDERER_VERSION
+            version = RENDERER_VERSION
+            counts.update(
+                await reports.requeue(services.pool, "is_outdated", renderer_version=version)
             )
-    print(f"{count} queued.")
-    return exit_code
+    locked = counts.pop("locked", 0)
+    _print_counts(counts)
+    if locked:
+        print(f"{locked} passed over, as open transactions hold them.", file=sys.stderr)
+    return FAILED if locked else exit_code
 
 
 async def import_prefix(url: str, settings: Settings, prefix: str, owner: str) -> int:
@@ -90,21 +101,24 @@ async def import_prefix(url: str, settings: Settings, prefix: str, owner: str) -
     prefix = "" if prefix == "." else prefix.removeprefix("./").strip("/")
     if prefix and not is_valid_key(prefix):
         raise ConfigurationError("PREFIX must be a path inside the store.")
-    async with open_services(url, settings, for_worker=False) as services:
-        if not services.store:
+    async with open_services(url, settings, Migrate.IF_EMPTY) as services:
+        if not (store := services.originals.store):
             raise ConfigurationError("THUMBNAILER_SOURCE_STORE is not set.")
         try:
-            await services.store.check()
+            await services.originals.check_store()
             with progress_bar("Importing", None, or_line_every=10_000) as advance:
-                files = services.store.list(prefix)
-                counts = await import_files(services.pool, files, owner, advance, on_skip)
+                counts = await Backfill(services.pool, store, owner, advance, on_skip).run(prefix)
         except (Unavailable, SourceMissing) as error:
-            raise ConfigurationError(f"{literal(str(error))} Run it again to go on.") from None
+            raise ConfigurationError(f"{literal(error.explained)} Run it again to go on.") from None
     if not counts.total():
         print("The store has no files under this prefix.", file=sys.stderr)
         return FAILED
-    print(", ".join(f"{count} {outcome}" for outcome, count in counts.items()) + ".")
+    _print_counts(counts)
     return FAILED if counts["skipped"] else 0
+
+
+def _print_counts(counts: Counter[str]) -> None:
+    print(", ".join(f"{count} {outcome}" for outcome, count in counts.items()) + ".")
 
 
 def _no_such_document(id: str) -> int:

@@ -1,0 +1,35 @@
+"""Commands that run another with less: a small TMPDIR, or no power to read every file."""
+
+import os
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import psutil
+
+IS_ROOT = os.geteuid() == 0
+WITHOUT_ROOT_POWERS = (
+    ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] if IS_ROOT else []
+)
+
+
+def with_small_tmpdir(installation, megabytes=96):
+    """The file system is mounted for that process alone."""
+    folder = installation.cluster.home.with_name("tmp")  # which any user can reach
+    folder.mkdir(exist_ok=True)
+    namespaces = ["--mount"] if IS_ROOT else ["--mount", "--map-current-user", "--keep-caps"]
+    script = f'mount -t tmpfs -o size={megabytes}m tmpfs "$0" && TMPDIR="$0" exec "$@"'
+    return ["unshare", *namespaces, "sh", "-c", script, folder]
+
+
+@contextmanager
+def filled(service, leaving=0):
+    """Take all the room in that service's small TMPDIR, but for so many bytes."""
+    folder = psutil.Process(service.process.pid).environ()["TMPDIR"]
+    path = Path(f"/proc/{service.process.pid}/root{folder}/filler")
+    with open(path, "wb", buffering=0) as filler:
+        path.unlink()
+        with suppress(OSError):
+            while True:
+                filler.write(bytes(2**20))
+        filler.truncate(filler.tell() - leaving)
+        yield

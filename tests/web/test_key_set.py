@@ -1,0 +1,98 @@
+"""Tokens signed by an identity provider, whose key server may fail."""
+
+import asyncio
+from types import SimpleNamespace
+
+import jwt
+import pytest
+from aiohttp import web
+from aiohttp.test_utils import TestServer as LoopbackServer
+from cryptography.hazmat.primitives.asymmetric import rsa
+
+from tests.support.api import path_of
+from tests.support.installation import SECRET, signed
+from tests.support.processes import eventually
+from thumbnailer.access import key_set
+from thumbnailer.access.tokens import InvalidToken, Tokens
+from thumbnailer.errors import Unavailable
+from thumbnailer.settings import Settings
+
+KEY, OTHER_KEY = (rsa.generate_private_key(65537, 2048) for _ in range(2))
+GOOD = {"iss": "issuer", "aud": "thumbnails"}
+
+
+def public(key, kid="k"):
+    return jwt.algorithms.RSAAlgorithm.to_jwk(key.public_key(), as_dict=True) | {"kid": kid}
+
+
+@pytest.fixture
+async def provider():
+    provider = SimpleNamespace(keys=[public(KEY)], fetches=0, answering=asyncio.Event())
+    provider.answering.set()
+
+    async def keys(_):
+        provider.fetches += 1
+        await provider.answering.wait()
+        return web.json_response({"keys": provider.keys})
+
+    (app := web.Application()).router.add_get("/", keys)
+    async with LoopbackServer(app) as server:
+        url = str(server.make_url("/"))
+        provider.settings = {"jwks_url": url, "jwt_issuer": "issuer", "jwt_audience": "thumbnails"}
+        yield provider
+        provider.answering.set()
+
+
+async def test_only_the_providers_and_our_own_tokens_pass(provider):
+    tokens = Tokens(Settings(**provider.settings), SECRET)
+    for token in signed(KEY, "RS256", **GOOD), tokens.issue("owner", 60, manage=False):
+        assert (await tokens.verify(token)).subject == "owner"
+    for token in [
+        signed(OTHER_KEY, "RS256", **GOOD),
+        signed(KEY, "RS256", kid="unknown", **GOOD),
+        signed(KEY, "RS256", **GOOD | {"iss": "other"}),
+        signed(KEY, "RS256", **GOOD | {"aud": None}),
+        signed(public(KEY)["n"], **GOOD),
+    ]:
+        with pytest.raises(InvalidToken):
+            await tokens.verify(token)
+    assert provider.fetches == 1
+
+
+async def test_last_good_keys_outlast_a_hanging_server_but_not_their_withdrawal(
+    provider, monkeypatch
+):
+    for name in "REFRESH_AFTER", "PAUSE_AFTER_SUCCESS", "PAUSE_AFTER_FAILURE":
+        monkeypatch.setattr(key_set, name, 0)
+    monkeypatch.setattr(key_set, "FETCH_TIMEOUT", 1.5)
+    keys = key_set.KeySet(provider.settings["jwks_url"])
+    assert await keys.find("k")
+    provider.answering.clear()
+    strangers = asyncio.gather(*(keys.find(f"new {n}") for n in range(50)), return_exceptions=True)
+    await eventually(lambda: provider.fetches == 2)
+    assert await keys.find("k") and not strangers.done()
+    assert {type(each) for each in await strangers} == {Unavailable} and provider.fetches == 2
+
+    provider.keys = [public(OTHER_KEY, "new")]
+    provider.answering.set()
+    assert await keys.find("k") and await keys.find("new")
+    assert await keys.find("k") is None
+
+
+async def test_hanging_server_holds_up_only_those_who_need_it(provider, serve):
+    provider.answering.clear()
+    api = await serve("--no-worker", **provider.settings)
+    tokens = [signed(KEY, "RS256", sub=f"user {n}", **GOOD) for n in range(50)]
+    waiting = asyncio.gather(*(api("GET", path_of("a"), each) for each in tokens))
+    await eventually(lambda: provider.fetches)
+    assert (await api("PUT", path_of("a"), signed(**GOOD), data=b"x")).status == 202
+    assert {each.status for each in await waiting} == {503} and provider.fetches == 1
+
+
+async def test_wrong_url_is_logged_with_its_cause(provider, serve):
+    wrong = {"jwks_url": provider.settings["jwks_url"] + "wrong"}
+    api = await serve("--no-worker", **provider.settings | wrong)
+    assert (await api("GET", path_of("a"), signed(KEY, "RS256", **GOOD))).status == 503
+    assert api.service.events("THUMBNAILER_JWKS_URL gave no keys")[0]["cause"] == "HTTP 404"
+    assert (await api("GET", path_of("a"), signed(**GOOD | {"aud": "other"}))).status == 401
+    assert api.service.events("request refused")[0]["cause"] == "InvalidAudienceError"

@@ -1,0 +1,129 @@
+"""One thing that is down or locked stops as little as it can, and the worker says what it is."""
+
+import asyncio
+import random
+
+import psycopg
+import pytest
+
+from pgboss_consumer.database import Pool
+from tests.support.api import Api, path_of
+from tests.support.limits import filled, with_small_tmpdir
+from tests.support.pictures import RED, swatch
+from tests.support.processes import eventually
+
+FOLDER = """SELECT thumbnailer.submit('locked ' || n, 'owner', 'a.txt', 'Some words')
+    FROM generate_series(1, %s) n"""
+SHARE_FOLDER = "SELECT thumbnailer.grant_view(id, 'friend') FROM thumbnailer.status"
+
+
+async def test_locked_documents_are_passed_over_and_keep_their_place(library):
+    library.sql(FOLDER, 1000)
+    library.sql("""INSERT INTO pgboss.job (name, data, source_id)
+        SELECT 'thumbnail-failed', data, gen_random_uuid() FROM pgboss.job""")
+    with library.connect() as application:
+        application.execute(SHARE_FOLDER)
+        library.submit("free"), library.submit("damaged", b"%PDF-")
+        await library.start("worker", retry_limit=0)
+        await library.reaches("free", "ready")
+        await library.reaches("damaged", "failed")
+        tried = "SELECT count(*) FROM pgboss.job WHERE data::text ~ 'locked' AND state > 'created'"
+        assert library.value(tried) == 0
+    await library.reaches("locked 1", "ready")
+
+
+async def test_document_locked_in_mid_render_is_put_back_at_no_cost(library):
+    worker = await library.start("worker", retry_limit=0)
+    decoder = await worker.freeze_renders()
+    library.submit("a", swatch(RED))
+    await library.reaches("a", "processing")
+    with library.connect() as application:
+        application.execute(SHARE_FOLDER)
+        decoder.resume()
+        library.submit("free")
+        await library.reaches("free", "ready")
+    await library.reaches("a", "ready")
+
+
+def test_retry_passes_over_locked_documents_and_says_what_it_did(library):
+    library.sql(FOLDER, 2)
+    with library.connect() as application:
+        library.sql("UPDATE thumbnailer.documents SET state = 'failed'")
+        application.execute("SELECT thumbnailer.grant_view('locked 1', 'friend')")
+        run = library.run("retry", "--failed")
+    assert (run.returncode, run.stdout) == (1, "1 queued.\n") and "1 passed over" in run.stderr
+    run = library.run("retry", "locked 1", "locked 2", "locked 2")
+    assert run.stdout == "1 queued, 1 moved ahead, 1 under way.\n"
+    assert [job["priority"] for job in library.jobs()[2:]] == [0, 0]
+
+
+async def test_read_only_spell(serve, library):
+    api = await serve(retry_limit=0)
+    decoder = await api.service.freeze_renders()
+    library.submit("during", swatch(RED))
+    await library.reaches("during", "processing")
+    with library.read_only():
+        decoder.resume()
+        assert "read-only" in (await api.reports("database", "queue"))["database"]
+    await api.reports()
+    assert (await api("PUT", path_of("after"), data=b"Some words")).status == 202
+    for id in "during", "after":
+        assert (await library.settled(id))["state"] == "ready"
+
+
+async def test_session_that_turns_read_only_is_dropped(library):
+    async with Pool(library.url, 1) as pool:
+        await pool.fetch("SELECT set_config('default_transaction_read_only', 'on', false)")
+        with pytest.raises(psycopg.errors.ReadOnlySqlTransaction):
+            await pool.fetch("DELETE FROM thumbnailer.grants RETURNING 1")
+        assert await pool.fetch("DELETE FROM thumbnailer.grants RETURNING 1") == []
+
+
+async def test_silent_connections_are_replaced(serve, library):
+    with library.proxy() as proxy:
+        api = await serve("--no-worker", database_url=proxy.url)
+        library.submit("a")
+        waiting = asyncio.create_task(api("GET", path_of("a", "/thumbnail?wait=60")))
+        await api.has_waiting(1)
+        await asyncio.gather(*(api("GET", path_of("a")) for _ in range(30)))  # to fill the pool
+        proxy.black_hole()
+        worker = library.launch("worker")
+        # The first to be used is given up, and the others with it.
+        assert [(await api("GET", path_of("a"))).status for _ in range(3)] == [503, 200, 200]
+        await worker.started()
+        await eventually(waiting.done)  # long before its 60 s are over
+        assert waiting.result().status == 200
+
+
+async def test_failing_claims_show_under_serve(serve, library):
+    api = await serve()
+    await api.reports()
+    library.sql("""
+        CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE $$no$$; END';
+        CREATE TRIGGER refuse BEFORE UPDATE ON pgboss.job EXECUTE FUNCTION refuse()""")
+    assert "RaiseException (P0001)" in (await api.reports("queue"))["queue"]
+    library.sql("DROP FUNCTION refuse CASCADE")
+    await api.reports()
+
+
+async def test_full_tmpdir_uses_no_retries(library, client):
+    service = await library.start(
+        "serve", wrapper=with_small_tmpdir(library), retry_limit=0, keep_warm=False
+    )
+    api = Api(service, library, client)
+    large = swatch(RED) + random.Random(1).randbytes(24 * 2**20)
+    with filled(service):
+        library.submit("a", large), library.submit("b")
+        await eventually(lambda: service.events("job put back"))
+        assert "No space left" in (await api.reports("tmp"))["tmp"]
+        assert "No space left" in library.status("a")["error_message"]
+        upload = await api("PUT", path_of("c"), data=bytes(2**19))
+        assert upload.status == 503 and "No space left" in upload.data["detail"]
+    for id in "ab":
+        assert (await library.settled(id))["state"] == "ready"
+
+    with filled(service, leaving=16 * 2**20):
+        library.submit("no room", large), library.submit("small")
+        assert (await library.settled("small"))["state"] == "ready"
+        assert library.status("no room")["error_code"] == "unavailable"
+    assert (await library.settled("no room"))["state"] == "ready"

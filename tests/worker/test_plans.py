@@ -1,0 +1,57 @@
+"""What a claim reads on each release of pg-boss, counted in pages."""
+
+import pytest
+
+from pgboss_consumer import Jobs, job_pool
+from tests.support.pgboss import RELEASES, construction_plan
+from thumbnailer.library.lifecycle import claim_condition
+from thumbnailer.library.queues import RENDER
+
+BACKLOG = 20_000
+FILL = """
+    INSERT INTO pgboss.job (name, policy, singleton_key, data, priority, start_after)
+    SELECT 'thumbnail-render', 'singleton', key, jsonb_build_object('documentId', key),
+      %s, now() + %s
+    FROM (SELECT gen_random_uuid()::text FROM generate_series(1, %s)) keys(key)"""
+PAGES_READ = """
+    SELECT sum(heap_blks_hit + heap_blks_read + idx_blks_hit + idx_blks_read)::int AS pages
+    FROM pg_statio_user_tables WHERE relname = 'job_common'"""
+
+
+async def pages_for_a_job(jobs, count=10):
+    """The least that one claim, heartbeat and completion read, on a pool of one connection."""
+
+    async def pages_read():
+        await jobs.pool.fetch("SELECT pg_stat_force_next_flush()")
+        return (await jobs.pool.fetch(PAGES_READ))[0]["pages"]
+
+    costs = []
+    for _ in range(count):
+        before = await pages_read()
+        claim = await jobs.claim(RENDER, claim_condition())
+        await jobs.heartbeat(claim)
+        async with jobs.pool.connection() as connection:
+            await jobs.complete(connection, claim)
+        costs.append(await pages_read() - before)
+    return min(costs)  # other sessions' reads are counted too, whenever they report them
+
+
+async def pages_by_backlog(library, schema, backlog):
+    """With next to no jobs; then with many, on the plans made then, and on fresh statistics."""
+    library.sql("VACUUM ANALYZE")
+    library.sql(FILL, -10, "0s", 10)
+    async with job_pool(library.url, 1) as pool:
+        costs = [await pages_for_a_job(jobs := Jobs(pool, schema))]
+        for priority, delay in (0, "1 day"), (-10, "1 day"), (-10, "0s"):
+            library.sql(FILL, priority, delay, backlog)
+        costs.append(await pages_for_a_job(jobs))
+        library.sql("ANALYZE")
+        return [*costs, await pages_for_a_job(jobs)]
+
+
+@pytest.mark.parametrize("release", RELEASES)
+async def test_claim_reads_neither_the_backlog_nor_the_deferred(blank, release):
+    blank.sql(construction_plan(release))
+    costs = await pages_by_backlog(blank, await blank.migrate(), BACKLOG)
+    # The indexes grow deeper. Reading past the deferred jobs would take about 300 pages more.
+    assert max(costs) < 150, costs

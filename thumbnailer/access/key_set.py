@@ -1,0 +1,66 @@
+"""An identity provider's signing keys (JWKS)."""
+
+import asyncio
+import math
+import time
+
+import aiohttp
+import jwt
+import structlog
+
+from pgboss_consumer import describe
+
+from ..errors import Unavailable
+
+FETCH_TIMEOUT = 3
+REFRESH_AFTER = 300
+# Anyone can send an unknown key id, and must not be able to make us hammer the provider.
+PAUSE_AFTER_SUCCESS = 30
+PAUSE_AFTER_FAILURE = 2
+
+log = structlog.get_logger()
+
+
+class KeySet:
+    """Callers share one fetch. The last good keys stay in use, and nobody waits for one of them."""
+
+    def __init__(self, url: str) -> None:
+        self._url = url
+        self._keys: dict[str, jwt.PyJWK] = {}
+        self._failure: str | None = None
+        self._fetched_at = -math.inf
+        self._fetching: asyncio.Task[None] | None = None
+
+    async def find(self, key_id: object) -> jwt.PyJWK | None:
+        age = time.monotonic() - self._fetched_at
+        is_known = key_id in self._keys
+        pause = REFRESH_AFTER if is_known else PAUSE_AFTER_SUCCESS
+        if age > (PAUSE_AFTER_FAILURE if self._failure else pause) and not self._fetching:
+            self._fetching = asyncio.create_task(self._refresh())
+        if not is_known:
+            if self._fetching:
+                await asyncio.shield(self._fetching)
+            if self._failure:
+                raise Unavailable("The signing keys cannot be fetched.", cause=self._failure)
+        return self._keys.get(str(key_id))
+
+    async def _refresh(self) -> None:
+        try:
+            self._keys, self._failure = await self._download(), None
+        except Exception as error:  # whatever a wrong URL may answer, it is no caller's fault
+            is_status = isinstance(error, Unavailable)
+            self._failure = str(error) if is_status else describe(error)
+            log.error("THUMBNAILER_JWKS_URL gave no keys", cause=self._failure)
+        finally:
+            self._fetched_at, self._fetching = time.monotonic(), None
+
+    async def _download(self) -> dict[str, jwt.PyJWK]:
+        async with (
+            asyncio.timeout(FETCH_TIMEOUT),
+            aiohttp.ClientSession(trust_env=True) as session,
+            session.get(self._url, allow_redirects=False) as response,
+        ):
+            if response.status != 200:
+                raise Unavailable(f"HTTP {response.status}")
+            keys = jwt.PyJWKSet.from_dict(await response.json(content_type=None))
+        return {key.key_id: key for key in keys if key.key_id and key.public_key_use != "enc"}

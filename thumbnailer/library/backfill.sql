@@ -1,0 +1,27 @@
+-- What `import` runs.
+
+-- name: submit
+-- A document that is already there keeps its owner and name, and is never given another's file.
+SELECT file.key, CASE
+  WHEN document.id IS NOT NULL AND document.source_key IS DISTINCT FROM file.key THEN 'id taken'
+  WHEN document.source_version = file.version AND document.state <> 'pending'
+    AND document.error_code IS DISTINCT FROM 'source_missing' THEN 'unchanged'
+  WHEN document.id IS NOT NULL AND thumbnailer._is_locked(file.id) THEN 'locked'
+  WHEN thumbnailer.submit(
+    file.id, coalesce(document.owner, %(owner)s), coalesce(document.name, file.name),
+    source_key => file.key, source_version => file.version, priority => %(priority)s) THEN 'queued'
+  ELSE 'unchanged' END AS outcome
+FROM unnest(%(ids)s::text[], %(names)s::text[], %(keys)s::text[], %(versions)s::text[])
+  AS file(id, name, key, version)
+LEFT JOIN LATERAL (SELECT * FROM thumbnailer.documents WHERE id = file.id LIMIT 1) document ON true
+
+-- name: in_store
+SELECT id, position, version, source_key, error_code FROM thumbnailer.documents
+WHERE source_key IS NOT NULL AND position > %(after)s::bigint
+ORDER BY position LIMIT 1000
+
+-- name: mark_vanished
+WITH document AS MATERIALIZED (
+  SELECT id FROM thumbnailer.documents
+  WHERE id = %(id)s::text AND version = %(version)s FOR UPDATE NOWAIT)
+SELECT thumbnailer._fail(id, %(code)s, %(message)s) FROM document

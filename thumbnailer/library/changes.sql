@@ -1,0 +1,30 @@
+-- What changes.py runs. It calls the helpers in functions.sql, as those wait for no lock unasked.
+
+-- name: lock
+SELECT owner, name, content_at FROM thumbnailer.documents WHERE id = %(id)s::text FOR UPDATE
+
+-- name: store
+SELECT thumbnailer._store(
+  %(id)s, %(owner)s, %(name)s, %(hash)s, %(source_key)s, %(source_version)s) AS outcome
+
+-- name: first_piece
+SELECT FROM thumbnailer.original_pieces WHERE document_id = %(id)s::text LIMIT 1
+
+-- name: add_piece
+INSERT INTO thumbnailer.original_pieces (document_id, start, content)
+VALUES (%(id)s, %(start)s::bigint, %(content)s)
+
+-- name: queue_if_pending
+SELECT thumbnailer._queue_if_pending(%(id)s, 0, NULL) AS is_queued
+
+-- name: state
+SELECT state FROM thumbnailer.documents WHERE id = %(id)s::text
+
+-- name: retry
+SELECT thumbnailer._retry(%(id)s) AS outcome
+
+-- name: remove
+SELECT thumbnailer.remove(%(id)s)
+
+-- name: set_grant
+SELECT thumbnailer._set_grant(%(id)s, %(subject)s, %(is_granted)s) AS existed

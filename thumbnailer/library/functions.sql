@@ -1,0 +1,308 @@
+-- The view and the functions as they are today. `migrate` runs this file whenever it has changed.
+-- Replacing keeps the grants on them. To change a signature, drop the old one in a migration.
+-- Lock order everywhere: the application's advisory lock if any, the document, its job.
+
+CREATE OR REPLACE VIEW thumbnailer.status AS
+SELECT id, state, error_code, error_message, owner, name, source_key, source_version, format,
+  attempts, document_id IS NOT NULL AS has_thumbnail, width, height, pages, placeholder, etag,
+  created_at, updated_at, rendered_at
+FROM thumbnailer.documents LEFT JOIN thumbnailer.thumbnails ON document_id = id;
+
+
+-- Helpers. They run with their caller's rights, so granting them gives an application nothing.
+
+CREATE OR REPLACE FUNCTION thumbnailer._announce(id text, state text)
+RETURNS void LANGUAGE sql AS $$
+  SELECT pg_notify(channel, json_build_object('id', id, 'state', state)::text)
+  FROM thumbnailer.installation
+$$;
+
+-- Whether another transaction holds the document. If none does, the caller now holds it.
+CREATE OR REPLACE FUNCTION thumbnailer._is_locked(id text) RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM FROM thumbnailer.documents d WHERE d.id = _is_locked.id FOR UPDATE SKIP LOCKED;
+  RETURN NOT FOUND;
+END $$;
+
+CREATE OR REPLACE FUNCTION thumbnailer._cancel_job(job_id uuid)
+RETURNS void LANGUAGE plpgsql STRICT AS $$
+BEGIN
+  EXECUTE format($sql$
+    UPDATE %I.job SET state = 'cancelled', completed_on = now()
+    WHERE name = 'thumbnail-render' AND id = $1 AND state < 'completed'
+  $sql$, (SELECT queue_schema FROM thumbnailer.installation)) USING job_id;
+END $$;
+
+-- Gives each of these locked documents a new job, as pg-boss's `send` would.
+CREATE OR REPLACE FUNCTION thumbnailer._queue(
+  ids text[], priority integer, start_after timestamptz DEFAULT NULL)
+RETURNS integer LANGUAGE plpgsql AS $$
+DECLARE
+  queue_schema text := (SELECT queue_schema FROM thumbnailer.installation);
+  queued integer;
+BEGIN
+  EXECUTE format($sql$
+    WITH document AS (
+      UPDATE thumbnailer.documents
+      SET state = 'queued', job_id = gen_random_uuid(), attempts = 0,
+          error_code = NULL, error_message = NULL, updated_at = now()
+      WHERE id = ANY ($1)
+      RETURNING id, job_id, position)
+    INSERT INTO %1$I.job (
+      id, name, data, singleton_key, priority, created_on, start_after, keep_until, policy,
+      retry_limit, retry_delay, retry_backoff, retry_delay_max, expire_seconds, deletion_seconds,
+      heartbeat_seconds, dead_letter)
+    SELECT job_id, name, jsonb_build_object('documentId', id), id, $2, clock_timestamp(), $3,
+      greatest($3, now()) + retention_seconds * interval '1s', policy,
+      retry_limit, retry_delay, retry_backoff, retry_delay_max, expire_seconds, deletion_seconds,
+      heartbeat_seconds, dead_letter
+    FROM document, %1$I.queue WHERE name = 'thumbnail-render'
+    ORDER BY position
+  $sql$, queue_schema) USING ids, coalesce(priority, 0), coalesce(start_after, now());
+  GET DIAGNOSTICS queued = ROW_COUNT;
+  IF queued < cardinality(ids) THEN
+    RAISE 'pg-boss has no thumbnail-render queue' USING HINT = 'Run `thumbnailer migrate`.';
+  END IF;
+  IF queued > 0 THEN
+    PERFORM pg_notify(
+      'pgboss_' || left(encode(sha224(convert_to(queue_schema, 'UTF8')), 'hex'), 24),
+      'thumbnail-render');
+  END IF;
+  RETURN queued;
+END $$;
+
+CREATE OR REPLACE FUNCTION thumbnailer._queue_if_pending(
+  id text, priority integer, start_after timestamptz)
+RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+  IF (SELECT state FROM thumbnailer.documents d WHERE d.id = _queue_if_pending.id) <> 'pending' THEN
+    RETURN false;
+  END IF;
+  RETURN thumbnailer._queue(ARRAY[id], priority, start_after) > 0;
+END $$;
+
+-- Returns `queued`, `moved ahead`, `under way`, or null if there is no such document.
+CREATE OR REPLACE FUNCTION thumbnailer._retry(id text) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+  document thumbnailer.documents;
+  moved integer;
+BEGIN
+  SELECT * INTO document FROM thumbnailer.documents d WHERE d.id = _retry.id FOR UPDATE;
+  IF NOT FOUND THEN
+    RETURN NULL;
+  ELSIF document.state IN ('pending', 'ready', 'failed') THEN
+    PERFORM thumbnailer._queue(ARRAY[id], priority => 0);
+    RETURN 'queued';
+  END IF;
+  EXECUTE format($sql$
+    UPDATE %I.job SET priority = greatest(priority, 0), start_after = least(start_after, now())
+    WHERE name = 'thumbnail-render' AND id = $1 AND state < 'active'
+      AND (priority < 0 OR start_after > now())
+  $sql$, (SELECT queue_schema FROM thumbnailer.installation)) USING document.job_id;
+  GET DIAGNOSTICS moved = ROW_COUNT;
+  RETURN CASE moved WHEN 0 THEN 'under way' ELSE 'moved ahead' END;
+END $$;
+
+-- Gives a locked document its reason for having no new thumbnail.
+CREATE OR REPLACE FUNCTION thumbnailer._fail(
+  id text, code text, message text, format text DEFAULT NULL)
+RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+  job uuid;
+BEGIN
+  UPDATE thumbnailer.documents d
+  SET state = 'failed', error_code = code, error_message = message,
+      format = coalesce(_fail.format, d.format), updated_at = now()
+  WHERE d.id = _fail.id RETURNING job_id INTO job;
+  -- A cover must not outlive a file that someone deleted.
+  DELETE FROM thumbnailer.thumbnails WHERE document_id = id AND code = 'source_missing';
+  PERFORM thumbnailer._cancel_job(job), thumbnailer._announce(id, 'failed');
+END $$;
+
+-- Locks the document, as publication does: whichever commits first is seen by the other.
+CREATE OR REPLACE FUNCTION thumbnailer._set_grant(id text, subject text, is_granted boolean)
+RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+  place bigint;
+BEGIN
+  SELECT position INTO place FROM thumbnailer.documents d WHERE d.id = _set_grant.id FOR SHARE;
+  IF NOT FOUND THEN
+    RETURN false;
+  ELSIF is_granted THEN
+    INSERT INTO thumbnailer.grants VALUES (id, subject, place) ON CONFLICT DO NOTHING;
+  ELSE
+    DELETE FROM thumbnailer.grants g WHERE document_id = id AND g.subject = _set_grant.subject;
+  END IF;
+  RETURN true;
+END $$;
+
+-- A version is only ever compared, so a hash can stand for one that is too long to keep.
+CREATE OR REPLACE FUNCTION thumbnailer._short_version(version text)
+RETURNS text LANGUAGE sql STABLE AS $$
+  SELECT CASE WHEN char_length(version) <= 1024 THEN version
+    ELSE encode(sha256(convert_to(version, 'UTF8')), 'hex') END
+$$;
+
+-- Stores and locks a document, and leaves it `pending` if it needs a job. Returns `created`,
+-- `changed` or `unchanged`. If it has a hash and no pieces, the caller must then write them.
+CREATE OR REPLACE FUNCTION thumbnailer._store(
+  id text, owner text, name text, hash bytea, source_key text, source_version text)
+RETURNS text LANGUAGE plpgsql AS $$
+#variable_conflict use_column
+DECLARE
+  old thumbnailer.documents;
+  is_new_content boolean;
+  needs_job boolean;
+BEGIN
+  IF num_nonnulls(hash, _store.source_key) <> 1 THEN
+    RAISE invalid_parameter_value USING MESSAGE = 'pass either content or source_key';
+  END IF;
+  _store.source_version := thumbnailer._short_version(_store.source_version);
+  LOOP
+    SELECT * INTO old FROM thumbnailer.documents WHERE id = _store.id FOR UPDATE;
+    EXIT WHEN FOUND;
+    INSERT INTO thumbnailer.documents (id, owner, name, content_hash, source_key, source_version)
+    VALUES (_store.id, _store.owner, coalesce(_store.name, ''), hash, _store.source_key,
+            _store.source_version)
+    ON CONFLICT (id) DO NOTHING;
+    IF FOUND THEN
+      PERFORM thumbnailer._set_grant(_store.id, _store.owner, true);
+      RETURN 'created';
+    END IF;
+  END LOOP;
+
+  _store.name := coalesce(_store.name, old.name);
+  is_new_content := (hash = old.content_hash
+    OR (_store.source_key = old.source_key AND _store.source_version = old.source_version)) IS NOT TRUE;
+  -- The extension decides how text is shown, so a new one calls for a new picture.
+  needs_job := is_new_content OR old.state = 'failed' OR (
+    old.state IN ('processing', 'ready') AND coalesce(old.format, 'text') IN ('text', 'csv')
+    AND lower(substring(_store.name FROM '\.[^.]*$'))
+      IS DISTINCT FROM lower(substring(old.name FROM '\.[^.]*$')));
+
+  IF _store.owner IS DISTINCT FROM old.owner OR _store.name <> old.name THEN
+    UPDATE thumbnailer.documents SET owner = _store.owner, name = _store.name, updated_at = now()
+    WHERE id = _store.id;
+  ELSIF NOT needs_job THEN
+    RETURN 'unchanged';
+  END IF;
+  IF _store.owner <> old.owner THEN
+    PERFORM thumbnailer._set_grant(_store.id, old.owner, false),
+      thumbnailer._set_grant(_store.id, _store.owner, true);
+  END IF;
+  IF is_new_content THEN
+    -- The old thumbnail may show what the new content redacts.
+    DELETE FROM thumbnailer.thumbnails WHERE document_id = _store.id;
+    DELETE FROM thumbnailer.original_pieces WHERE document_id = _store.id;
+    UPDATE thumbnailer.documents
+    SET version = DEFAULT, content_at = now(), format = NULL, content_hash = hash,
+        source_key = _store.source_key, source_version = _store.source_version
+    WHERE id = _store.id;
+  END IF;
+  IF needs_job THEN
+    UPDATE thumbnailer.documents
+    SET state = 'pending', job_id = NULL, attempts = 0, error_code = NULL, error_message = NULL,
+        updated_at = now()
+    WHERE id = _store.id;
+    PERFORM thumbnailer._cancel_job(old.job_id);
+  END IF;
+  RETURN 'changed';
+END $$;
+
+
+-- The public functions. docs/sql.md describes them. Scans are off because a session keeps its
+-- plans, and one made for an empty table would make a bulk load quadratic. JIT is off because a scan
+-- that cannot be avoided then looks costly enough to compile.
+
+-- `content` appears only in plain expressions: planning a query that named it would copy it.
+CREATE OR REPLACE FUNCTION thumbnailer.register(
+  id text, owner text, name text, content bytea DEFAULT NULL,
+  source_key text DEFAULT NULL, source_version text DEFAULT NULL)
+RETURNS boolean LANGUAGE plpgsql
+SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+SET lock_timeout = '15s' SET enable_seqscan = off SET jit = off AS $$
+DECLARE
+  piece_bytes CONSTANT integer := 1048576;
+  piece bytea;
+  outcome text := thumbnailer._store(id, owner, name, sha256(content), source_key, source_version);
+BEGIN
+  PERFORM FROM thumbnailer.original_pieces WHERE document_id = id LIMIT 1;
+  IF content IS NOT NULL AND NOT FOUND THEN
+    IF pg_column_size(content) < octet_length(content) THEN
+      content := substring(content FROM 1);  -- or it would be decompressed anew for each piece
+    END IF;
+    FOR place IN 0 .. greatest(octet_length(content) - 1, 0) BY piece_bytes LOOP
+      piece := substring(content FROM place + 1 FOR piece_bytes);
+      INSERT INTO thumbnailer.original_pieces (document_id, start, content) VALUES (id, place, piece);
+    END LOOP;
+  END IF;
+  RETURN outcome <> 'unchanged';
+END $$;
+
+CREATE OR REPLACE FUNCTION thumbnailer.submit(
+  id text, owner text, name text, content bytea DEFAULT NULL,
+  source_key text DEFAULT NULL, source_version text DEFAULT NULL,
+  start_after timestamptz DEFAULT NULL, priority integer DEFAULT 0)
+RETURNS boolean LANGUAGE plpgsql
+SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+SET lock_timeout = '15s' SET enable_seqscan = off SET jit = off AS $$
+DECLARE
+  changed boolean := thumbnailer.register(id, owner, name, content, source_key, source_version);
+  is_queued boolean := thumbnailer._queue_if_pending(id, priority, start_after);
+BEGIN
+  RETURN is_queued OR changed;
+END $$;
+
+CREATE OR REPLACE FUNCTION thumbnailer.enqueue_pending("limit" integer DEFAULT 1000)
+RETURNS integer LANGUAGE sql
+SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+SET lock_timeout = '15s' SET enable_seqscan = off SET jit = off AS $$
+  SELECT thumbnailer._queue(ARRAY(
+    SELECT id::text FROM thumbnailer.documents WHERE state = 'pending'
+    ORDER BY position LIMIT "limit" FOR UPDATE SKIP LOCKED), priority => -10)
+$$;
+
+CREATE OR REPLACE FUNCTION thumbnailer.retry(id text) RETURNS boolean LANGUAGE sql
+SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+SET lock_timeout = '15s' SET enable_seqscan = off SET jit = off AS $$
+  SELECT coalesce(thumbnailer._retry(id) <> 'under way', false)
+$$;
+
+CREATE OR REPLACE FUNCTION thumbnailer.remove(id text) RETURNS boolean LANGUAGE plpgsql
+SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+SET lock_timeout = '15s' SET enable_seqscan = off SET jit = off AS $$
+DECLARE
+  job uuid;
+BEGIN
+  DELETE FROM thumbnailer.documents d WHERE d.id = remove.id RETURNING job_id INTO job;
+  IF NOT FOUND THEN
+    RETURN false;
+  END IF;
+  PERFORM thumbnailer._cancel_job(job), thumbnailer._announce(id, 'removed');
+  RETURN true;
+END $$;
+
+CREATE OR REPLACE FUNCTION thumbnailer.grant_view(id text, subject text)
+RETURNS boolean LANGUAGE sql
+SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+SET lock_timeout = '15s' SET enable_seqscan = off SET jit = off AS $$
+  SELECT thumbnailer._set_grant(id, subject, true)
+$$;
+
+CREATE OR REPLACE FUNCTION thumbnailer.revoke_view(id text, subject text)
+RETURNS boolean LANGUAGE sql
+SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+SET lock_timeout = '15s' SET enable_seqscan = off SET jit = off AS $$
+  SELECT thumbnailer._set_grant(id, subject, false)
+$$;
+
+CREATE OR REPLACE FUNCTION thumbnailer.thumbnail(id text) RETURNS bytea LANGUAGE sql STABLE
+SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+  SELECT webp FROM thumbnailer.thumbnails WHERE document_id = id
+$$;
+
+-- PostgreSQL lets any role listen on any channel, so the name is the secret.
+CREATE OR REPLACE FUNCTION thumbnailer.channel() RETURNS text LANGUAGE sql STABLE
+SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+  SELECT channel FROM thumbnailer.installation
+$$;

@@ -1,0 +1,151 @@
+"""Brings the database up to date, or checks that it is."""
+
+import asyncio
+import hashlib
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from pathlib import Path
+
+import psycopg
+from psycopg.errors import DeadlockDetected, LockNotAvailable
+
+import pgboss_consumer as pgboss
+from pgboss_consumer.database import Connection, Row, fetch_all, load_queries
+
+from ..database.checks import checked_connection
+from ..errors import ConfigurationError
+from ..settings import Settings
+from .queues import RENDER, queues
+
+HERE = Path(__file__).parent
+QUERIES = load_queries(HERE / "migrate.sql")
+MIGRATIONS = {int(path.name[:3]): path for path in sorted(HERE.glob("migrations/*.sql"))}
+FUNCTIONS = (HERE / "functions.sql").read_text()
+FUNCTIONS_DIGEST = hashlib.sha256(FUNCTIONS.encode()).hexdigest()
+
+PGBOSS_SCHEMA, OWN_QUEUE_SCHEMA = "pgboss", "thumbnailer_queue"
+MIGRATION_LOCK = int.from_bytes(b"thumbnlr")
+LOCK_ATTEMPTS = 30
+
+
+class Migrate(Enum):
+    NEVER = auto()
+    IF_EMPTY = auto()
+    """Install, but never upgrade: that would keep older workers from starting."""
+    ALWAYS = auto()
+
+
+@dataclass(frozen=True)
+class Installed:
+    migrations: list[int] = field(default_factory=list)
+    queue_schema: str | None = None
+    functions_digest: str | None = None
+
+    @property
+    def due(self) -> list[int]:
+        return [number for number in MIGRATIONS if number not in self.migrations]
+
+    @property
+    def is_current(self) -> bool:
+        return not self.due and self.functions_digest == FUNCTIONS_DIGEST
+
+
+async def prepare(
+    url: str, settings: Settings, migrate: Migrate, *, set_queues: bool = False
+) -> pgboss.Schema:
+    """Return pg-boss's schema, once everything is usable. `set_queues` applies queue settings."""
+    try:
+        async with await checked_connection(url) as connection:
+            installed = await _installed(connection)
+            if migrate is Migrate.ALWAYS or (
+                migrate is Migrate.IF_EMPTY and not installed.migrations
+            ):
+                name = await _migrate(connection, settings, set_queues)
+            elif installed.is_current:
+                name = await _queue_schema(connection, installed, settings)
+            else:
+                raise ConfigurationError(
+                    "The database is not up to date. Run `thumbnailer migrate`."
+                )
+            return await pgboss.open_schema(connection, name, queues(settings))
+    except (psycopg.Error, pgboss.SchemaError) as error:
+        raise ConfigurationError(f"The database cannot be prepared: {error}") from None
+
+
+async def _migrate(connection: Connection, settings: Settings, set_queues: bool) -> str:
+    # Held until the connection closes. Whoever has it may be rewriting large tables.
+    await connection.execute("SET statement_timeout = 0; SET lock_timeout = 0")
+    await connection.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
+    await connection.execute("SET lock_timeout = '60s'")
+    installed = await _installed(connection)
+    name = await _queue_schema(connection, installed, settings)
+    await pgboss.install(connection, name, queues(settings), update=set_queues)
+    await pgboss.add_claim_index(connection, name, RENDER)
+    if not installed.is_current:
+        await _upgrade_when_unlocked(connection, installed, name)
+    return name
+
+
+async def _installed(connection: Connection) -> Installed:
+    try:
+        [row] = await fetch_all(connection, QUERIES["installation"])
+    except psycopg.errors.UndefinedTable:
+        return Installed()
+    if set(row["migrations"]) - set(MIGRATIONS):
+        raise ConfigurationError("The database belongs to a newer Thumbnailer. Upgrade.")
+    columns = row["columns"]
+    return Installed(row["migrations"], columns["queue_schema"], columns.get("functions_digest"))
+
+
+async def _queue_schema(connection: Connection, installed: Installed, settings: Settings) -> str:
+    stored, configured = installed.queue_schema, settings.queue_schema
+    if stored and configured and stored != configured:
+        # Or `submit` would queue jobs where this process never looks.
+        raise ConfigurationError(
+            f"THUMBNAILER_QUEUE_SCHEMA is {configured}, but this library's jobs are in {stored}."
+        )
+    if chosen := stored or configured:
+        return chosen
+    # If we made pg-boss's usual schema, an application's own could neither start nor upgrade.
+    can_join = await pgboss.is_installed(connection, PGBOSS_SCHEMA)
+    return PGBOSS_SCHEMA if can_join else OWN_QUEUE_SCHEMA
+
+
+async def _upgrade_when_unlocked(
+    connection: Connection, installed: Installed, queue_schema: str
+) -> None:
+    for _ in range(LOCK_ATTEMPTS):
+        try:
+            async with connection.transaction():
+                # While we wait for a table, the application's queries wait behind us.
+                await connection.execute("SET LOCAL lock_timeout = '500ms'")
+                return await _upgrade(connection, installed, queue_schema)
+        except (LockNotAvailable, DeadlockDetected):
+            await asyncio.sleep(1.5)
+    raise ConfigurationError("An open transaction holds our tables. Migrate when it has ended.")
+
+
+async def _upgrade(connection: Connection, installed: Installed, queue_schema: str) -> None:
+    if not installed.migrations:
+        await pgboss.create_schema(connection, "thumbnailer")
+        await connection.execute(QUERIES["create_history"])
+    old_functions = await fetch_all(connection, QUERIES["functions"])
+    for number in installed.due:
+        await connection.execute(MIGRATIONS[number].read_text())
+        await connection.execute(QUERIES["record_migration"], {"number": number})
+    await connection.execute(FUNCTIONS)
+    await _grant_new_functions(connection, old_functions)
+    record = {"queue_schema": queue_schema, "digest": FUNCTIONS_DIGEST}
+    await connection.execute(QUERIES["record_installation"], record)
+
+
+async def _grant_new_functions(connection: Connection, old_functions: list[Row]) -> None:
+    """To the roles that had all the public ones, in place of PostgreSQL's default of everyone."""
+    holders = [set(each["roles"]) for each in old_functions if each["is_public"]]
+    roles = set.intersection(*holders) if holders else set()
+    known = {each["oid"] for each in old_functions}
+    for function in await fetch_all(connection, QUERIES["functions"]):
+        if function["oid"] not in known:  # the server has quoted these names
+            await connection.execute(f"REVOKE ALL ON FUNCTION {function['signature']} FROM PUBLIC")
+            for role in roles:
+                await connection.execute(f"GRANT ALL ON FUNCTION {function['signature']} TO {role}")

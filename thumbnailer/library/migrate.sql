@@ -1,0 +1,26 @@
+-- What migrate.py asks of the database.
+
+-- name: create_history
+CREATE TABLE thumbnailer.migrations (
+  number integer PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now())
+
+-- name: installation
+-- Through JSON, because its columns depend on the version.
+SELECT to_jsonb(installation) AS columns,
+  ARRAY(SELECT number FROM thumbnailer.migrations) AS migrations
+FROM thumbnailer.installation
+
+-- name: record_migration
+INSERT INTO thumbnailer.migrations VALUES (%(number)s)
+
+-- name: record_installation
+INSERT INTO thumbnailer.installation (queue_schema, functions_digest)
+VALUES (%(queue_schema)s, %(digest)s)
+ON CONFLICT (only_row) DO UPDATE SET functions_digest = excluded.functions_digest
+
+-- name: functions
+SELECT oid, format('thumbnailer.%I(%s)', proname, oidvectortypes(proargtypes)) AS signature,
+  left(proname, 1) <> '_' AS is_public,
+  ARRAY(SELECT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END
+    FROM aclexplode(proacl)) AS roles
+FROM pg_proc WHERE pronamespace = 'thumbnailer'::regnamespace

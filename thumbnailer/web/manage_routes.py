@@ -1,0 +1,85 @@
+"""The routes that change documents. All need the `manage` scope."""
+
+from datetime import datetime
+from functools import partial
+
+from aiohttp import web
+
+from ..access.tokens import Tokens
+from ..library.changes import Changes, Submission
+from ..library.stores import is_valid_key
+from ..library.temporary import TemporaryCopy
+from ..settings import Settings
+from . import inputs
+from .models import Accepted, DocumentPath, GrantPath, PutRequest
+from .responses import HttpError, invalid, json_response, not_found
+from .uploads import Uploads
+
+
+class ManageRoutes:
+    def __init__(self, changes: Changes, tokens: Tokens, settings: Settings) -> None:
+        self._changes = changes
+        self._tokens = tokens
+        self._settings = settings
+        self._uploads = Uploads(settings.max_file_bytes)
+
+    async def put(self, request: web.Request) -> web.Response:
+        caller = await inputs.manager_of(request, self._tokens)
+        fields = inputs.parameters(request, PutRequest)
+        submission = Submission(caller=caller.subject, **fields.model_dump())
+        if "Content-Range" in request.headers:
+            raise invalid("Content-Range", "is not supported. Send the whole file in one request")
+        if fields.source_key:
+            self._check_key(request, fields.source_key)
+            return await self._submit(request, submission, None)
+        if fields.source_version:
+            raise invalid("source_version", "goes with `source_key`")
+        async with self._uploads.received(request) as content:
+            return await self._submit(request, submission, content)
+
+    async def delete(self, request: web.Request) -> web.Response:
+        await inputs.manager_of(request, self._tokens)
+        id = inputs.parameters(request, DocumentPath).id
+        await self._changes.remove(id, partial(inputs.check_preconditions, request))
+        return web.Response(status=204)
+
+    async def retry(self, request: web.Request) -> web.Response:
+        await inputs.manager_of(request, self._tokens)
+        id = inputs.parameters(request, DocumentPath).id
+        if retried := await self._changes.retry(id):
+            return json_response(Accepted(id=id, state=retried[1]), 202)
+        raise not_found()
+
+    async def set_grant(self, request: web.Request) -> web.Response:
+        await inputs.manager_of(request, self._tokens)
+        path = inputs.parameters(request, GrantPath)
+        if self._settings.access != "grants":
+            detail = "Access is decided elsewhere (THUMBNAILER_ACCESS), so grants have no effect."
+            raise HttpError(409, "grants_not_used", detail)
+        if await self._changes.set_grant(path.id, path.subject, is_granted=request.method == "PUT"):
+            return web.Response(status=204)
+        raise not_found()
+
+    def _check_key(self, request: web.Request, key: str) -> None:
+        store = self._settings.source_store
+        if not store:
+            raise invalid("source_key", "needs THUMBNAILER_SOURCE_STORE to be set")
+        if not store.startswith("sql:") and not is_valid_key(key):
+            raise invalid("source_key", "must be a path inside the store")
+        if request.body_exists:
+            raise invalid("source_key", "takes the place of a body")
+
+    async def _submit(
+        self, request: web.Request, submission: Submission, content: TemporaryCopy | None
+    ) -> web.Response:
+        def precondition(content_at: datetime | None) -> None:
+            inputs.check_preconditions(request, content_at)
+            if content_at and content and not content.size:
+                raise invalid(
+                    "body",
+                    "is empty, and would erase the original. To change the name or owner, "
+                    "send the file or its `source_key` again. To empty it, DELETE it first",
+                )
+
+        changed, state = await self._changes.submit(submission, content, precondition)
+        return json_response(Accepted(id=submission.id, state=state), 202 if changed else 200)

@@ -1,0 +1,113 @@
+"""What requests carry and responses hold. The OpenAPI schemas are made from these."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field, WithJsonSchema
+
+from ..errors import ErrorCode
+from ..identifiers import MAX_IDENTIFIER, MAX_NAME
+from ..library.catalogue import END, State
+
+MAX_LOOKUP = 200
+MAX_WAIT = 60
+
+NO_NUL = r"^[^\x00]*$"
+Identifier = Annotated[str, Field(min_length=1, max_length=MAX_IDENTIFIER, pattern=NO_NUL)]
+Text = Annotated[str, Field(min_length=1, max_length=MAX_NAME, pattern=NO_NUL)]
+
+
+class Model(BaseModel, use_attribute_docstrings=True):
+    pass
+
+
+class DocumentPath(Model):
+    id: Identifier
+
+
+class GrantPath(DocumentPath):
+    subject: Identifier
+
+
+class ThumbnailRequest(DocumentPath):
+    wait: Annotated[int, Field(ge=0, le=86400)] = 0
+    """Seconds to wait for it to settle. More than 60 counts as 60."""
+    fallback: Literal["icon"] | None = None
+    """Answer a failure with a tile for the file's type."""
+
+
+class PutRequest(DocumentPath):
+    name: Text | None = None
+    """The file's name. Default: as it is, or the id."""
+    owner: Identifier | None = None
+    """Default: as it is, or the caller."""
+    source_key: Text | None = None
+    """An original in the configured store, in place of a body."""
+    source_version: Text | None = None
+    """Names that object's content. Without it, each PUT is new content."""
+
+
+class ListRequest(Model):
+    state: State | None = None
+    """Only those in this state."""
+    limit: Annotated[int, Field(ge=1, le=MAX_LOOKUP)] = 50
+    """The most to return."""
+    cursor: Annotated[int, Field(ge=0, le=END), WithJsonSchema({"type": "string"})] | None = None
+    """The previous page's `next`."""
+
+
+class Lookup(Model):
+    ids: Annotated[list[Identifier], Field(max_length=MAX_LOOKUP)]
+
+
+class Accepted(Model):
+    id: str
+    state: State
+
+
+class Failure(Model):
+    # Not checked, as a newer worker may have stored a code that this process does not know.
+    code: Annotated[str, WithJsonSchema({"enum": [each.value for each in ErrorCode]})]
+    message: str
+
+
+class ThumbnailLink(Model):
+    url: str
+    width: int
+    height: int
+    pages: int | None
+    placeholder: str
+    """A ThumbHash, in base64."""
+
+
+class Document(Model):
+    id: str
+    name: str
+    state: State
+    format: str | None
+    error: Failure | None
+    thumbnail: ThumbnailLink | None
+    link: str
+    """The thumbnail's address in any state, to which `wait` or `fallback` can be added."""
+
+
+class Documents(Model):
+    documents: list[Document]
+
+
+class Page(Documents):
+    next: str | None
+
+
+class Health(Model):
+    status: Literal["ok", "unavailable"]
+    problems: dict[str, str]
+
+
+class Problem(Model):
+    """An error, as in RFC 9457."""
+
+    status: int
+    title: str
+    code: str
+    detail: str
+    field: str | None = None

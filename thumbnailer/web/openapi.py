@@ -1,0 +1,250 @@
+"""Every route's description, from which both the router and /openapi.json are made."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_json_schema
+
+from . import models
+from .models import Model
+from .responses import PROBLEM_TYPE
+
+Json = dict[str, Any]
+Content = type[Model] | str | None
+"""A model for JSON, or a media type."""
+
+SCHEMAS = "#/components/schemas/"
+DOCUMENT = "/v1/documents/{id}"
+GRANT = DOCUMENT + "/grants/{subject}"
+PRECONDITIONS = ("If-Match", "If-None-Match", "If-Unmodified-Since")
+ERRORS = {
+    400: "`field` names what is wrong.",
+    401: "No token, or a bad or expired one.",
+    403: "The token lacks the `manage` scope.",
+    404: "No such document, or no access to it.",
+    408: "The upload stalled.",
+    409: "Access is decided elsewhere, so grants have no effect.",
+    412: "A precondition does not hold.",
+    413: "The body is over the limit.",
+    415: "The body is a form, or has a Content-Encoding.",
+    422: "The document failed; `code` says why.",
+    503: "Something that we depend on is down, or the document is locked.",
+}
+ERRORS_WITH_A_TOKEN = (400, 401, 503)
+SECURITY_SCHEMES = {
+    "bearer": {
+        "type": "http",
+        "scheme": "bearer",
+        "bearerFormat": "JWT",
+        "description": "Needs `sub` and `exp`. Changes and listing need `manage` in `scope`.",
+    },
+    "link": {
+        "type": "apiKey",
+        "in": "query",
+        "name": "token",
+        "description": "From a document's `link` or `thumbnail.url`.",
+    },
+}
+
+
+@dataclass(frozen=True)
+class Operation:
+    method: str
+    path: str
+    summary: str
+    answers: dict[int, tuple[str, Content]]
+    errors: tuple[int, ...] = ()
+    parameters: type[Model] = Model
+    headers: tuple[str, ...] = ()
+    body: Content = None
+    security: tuple[str, ...] = ("bearer",)
+
+
+OPERATIONS = {
+    "getThumbnail": Operation(
+        "GET",
+        DOCUMENT + "/thumbnail",
+        "The thumbnail",
+        {
+            200: ("The thumbnail or the fallback tile, with an `ETag`.", "image/webp"),
+            202: ("Not ready yet. See `Retry-After`.", models.Accepted),
+            304: ("The caller's copy is current.", None),
+        },
+        errors=(404, 422),
+        parameters=models.ThumbnailRequest,
+        headers=("If-None-Match",),
+        security=("bearer", "link"),
+    ),
+    "getDocument": Operation(
+        "GET",
+        DOCUMENT,
+        "A document's state and thumbnail link",
+        {200: ("The document.", models.Document)},
+        errors=(404,),
+        parameters=models.DocumentPath,
+    ),
+    "putDocument": Operation(
+        "PUT",
+        DOCUMENT,
+        "Store a document and queue its thumbnail",
+        {200: ("Nothing changed.", models.Accepted), 202: ("Stored.", models.Accepted)},
+        errors=(403, 408, 412, 413, 415),
+        parameters=models.PutRequest,
+        headers=PRECONDITIONS,
+        body="application/octet-stream",
+    ),
+    "deleteDocument": Operation(
+        "DELETE",
+        DOCUMENT,
+        "Delete a document, its thumbnail and its grants",
+        {204: ("It is gone, or never existed.", None)},
+        errors=(403, 412),
+        parameters=models.DocumentPath,
+        headers=PRECONDITIONS,
+    ),
+    "retryDocument": Operation(
+        "POST",
+        DOCUMENT + "/retry",
+        "Draw a document again, or sooner",
+        {202: ("Queued, moved ahead, or already under way.", models.Accepted)},
+        errors=(403, 404),
+        parameters=models.DocumentPath,
+    ),
+    **{
+        name: Operation(
+            method,
+            GRANT,
+            summary,
+            {204: ("Done.", None)},
+            errors=(403, 404, 409),
+            parameters=models.GrantPath,
+        )
+        for name, method, summary in [
+            ("grantView", "PUT", "Let a subject view a document"),
+            ("revokeView", "DELETE", "Stop a subject viewing a document"),
+        ]
+    },
+    "lookUpDocuments": Operation(
+        "POST",
+        "/v1/lookup",
+        "Many documents, with one access check",
+        {200: ("In the order asked. Missing and hidden ones are left out.", models.Documents)},
+        errors=(413,),
+        body=models.Lookup,
+    ),
+    "listDocuments": Operation(
+        "GET",
+        "/v1/documents",
+        "The documents that a manager may view, newest first",
+        {200: ("A page. It may be short; the end is where `next` is null.", models.Page)},
+        errors=(403,),
+        parameters=models.ListRequest,
+    ),
+    "getHealth": Operation(
+        "GET",
+        "/healthz",
+        "Is this process working?",
+        {200: ("All is well.", models.Health), 503: ("It is stuck: restart it.", models.Health)},
+        security=(),
+    ),
+    "getReadiness": Operation(
+        "GET",
+        "/readyz",
+        "Can it do its work?",
+        {200: ("All is well.", models.Health), 503: ("`problems` says why not.", models.Health)},
+        security=(),
+    ),
+    "getMetrics": Operation(
+        "GET", "/metrics", "Prometheus metrics", {200: ("The metrics.", "text/plain")}, security=()
+    ),
+    "getDescription": Operation(
+        "GET",
+        "/openapi.json",
+        "This description",
+        {200: ("OpenAPI 3.1.", "application/json")},
+        security=(),
+    ),
+    "getGallery": Operation(
+        "GET", "/", "The gallery", {200: ("The page.", "text/html")}, security=()
+    ),
+}
+
+
+def description() -> Json:
+    paths: Json = {}
+    used: list[type[Model]] = []
+    for name, operation in OPERATIONS.items():
+        item = paths.setdefault(operation.path, {})
+        item[operation.method.lower()] = {"operationId": name, **_described(operation, used)}
+    _, schemas = models_json_schema(
+        [(model, "validation") for model in used],
+        ref_template=SCHEMAS + "{model}",
+        schema_generator=_WithoutTitles,
+    )
+    return {
+        "openapi": "3.1.0",
+        "info": {
+            "title": "Thumbnailer",
+            "version": "1",
+            "description": "Every GET also answers HEAD. "
+            "Viewing always needs the subject's current access.",
+        },
+        "paths": paths,
+        "components": {"securitySchemes": SECURITY_SCHEMES, "schemas": schemas["$defs"]},
+    }
+
+
+def _described(operation: Operation, used: list[type[Model]]) -> Json:
+    """Adds to `used` the models that it refers to."""
+
+    def content(kind: Content, json_type: str = "application/json") -> Json:
+        if isinstance(kind, type):
+            used.append(kind)
+            return {"content": {json_type: {"schema": {"$ref": SCHEMAS + kind.__name__}}}}
+        return {"content": {kind: {}}} if kind else {}
+
+    responses = {
+        status: {"description": words, **content(kind)}
+        for status, (words, kind) in operation.answers.items()
+    }
+    for status in (*operation.errors, *(ERRORS_WITH_A_TOKEN if operation.security else ())):
+        responses[status] = {"description": ERRORS[status], **content(models.Problem, PROBLEM_TYPE)}
+    body = content(operation.body) | {"required": isinstance(operation.body, type)}
+    return {
+        "summary": operation.summary,
+        "security": [{scheme: []} for scheme in operation.security],
+        "parameters": _parameters(operation),
+        **({"requestBody": body} if operation.body else {}),
+        "responses": {str(status): responses[status] for status in sorted(responses)},
+    }
+
+
+def _parameters(operation: Operation) -> list[Json]:
+    schema = operation.parameters.model_json_schema(schema_generator=_ForParameters)
+    parameters = [
+        {
+            "name": name,
+            "in": "path" if f"{{{name}}}" in operation.path else "query",
+            "required": name in schema.get("required", ()),
+            "description": its_schema.pop("description", ""),
+            "schema": its_schema,
+        }
+        for name, its_schema in schema["properties"].items()
+    ]
+    text = {"in": "header", "schema": {"type": "string"}}
+    return parameters + [{"name": name, **text} for name in operation.headers]
+
+
+class _WithoutTitles(GenerateJsonSchema):
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+
+class _ForParameters(_WithoutTitles):
+    """A URL has no null: there, None means that a parameter was left out."""
+
+    def nullable_schema(self, schema: Any) -> JsonSchemaValue:
+        return self.generate_inner(schema["schema"])
+
+    def default_schema(self, schema: Any) -> JsonSchemaValue:
+        return {name: it for name, it in super().default_schema(schema).items() if it is not None}
