@@ -8,7 +8,7 @@ import psutil
 
 from tests.support.installation import temporary_cluster
 
-from . import memory, queueing, rendering, serving
+from . import memory, queueing, rendering, serving, storing
 from .files import CORPUS
 
 SECTIONS = {
@@ -17,9 +17,13 @@ SECTIONS = {
     "photos": rendering.photos,
     "scaling": rendering.scaling,
     "claims": queueing.claims,
+    "plans": queueing.plans,
+    "locks": queueing.locks,
     "pickup": queueing.pickup,
     "backfill": queueing.backfill,
     "revalidation": serving.revalidation,
+    "listing": serving.listing,
+    "originals": storing.originals,
     "memory": memory.worker_memory,
 }
 

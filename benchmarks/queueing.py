@@ -9,8 +9,14 @@ from pathlib import Path
 import psutil
 
 from pgboss_consumer import Jobs, job_pool
+from tests.support.installation import Installation
+from tests.support.pgboss import RELEASES, construction_plan
 from tests.support.processes import NODE, ROOT, eventually
+from tests.worker.test_plans import pages_by_backlog
+from thumbnailer.library.lifecycle import claim_condition
+from thumbnailer.library.migrate import Migrate, prepare
 from thumbnailer.library.queues import RENDER
+from thumbnailer.settings import Settings
 
 from .measuring import since
 from .rivals import installation, worker
@@ -47,7 +53,7 @@ async def claims(cluster):
 async def _ours(jobs, count):
     start = time.perf_counter()
     for _ in range(count):
-        claim = await jobs.claim(RENDER)
+        claim = await jobs.claim(RENDER, claim_condition())
         async with jobs.pool.connection() as connection:
             await jobs.complete(connection, claim)
     return since(start)
@@ -56,6 +62,48 @@ async def _ours(jobs, count):
 async def _pg_boss(library):
     script = ROOT / "benchmarks/contenders/pgboss.js"
     return float(subprocess.check_output([NODE, script, library.url, RENDER, str(JOBS)]))
+
+
+async def plans(cluster):
+    """Pages that a job reads on each pg-boss, with our index and without."""
+    for release in RELEASES:
+        costs = []
+        for change in "SELECT", 'DROP INDEX pgboss."claims_thumbnail-render"':
+            library = Installation(cluster)
+            library.sql(construction_plan(release))
+            await library.migrate()
+            library.sql(change)
+            schema = await prepare(library.url, Settings(), Migrate.NEVER)
+            costs.append(await pages_by_backlog(library, schema, BACKFILL))
+            await library.close()
+        (empty, *full), (_, *without) = costs
+        yield (
+            f"A job on schema {schema.version}, {BACKFILL:,} due and {2 * BACKFILL:,} deferred",
+            *(f"{max(full)} pages", f"without our index {max(without):,}"),
+            *(f"{max(full) / empty:.1f}× a short queue's", "at most 3×", max(full) <= 3 * empty),
+        )
+
+
+async def locks(cluster):
+    """An upload behind documents that an open transaction holds."""
+    for count in 1000, BACKFILL:
+        async with installation(cluster) as library:
+            library.sql(FILL, count)
+            with library.connect() as application:
+                application.execute(
+                    "SELECT thumbnailer.grant_view(id, 'x') FROM thumbnailer.status"
+                )
+                await library.start("worker", keep_warm=False)
+                waits = []
+                for id in "abcde":
+                    start = time.perf_counter()
+                    library.submit(id)
+                    await library.settled(id)
+                    waits.append(since(start))
+        yield (
+            f"An upload behind {count:,} locked documents, worst of 5",
+            *("", "", f"{max(waits):.2f} s", "under 3 s", max(waits) < 3),
+        )
 
 
 async def pickup(cluster):

@@ -4,11 +4,15 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
+import aiohttp
+
+from tests.support.api import Api
 from tests.support.processes import ROOT, eventually
 
-from .measuring import Tree
+from .measuring import Tree, since
 from .rivals import installation
 
 DOCUMENTS = 1_000_000
@@ -22,6 +26,8 @@ FILL = f"""
     INSERT INTO thumbnailer.grants SELECT id, owner, position FROM thumbnailer.documents;
     INSERT INTO thumbnailer.thumbnails
       SELECT id, '{TAG}', 181, 256, 1, '', 1, now(), 'image' FROM thumbnailer.documents"""
+RULES = """CREATE FUNCTION public.can_view(text, text[]) RETURNS SETOF text LANGUAGE sql STABLE
+    AS 'SELECT document_id FROM thumbnailer.grants WHERE subject = $1 AND document_id = ANY ($2)'"""
 RANDOM_REQUESTS = f"""
     request = function()
       return wrk.format(nil, "/v1/documents/" .. math.random({DOCUMENTS}) .. "/thumbnail")
@@ -69,6 +75,30 @@ async def revalidation(cluster):
         ),
         *(f"{ours / theirs:.2f}× its rate", "at least 0.5×", ours >= theirs / 2),
     )
+
+
+async def listing(cluster):
+    """Listing a subject's three documents, the oldest of a million."""
+    async with installation(cluster) as library, aiohttp.ClientSession() as client:
+        library.sql(FILL)
+        library.sql("SELECT thumbnailer.grant_view(n::text, 'few') FROM generate_series(1, 3) n")
+        library.sql(RULES)
+        library.sql("VACUUM ANALYZE")
+        for settings, most in (
+            ({}, 1),
+            ({"access": "sql", "access_function": "public.can_view"}, 10),
+        ):
+            api = Api(await library.start("serve", "--no-worker", **settings), library, client)
+            token, start, pages = library.token("few", manage=True), time.perf_counter(), []
+            while not pages or pages[-1]["next"]:
+                cursor = pages[-1]["next"] if pages else ""
+                pages.append((await api("GET", f"/v1/documents?cursor={cursor}", token)).data)
+            assert sum(len(page["documents"]) for page in pages) == 3
+            yield (
+                f"Listing 3 of {DOCUMENTS:,} documents, by {settings.get('access', 'grants')}",
+                *(f"{since(start):.2f} s", "", f"{len(pages)} requests"),
+                *(f"at most {most}", len(pages) <= most),
+            )
 
 
 def _load(url, token):

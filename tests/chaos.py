@@ -144,18 +144,26 @@ class Chaos:
         await asyncio.sleep(self.spell)
         away.rename(self.store)
 
+    async def falls_to(self, count, most, timeout):
+        async def has_fallen():
+            excess = self.library.value(count) - most
+            await asyncio.sleep(min(max(excess, 0) / 500, 1))  # to leave the workers the CPU
+            return excess <= 0
+
+        await eventually(has_fallen, timeout)
+
     async def run(self, documents, rounds):
         names = list(self.faults)
         order = [name for _ in range(rounds) for name in self.chance.sample(names, len(names))]
         wave = documents // len(order)
         for name in order:
             # So that faults meet work all through a long run, and not only at its start.
-            await eventually(lambda: self.library.value(WAITING) <= wave, timeout=90 + wave)
+            await self.falls_to(WAITING, wave, timeout=90 + wave)
             self.submit(wave)
             await asyncio.sleep(self.chance.uniform(0.02, 0.1))
             await self.faults[name](self.chance.randrange(WORKERS))
         with suppress(AssertionError):  # whatever is left then counts as stuck
-            await eventually(lambda: not self.library.value(UNFINISHED), timeout=90 + wave)
+            await self.falls_to(UNFINISHED, 0, timeout=90 + wave)
         return dict(Counter(order))
 
 

@@ -45,7 +45,7 @@ async def test_database_of_the_first_release_opens_whole(released, client):
     released.sql(OLD_GRANTS.format(application))
     released.sql(f"GRANT USAGE ON SCHEMA thumbnailer TO {uploader}")
     released.sql(f"GRANT EXECUTE ON FUNCTION thumbnailer.submit TO {uploader}")
-    # Readers stop at the end of the picture. This is one value, too large for one piece.
+    # Readers stop at the end of the picture. This stays one value, read in slices.
     large = swatch(RED) + random.Random(1).randbytes(3 * 2**20)
     released.submit("large", large)
     before = {row["id"]: row for row in released.sql("TABLE thumbnailer.status")}
@@ -106,11 +106,16 @@ async def test_upgrade_waits_for_an_open_transaction_without_holding_up_the_next
     assert migrating.process.returncode == 0 and released.original("meanwhile") == b"Some words"
 
 
-async def test_changed_functions_are_applied_again(library):
-    library.sql("DROP FUNCTION thumbnailer.thumbnail")
+async def test_changed_functions_are_applied_again_and_inherit_their_grants(library):
+    reader, stranger = (library.new_role()[0] for _ in "ab")
+    library.sql(f"""DROP FUNCTION thumbnailer.thumbnail;
+        CREATE FUNCTION thumbnailer.thumbnail() RETURNS int LANGUAGE sql AS 'SELECT 1';
+        REVOKE ALL ON FUNCTION thumbnailer.thumbnail FROM PUBLIC;
+        GRANT EXECUTE ON FUNCTION thumbnailer.thumbnail TO {reader}""")
     library.sql("UPDATE thumbnailer.installation SET functions_digest = 'of other functions'")
     await library.migrate()
-    assert library.thumbnail("a") is None
+    may_run = "SELECT has_function_privilege(%s, 'thumbnailer.thumbnail(text)', 'EXECUTE')"
+    assert [library.value(may_run, role) for role in (reader, stranger)] == [True, False]
 
 
 async def test_starting_first_leaves_pgboss_to_the_application(blank):

@@ -131,6 +131,7 @@ async def test_worker_reads_rereads_and_waits_out_an_outage(library, store, clie
         "serve", source_store=store.address, max_file_bytes=9999, retry_limit=0
     )
     api = Api(service, library, client)
+    await api.reports()  # a store that is still empty is no problem
     for colour in RED, BLUE:
         store.put("k", swatch(colour))
         assert (await api("PUT", path_of("a", "?source_key=k"))).status == 202
@@ -171,7 +172,7 @@ async def test_stalled_object_is_given_up_and_mistakes_are_named(library, store,
     store.put("stalled", b"Words"), store.put("fine", b"Words")
     store.proxy.swallows_after = b"/stalled"
     library.submit_key("stalled", "stalled"), library.submit_key("fine", "fine")
-    worker = library.launch("worker", source_store=store.address, retry_limit=0)
+    worker = library.launch("worker", source_store=store.address)
 
     def complaint(address):
         run = library.run("import", ".", "--owner", "o", source_store=address)
@@ -182,8 +183,9 @@ async def test_stalled_object_is_given_up_and_mistakes_are_named(library, store,
     monkeypatch.delenv("AWS_ALLOW_HTTP")
     assert "AWS_ALLOW_HTTP" in complaint(store.address)
     await library.reaches("fine", "ready")
-    assert "next to nothing for 10 s" in (await library.settled("stalled"))["error_message"]
+    assert "next to nothing for 10 s" in library.status("stalled")["error_message"]
     assert not worker.events("claiming paused")
+    store.proxy.stop()  # so that the worker need not wait out another attempt
 
 
 @LISTABLE

@@ -24,7 +24,7 @@ async def test_locked_documents_are_passed_over_and_keep_their_place(library):
     with library.connect() as application:
         application.execute(SHARE_FOLDER)
         library.submit("free"), library.submit("damaged", b"%PDF-")
-        await library.start("worker", retry_limit=0)
+        await library.start("worker")
         await library.reaches("free", "ready")
         await library.reaches("damaged", "failed")
         tried = "SELECT count(*) FROM pgboss.job WHERE data::text ~ 'locked' AND state > 'created'"

@@ -174,17 +174,17 @@ async def test_pending_and_deferred_documents_are_picked_up(library):
 
 
 async def test_cleanup_marks_only_what_is_really_lost(library):
-    for id in "deleted", "cancelled", "waiting", "buried":
+    for id in "deleted", "cancelled", "waiting", "ended":
         library.sql("SELECT thumbnailer.submit(%s, 'o', 'n', 'x', start_after => '2999-01-01')", id)
     library.sql("""
         INSERT INTO pgboss.job (name, source_id, start_after)
-          SELECT 'thumbnail-failed', id, start_after FROM pgboss.job WHERE singleton_key = 'buried';
-        DELETE FROM pgboss.job WHERE singleton_key IN ('deleted', 'buried');
+          SELECT 'thumbnail-failed', id, start_after FROM pgboss.job WHERE singleton_key = 'ended';
+        DELETE FROM pgboss.job WHERE singleton_key IN ('deleted', 'ended');
         UPDATE pgboss.job SET state = 'cancelled' WHERE singleton_key = 'cancelled'""")
     await library.start("worker")
     await run_cleanup(library)
     codes = {row["id"]: row["error_code"] for row in library.sql("TABLE thumbnailer.status")}
-    assert codes == {"deleted": "lost", "cancelled": "lost", "waiting": None, "buried": None}
+    assert codes == {"deleted": "lost", "cancelled": "lost", "waiting": None, "ended": None}
     assert len(library.jobs()) == 2
 
 

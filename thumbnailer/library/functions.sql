@@ -1,5 +1,5 @@
 -- The view and the functions as they are today. `migrate` runs this file whenever it has changed.
--- Replacing keeps the grants on them. To change a signature, drop the old one in a migration.
+-- To change a signature, drop the old function in a migration; its grants pass to the new one.
 -- Lock order everywhere: the application's advisory lock if any, the document, its job.
 
 CREATE OR REPLACE VIEW thumbnailer.status AS

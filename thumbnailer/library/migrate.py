@@ -80,9 +80,9 @@ async def _migrate(connection: Connection, settings: Settings, set_queues: bool)
     installed = await _installed(connection)
     name = await _queue_schema(connection, installed, settings)
     await pgboss.install(connection, name, queues(settings), update=set_queues)
-    await pgboss.add_claim_index(connection, name, RENDER)
     if not installed.is_current:
         await _upgrade_when_unlocked(connection, installed, name)
+    await pgboss.add_claim_index(connection, name, RENDER)
     return name
 
 
@@ -140,12 +140,14 @@ async def _upgrade(connection: Connection, installed: Installed, queue_schema: s
 
 
 async def _grant_new_functions(connection: Connection, old_functions: list[Row]) -> None:
-    """To the roles that had all the public ones, in place of PostgreSQL's default of everyone."""
+    """To those who had its namesake or all the public ones, where the default is everyone."""
     holders = [set(each["roles"]) for each in old_functions if each["is_public"]]
-    roles = set.intersection(*holders) if holders else set()
+    holders_of_all = set.intersection(*holders) if holders else set()
+    holders_by_name = {each["name"]: each["roles"] for each in old_functions}
     known = {each["oid"] for each in old_functions}
     for function in await fetch_all(connection, QUERIES["functions"]):
-        if function["oid"] not in known:  # the server has quoted these names
-            await connection.execute(f"REVOKE ALL ON FUNCTION {function['signature']} FROM PUBLIC")
-            for role in roles:
-                await connection.execute(f"GRANT ALL ON FUNCTION {function['signature']} TO {role}")
+        if function["oid"] not in known:
+            target = f"ON FUNCTION {function['signature']}"  # the server has quoted these names
+            await connection.execute(f"REVOKE ALL {target} FROM PUBLIC")
+            for role in holders_of_all.union(holders_by_name.get(function["name"], ())):
+                await connection.execute(f"GRANT EXECUTE {target} TO {role}")

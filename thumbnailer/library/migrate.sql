@@ -20,7 +20,7 @@ ON CONFLICT (only_row) DO UPDATE SET functions_digest = excluded.functions_diges
 
 -- name: functions
 SELECT oid, format('thumbnailer.%I(%s)', proname, oidvectortypes(proargtypes)) AS signature,
-  left(proname, 1) <> '_' AS is_public,
+  proname::text AS name, left(proname, 1) <> '_' AS is_public,
   ARRAY(SELECT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END
     FROM aclexplode(proacl)) AS roles
 FROM pg_proc WHERE pronamespace = 'thumbnailer'::regnamespace

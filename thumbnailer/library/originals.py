@@ -9,7 +9,7 @@ from .lifecycle import LockedDocument
 from .stores import EmptyFolder, SourceMissing, Store
 from .temporary import TemporaryCopy
 
-SLICE_BYTES = 4 * 2**20
+SLICE_BYTES = 2**20
 # Less than this within a store's `stall_timeout` is a stall: a trickle holds a worker as long.
 MIN_PROGRESS_BYTES = 2**16
 SLICE = """

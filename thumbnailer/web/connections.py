@@ -5,8 +5,7 @@ import math
 import resource
 import socket
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from weakref import WeakKeyDictionary
 
 import structlog
@@ -29,42 +28,42 @@ class Connections:
 
     def __init__(self) -> None:
         self._idle_since = WeakKeyDictionary[asyncio.BaseTransport, float]()
+        self._starting: set[asyncio.Task[None]] = set()
         self._warned_at = -math.inf
 
-    @contextmanager
-    def busy(self, request: web.Request) -> Iterator[None]:
-        if transport := request.transport:
-            self._idle_since.pop(transport, None)
-        try:
-            yield
-        finally:
-            if transport:
-                self._idle_since[transport] = time.monotonic()
+    def set_busy(self, transport: asyncio.BaseTransport | None, is_busy: bool) -> None:
+        if transport:
+            self._idle_since[transport] = math.inf if is_busy else time.monotonic()
 
     async def accept(self, listener: socket.socket, server: web.Server) -> None:
         """Serve until cancelled."""
-        loop = asyncio.get_running_loop()
         listener.setblocking(False)
         while True:
             await self._make_room(server)
             try:
-                client, _ = await loop.sock_accept(listener)
+                client, _ = await asyncio.get_running_loop().sock_accept(listener)
             except OSError as error:
                 await self._pause(describe(error))
                 continue
-            with suppress(OSError):  # it has left already
-                transport, _ = await loop.connect_accepted_socket(server, client)
-                self._idle_since[transport] = time.monotonic()
+            # Not awaited, or a busy loop would accept only one connection a turn.
+            self._starting.add(task := asyncio.create_task(self._start(client, server)))
+            task.add_done_callback(self._starting.remove)
+
+    async def _start(self, client: socket.socket, server: web.Server) -> None:
+        with suppress(OSError):  # it has left already
+            transport, _ = await asyncio.get_running_loop().connect_accepted_socket(server, client)
+            self._idle_since.setdefault(transport, time.monotonic())
 
     async def _make_room(self, server: web.Server) -> None:
         limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
         most = max(limit - max(RESERVED_DESCRIPTORS, limit // 4), limit // 4)
-        while 0 < most <= len(server.connections):
+        while 0 < most <= len(server.connections) + len(self._starting):
             open_ones = [each.transport for each in server.connections if each.transport]
-            if len(open_ones) < most:
+            if len(open_ones) + len(self._starting) < most:
                 return
-            idlest = min(open_ones, key=lambda it: self._idle_since.get(it, math.inf))
-            if self._idle_since.get(idlest, math.inf) < time.monotonic() - MIN_IDLE_SECONDS:
+            since = {each: self._idle_since.get(each, math.inf) for each in open_ones}
+            idlest = min(since, key=since.__getitem__, default=None)
+            if idlest and since[idlest] < time.monotonic() - MIN_IDLE_SECONDS:
                 idlest.abort()
                 await asyncio.sleep(0)  # for it to close
             else:

@@ -36,11 +36,11 @@ async def manager_of(request: web.Request, tokens: Tokens) -> Caller:
 def parameters(request: web.Request, model: type[Fields]) -> Fields:
     """The path's and the query's. An empty one counts as left out."""
     # From the raw URL: aiohttp leaves bad escapes as they are, so two paths would name one id.
-    url, values = request.rel_url, dict[str, str]()
-    for pair in url.raw_query_string.split("&"):
+    url, values = request.rel_url, {}
+    for pair in reversed(url.raw_query_string.split("&")):  # the first of a name counts
         name, _, raw = pair.partition("=")
-        if raw:
-            values.setdefault(name, unquote_plus(raw, errors="surrogateescape"))
+        if raw and name in model.__pydantic_fields__:
+            values[name] = unquote_plus(raw, errors="surrogateescape")
     for name in request.match_info:
         raw = url.raw_path.split("/")[PATH_POSITIONS[name]]
         values[name] = unquote(raw, errors="surrogateescape")

@@ -1,6 +1,7 @@
 """What every response goes through: errors, safe headers, cross-origin rules and counting."""
 
 from collections.abc import Collection
+from functools import cache
 
 import psycopg
 import structlog
@@ -27,6 +28,8 @@ log = structlog.get_logger()
 
 
 def common(connections: Connections, cors_origins: Collection[str]) -> Middleware:
+    counter_for = cache(metrics.HTTP_RESPONSES.labels)
+
     @web.middleware
     async def respond(request: web.Request, handler: Handler) -> web.StreamResponse:
         # The pattern, never the URL, which may hold a token.
@@ -36,11 +39,12 @@ def common(connections: Connections, cors_origins: Collection[str]) -> Middlewar
         if origin in cors_origins and request.method == "OPTIONS":
             response: web.StreamResponse = web.Response(status=204, headers=PREFLIGHT)
         else:
+            connections.set_busy(request.transport, True)
             try:
-                with connections.busy(request):
-                    response = await handler(request)
+                response = await handler(request)
             except Exception as error:
                 response = _response_for(error, route)
+            connections.set_busy(request.transport, False)
         response.headers.setdefault("Cache-Control", "no-store")
         response.headers["X-Content-Type-Options"] = "nosniff"
         if cors_origins:
@@ -48,7 +52,7 @@ def common(connections: Connections, cors_origins: Collection[str]) -> Middlewar
         if origin and origin in cors_origins:
             response.headers["Access-Control-Allow-Origin"] = origin
             response.headers["Access-Control-Expose-Headers"] = "ETag, Retry-After"
-        metrics.HTTP_RESPONSES.labels(route, response.status).inc()
+        counter_for(route, response.status).inc()
         return response
 
     return respond

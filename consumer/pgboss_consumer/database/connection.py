@@ -4,8 +4,8 @@ import asyncio
 import os
 import socket
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -57,14 +57,17 @@ async def fetch_all(
     return await (await connection.execute(query, parameters, binary=True)).fetchall()
 
 
-@contextmanager
-def time_limit(connection: Connection, seconds: float) -> Iterator[None]:
-    """Break the connection when time is up. A cancel would wait for the very same server."""
-    timer = asyncio.get_running_loop().call_later(seconds, _disconnect, connection)
-    try:
-        yield
-    finally:
-        timer.cancel()
+class TimeLimit:
+    """Breaks the connection when time is up. A cancel would wait for the very same server."""
+
+    def __init__(self, connection: Connection, seconds: float) -> None:
+        self._timer = asyncio.get_running_loop().call_later(seconds, _disconnect, connection)
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *_: object) -> None:
+        self._timer.cancel()
 
 
 async def listen(url: str, channel: str, on_notice: Callable[[str | None], None]) -> None:
@@ -73,7 +76,7 @@ async def listen(url: str, channel: str, on_notice: Callable[[str | None], None]
 
     async def ping(connection: Connection) -> None:
         # A proxy answers TCP's keepalives even when it has lost the server.
-        with time_limit(connection, PING_TIMEOUT):
+        with TimeLimit(connection, PING_TIMEOUT):
             await connection.execute(statement, prepare=False)
 
     while True:

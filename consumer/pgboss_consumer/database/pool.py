@@ -2,6 +2,7 @@ import asyncio
 import select
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import cached_property
 from typing import Any, Self, TypeVar
 
 import psycopg
@@ -15,9 +16,9 @@ from .connection import (
     Connection,
     Parameters,
     Row,
+    TimeLimit,
     connection_arguments,
     fetch_all,
-    time_limit,
 )
 
 Result = TypeVar("Result")
@@ -47,6 +48,13 @@ TRANSIENT = (psycopg.OperationalError, IdleInTransactionSessionTimeout, ReadOnly
 log = structlog.get_logger()
 
 
+class PooledConnection(Connection):
+    @cached_property
+    def kept_cursor(self) -> psycopg.AsyncCursor[Row]:
+        """A cursor that repeats its query need not work out again how to convert the values."""
+        return self.cursor(binary=True)
+
+
 class Pool:
     """Writable autocommit connections, of which transactions may hold only half."""
 
@@ -55,7 +63,7 @@ class Pool:
         self._session = SESSION | session
         self._writers = asyncio.Semaphore(max(1, size // 2))
         self._connect_error: psycopg.Error | None = None
-        self._pool: AsyncConnectionPool[Connection] = AsyncConnectionPool(
+        self._pool: AsyncConnectionPool[PooledConnection] = AsyncConnectionPool(
             connection_class=self._connection_class(),
             kwargs=connection_arguments(url),
             min_size=1,
@@ -75,7 +83,7 @@ class Pool:
         await self._pool.close(timeout=1)
 
     @asynccontextmanager
-    async def connection(self, timeout: float = HOLD_TIMEOUT) -> AsyncIterator[Connection]:
+    async def connection(self, timeout: float = HOLD_TIMEOUT) -> AsyncIterator[PooledConnection]:
         task = asyncio.current_task()
         cancellations = task and task.cancelling()
         connection = await self._check_out()
@@ -83,7 +91,7 @@ class Pool:
             # On Python 3.11 the pool swallows a cancel that comes just as a connection does.
             if task and task.cancelling() != cancellations:
                 raise asyncio.CancelledError
-            with time_limit(connection, timeout):
+            with TimeLimit(connection, timeout):
                 yield connection
         except ReadOnlySqlTransaction:
             await connection.close()
@@ -98,7 +106,7 @@ class Pool:
     async def transaction(self, timeout: float = HOLD_TIMEOUT) -> AsyncIterator[Connection]:
         """Writers wait here, not on a lock with a connection in hand, so reads always get one."""
         async with self._writers, self.connection(timeout) as connection, AsyncExitStack() as stack:
-            with time_limit(connection, PING_TIMEOUT):
+            with TimeLimit(connection, PING_TIMEOUT):
                 await stack.enter_async_context(connection.transaction())
                 if timeout > HOLD_TIMEOUT:
                     await connection.execute(FOR_LONG_WORK, [f"{timeout:.0f}s"])
@@ -108,7 +116,7 @@ class Pool:
         self, query: str, parameters: Parameters = None, timeout: float = HOLD_TIMEOUT
     ) -> list[Row]:
         async with self.connection(timeout) as connection:
-            return await fetch_all(connection, query, parameters)
+            return await (await connection.kept_cursor.execute(query, parameters)).fetchall()
 
     async def check(self) -> None:
         """Raise unless the server answers and takes writes."""
@@ -117,7 +125,7 @@ class Pool:
             if row["transaction_read_only"] == "on":
                 raise ReadOnlySqlTransaction
 
-    async def _check_out(self) -> Connection:
+    async def _check_out(self) -> PooledConnection:
         try:
             while _was_dropped(connection := await self._pool.getconn()):
                 await connection.close()
@@ -128,11 +136,11 @@ class Pool:
             raise
         return connection
 
-    def _connection_class(self) -> type[Connection]:
+    def _connection_class(self) -> type[PooledConnection]:
         """One that notes why it cannot connect, as the pool says only that time ran out."""
         pool = self
 
-        class Reporting(Connection):
+        class Reporting(PooledConnection):
             @classmethod
             async def connect(cls, *arguments: Any, **options: Any) -> Self:
                 try:
@@ -145,7 +153,7 @@ class Pool:
 
     async def _configure(self, connection: Connection) -> None:
         self._connect_error = None
-        with time_limit(connection, PING_TIMEOUT):
+        with TimeLimit(connection, PING_TIMEOUT):
             await connection.execute(
                 "SELECT set_config(k, v, false) FROM unnest(%s::text[], %s::text[]) setting(k, v)",
                 [list(self._session), list(self._session.values())],
