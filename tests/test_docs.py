@@ -11,6 +11,7 @@ from aiohttp.test_utils import TestServer as LoopbackServer
 
 from fixtures import SAMPLES
 from tests.support.browser import shows_pictures, visitor
+from tests.support.pgboss import pg_boss
 from tests.support.pictures import opened
 from tests.support.processes import NODE, ROOT
 
@@ -64,6 +65,18 @@ def test_python_api():
     ]
     lines = subprocess.check_output(command, text=True).splitlines()
     assert lines[0] == "pptx 128 72" and lines[1].startswith("source_missing ")
+
+
+def test_consumer_on_its_own(blank):
+    with pg_boss("pg-boss", blank.url) as boss:
+        boss("createQueue", "emails")
+        job = boss("send", "emails", {"to": "a reader"})
+        code = example("../consumer/README.md", "python")
+        variables = os.environ | {"DATABASE_URL": blank.url}
+        assert (
+            subprocess.check_output([sys.executable, "-c", code], env=variables) == b"To a reader\n"
+        )
+        assert boss("getJobById", "emails", job)["state"] == "completed"
 
 
 def test_granting_a_role(library):

@@ -9,9 +9,9 @@ from thumbnailer.library.queues import RENDER
 
 BACKLOG = 20_000
 FILL = """
-    INSERT INTO pgboss.job (name, policy, singleton_key, data, priority, start_after)
+    INSERT INTO pgboss.job (name, policy, singleton_key, data, priority, start_after, created_on)
     SELECT 'thumbnail-render', 'singleton', key, jsonb_build_object('documentId', key),
-      %s, now() + %s
+      %s, now() + %s, clock_timestamp()
     FROM (SELECT gen_random_uuid()::text FROM generate_series(1, %s)) keys(key)"""
 PAGES_READ = """
     SELECT sum(heap_blks_hit + heap_blks_read + idx_blks_hit + idx_blks_read)::int AS pages
@@ -53,5 +53,5 @@ async def pages_by_backlog(library, schema, backlog):
 async def test_claim_reads_neither_the_backlog_nor_the_deferred(blank, release):
     blank.sql(construction_plan(release))
     costs = await pages_by_backlog(blank, await blank.migrate(), BACKLOG)
-    # The indexes grow deeper. Reading past the deferred jobs would take about 300 pages more.
+    # The indexes grow deeper. Stepping over the deferred jobs would take hundreds of pages.
     assert max(costs) < 150, costs
