@@ -159,6 +159,22 @@ def test_content_is_stored_in_pieces_and_no_value_is_long(library):
     assert len(library.status("c")["source_version"]) <= 1024
 
 
+def test_plan_made_for_few_grants_does_not_read_all_of_a_subjects(library):
+    library.sql("VACUUM ANALYZE")
+    revoke = "SELECT thumbnailer.revoke_view(%s, 'owner')"
+    entries_read = """SELECT sum(pg_stat_get_xact_tuples_returned(indexrelid))
+        FROM pg_index WHERE indrelid = 'thumbnailer.grants'::regclass"""
+    with library.connect() as application:
+        application.execute("SELECT thumbnailer.register('first', 'owner', 'n', 'x')")
+        for _ in range(10):  # by when its plan is kept
+            application.execute(revoke, ["first"])
+        application.execute("""SELECT thumbnailer.register(n::text, 'owner', 'n', 'x')
+            FROM generate_series(1, 300) n""")
+        before = application.execute(entries_read).fetchone()["sum"]
+        application.execute(revoke, ["1"])
+        assert application.execute(entries_read).fetchone()["sum"] - before == 1
+
+
 def test_retry_moves_a_waiting_document_ahead(library):
     library.sql("SELECT thumbnailer.submit('a', 'o', 'n', 'x', NULL, NULL, '2999-01-01', -10)")
     assert [library.value("SELECT thumbnailer.retry(%s)", id) for id in "aab"] == [

@@ -150,8 +150,7 @@ async def test_worker_reads_rereads_and_waits_out_an_outage(library, store, clie
         await eventually(lambda: service.events("claiming paused"))
         library.submit("own content")
         assert (await library.settled("own content"))["state"] == "ready"
-        problem = (await api.reports("store"))["store"]
-        assert any(it in problem for it in ("mounted", "Connection refused", "UndefinedTable"))
+        await api.reports(store="mounted|Connection refused|UndefinedTable")
         assert library.status("during 0")["error_code"] == "unavailable"
         assert library.status("during 19")["attempts"] == 0
     finally:

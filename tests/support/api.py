@@ -1,4 +1,5 @@
 import asyncio
+import re
 from urllib.parse import quote
 
 from yarl import URL
@@ -50,15 +51,15 @@ class Api:
 
         await eventually(are_all_waiting)
 
-    async def reports(self, *names):
-        """Wait until /readyz names these problems, or none, and return them."""
-        latest = {}
+    async def reports(self, **words):
+        """Wait until /readyz names these problems with these words, or names none."""
 
         async def are_named():
             response = await self("GET", "/readyz")
-            latest["problems"] = problems = response.data["problems"]
+            problems = response.data["problems"]
             assert response.status == (503 if problems else 200)
-            return set(names) <= set(problems) if names else not problems
+            if not words:
+                return not problems
+            return all(re.search(each, problems.get(name, "")) for name, each in words.items())
 
         await eventually(are_named)
-        return latest["problems"]

@@ -64,7 +64,7 @@ async def test_read_only_spell(serve, library):
     await library.reaches("during", "processing")
     with library.read_only():
         decoder.resume()
-        assert "read-only" in (await api.reports("database", "queue"))["database"]
+        await api.reports(database="read-only", queue="Claims")
     await api.reports()
     assert (await api("PUT", path_of("after"), data=b"Some words")).status == 202
     for id in "during", "after":
@@ -101,7 +101,7 @@ async def test_failing_claims_show_under_serve(serve, library):
     library.sql("""
         CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE $$no$$; END';
         CREATE TRIGGER refuse BEFORE UPDATE ON pgboss.job EXECUTE FUNCTION refuse()""")
-    assert "RaiseException (P0001)" in (await api.reports("queue"))["queue"]
+    await api.reports(queue="RaiseException")
     library.sql("DROP FUNCTION refuse CASCADE")
     await api.reports()
 
@@ -115,7 +115,7 @@ async def test_full_tmpdir_uses_no_retries(library, client):
     with filled(service):
         library.submit("a", large), library.submit("b")
         await eventually(lambda: service.events("job put back"))
-        assert "No space left" in (await api.reports("tmp"))["tmp"]
+        await api.reports(tmp="No space left")
         assert "No space left" in library.status("a")["error_message"]
         upload = await api("PUT", path_of("c"), data=bytes(2**19))
         assert upload.status == 503 and "No space left" in upload.data["detail"]

@@ -22,6 +22,7 @@ WHERE position < %(before)s::bigint AND {in_state}
 ORDER BY position DESC LIMIT %(limit)s
 
 -- name: newest_granted
+-- The lower bound admits the index grants_by_subject.
 SELECT document_id AS id, document_position AS position FROM thumbnailer.grants
-WHERE subject = %(subject)s::text AND document_position < %(before)s::bigint
+WHERE subject = %(subject)s::text AND document_position > 0 AND document_position < %(before)s::bigint
 ORDER BY document_position DESC LIMIT %(limit)s

@@ -1,4 +1,5 @@
--- What changes.py runs. It calls the helpers in functions.sql, as those wait for no lock unasked.
+-- What changes.py runs. The helpers of functions.sql obey our lock timeout; the public
+-- functions set their own, so `remove` is called only on a document that is already locked.
 
 -- name: lock
 SELECT owner, name, content_at FROM thumbnailer.documents WHERE id = %(id)s::text FOR UPDATE

@@ -37,7 +37,10 @@ ALTER TABLE thumbnailer.grants ADD document_position bigint;
 UPDATE thumbnailer.grants SET document_position = position
 FROM thumbnailer.documents WHERE document_id = id;
 ALTER TABLE thumbnailer.grants ALTER document_position SET NOT NULL;
-CREATE INDEX grants_by_subject ON thumbnailer.grants (subject, document_position);
+-- The condition always holds. It keeps the index from queries that do not repeat it: a check of one
+-- grant could otherwise be planned to read all that its subject has.
+CREATE INDEX grants_by_subject ON thumbnailer.grants (subject, document_position)
+  WHERE document_position > 0;
 
 CREATE INDEX documents_in_store ON thumbnailer.documents (position) WHERE source_key IS NOT NULL;
 CREATE INDEX documents_waiting_with_content ON thumbnailer.documents (position)
