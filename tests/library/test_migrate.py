@@ -169,6 +169,8 @@ async def test_role_that_owns_only_its_schemas_can_do_everything(blank, client):
 async def test_joining_anothers_pg_boss_names_the_index_that_we_may_not_add(blank):
     role, url = blank.new_role()
     blank.sql(construction_plan("pg-boss-oldest"))
+    with pytest.raises(ConfigurationError, match="THUMBNAILER_QUEUE_SCHEMA=thumbnailer_queue"):
+        await blank.migrate(database_url=url, queue_schema=None)
     blank.sql(f"""CREATE SCHEMA thumbnailer AUTHORIZATION {role};
         GRANT USAGE ON SCHEMA pgboss TO {role};
         GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA pgboss TO {role}""")

@@ -107,7 +107,13 @@ async def _queue_schema(connection: Connection, installed: Installed, settings: 
     if chosen := stored or configured:
         return chosen
     # If we made pg-boss's usual schema, an application's own could neither start nor upgrade.
-    can_join = await pgboss.is_installed(connection, PGBOSS_SCHEMA)
+    try:
+        can_join = await pgboss.is_installed(connection, PGBOSS_SCHEMA)
+    except psycopg.errors.InsufficientPrivilege:
+        raise ConfigurationError(
+            f"We may not use the schema {PGBOSS_SCHEMA}. Grant it to share that pg-boss, or set "
+            f"THUMBNAILER_QUEUE_SCHEMA={OWN_QUEUE_SCHEMA} for a queue of our own."
+        ) from None
     return PGBOSS_SCHEMA if can_join else OWN_QUEUE_SCHEMA
 
 
