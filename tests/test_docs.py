@@ -5,13 +5,13 @@ import re
 import shutil
 import subprocess
 import sys
-import uuid
 
 from aiohttp import web
 from aiohttp.test_utils import TestServer as LoopbackServer
 
 from fixtures import SAMPLES
 from tests.support.browser import shows_pictures, visitor
+from tests.support.pgboss import pg_boss
 from tests.support.pictures import opened
 from tests.support.processes import NODE, ROOT
 
@@ -67,9 +67,21 @@ def test_python_api():
     assert lines[0] == "pptx 128 72" and lines[1].startswith("source_missing ")
 
 
+def test_consumer_on_its_own(blank):
+    with pg_boss("pg-boss", blank.url) as boss:
+        boss("createQueue", "emails")
+        job = boss("send", "emails", {"to": "a reader"})
+        code = example("../consumer/README.md", "python")
+        variables = os.environ | {"DATABASE_URL": blank.url}
+        assert (
+            subprocess.check_output([sys.executable, "-c", code], env=variables) == b"To a reader\n"
+        )
+        assert boss("getJobById", "emails", job)["state"] == "completed"
+
+
 def test_granting_a_role(library):
-    role = f"app_{uuid.uuid4().hex}"
-    library.sql(f"CREATE ROLE {role};" + example("sql.md", "sql").replace("TO app", f"TO {role}"))
+    role, _ = library.new_role()
+    library.sql(example("sql.md", "sql").replace("TO app", f"TO {role}"))
     with library.connect() as application:
         application.execute(f"SET ROLE {role}; SELECT thumbnailer.submit('a', 'o', 'n', 'x')")
         assert application.execute("TABLE thumbnailer.status").fetchone()["state"] == "queued"
@@ -77,15 +89,9 @@ def test_granting_a_role(library):
 
 async def test_restoring_a_backup_without_its_queue(library):
     library.submit("a")
-    dump = subprocess.check_output(
-        [library.cluster._find("pg_dump"), "-n", "thumbnailer", library.url]
-    )
+    dump = library.dump("-n", "thumbnailer").stdout
     library.sql("DROP SCHEMA thumbnailer, pgboss CASCADE")
-    subprocess.run(
-        [library.cluster._find("psql"), "-qv", "ON_ERROR_STOP=1", library.url],
-        input=dump,
-        check=True,
-    )
+    library.restore(dump)
     await library.start("worker")
     assert (await library.settled("a"))["error_code"] == "lost"
     assert library.run("retry", "--code", "lost").returncode == 0
