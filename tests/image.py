@@ -33,7 +33,7 @@ def run(*arguments, profile=PROFILE):
 def start(library, tmp_path):
     """Start a container that reaches the test's database through its socket."""
     names = []
-    sockets = library.cluster._home
+    sockets = library.cluster.home
     sockets.chmod(0o711)
 
     def started(*command, **settings):
