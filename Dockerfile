@@ -9,10 +9,12 @@ COPY . .
 RUN /opt/thumbnailer/bin/pip install --no-cache-dir --no-deps . \
  && /opt/thumbnailer/bin/pip uninstall --yes pip setuptools
 
-FROM debian:bookworm-slim
+# `--target slim` leaves LibreOffice out.
+FROM debian:bookworm-slim AS slim
 RUN apt-get update \
  && apt-get install -y --no-install-recommends \
-      ca-certificates chromium-headless-shell libatomic1 libmagic1 libseccomp2 python3 tini \
+      ca-certificates chromium-headless-shell python3 tini \
+      libarchive13 libatomic1 libmagic1 libseccomp2 \
       fontconfig fonts-liberation2 fonts-crosextra-carlito fonts-crosextra-caladea \
       fonts-dejavu-core fonts-noto-core fonts-noto-mono fonts-noto-cjk fonts-noto-color-emoji \
  && apt-get clean && rm -rf /var/lib/apt/lists/* \
@@ -32,3 +34,12 @@ HEALTHCHECK --interval=15s --timeout=5s --start-period=30s CMD ["python", "-c", 
 # tini reaps what a killed browser leaves behind.
 ENTRYPOINT ["tini", "--", "thumbnailer"]
 CMD ["worker"]
+
+FROM slim
+USER root
+RUN apt-get update \
+ && apt-get install -y --no-install-recommends \
+      libreoffice-writer-nogui libreoffice-calc-nogui libreoffice-impress-nogui libreoffice-draw-nogui \
+ && apt-get clean && rm -rf /var/lib/apt/lists/* \
+ && python -c "import pyvips; pyvips.Image.text('x')"
+USER 10001

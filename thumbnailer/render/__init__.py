@@ -1,17 +1,17 @@
 """Bytes in, thumbnail out. Knows no database, queue or HTTP API."""
 
 from .errors import ErrorCode, RenderError, SetupError
-from .formats.registry import FORMATS
+from .formats.registry import FORMATS, RENDERER_VERSION
 from .options import RenderOptions
 from .renderer import Renderer
+from .source import RangedFile
 from .thumbnail import Thumbnail
-
-RENDERER_VERSION = 1
 
 __all__ = [
     "FORMATS",
     "RENDERER_VERSION",
     "ErrorCode",
+    "RangedFile",
     "RenderError",
     "RenderOptions",
     "Renderer",

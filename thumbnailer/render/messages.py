@@ -18,6 +18,7 @@ FRAME = struct.Struct("!BII")
 # An engine may round a side up.
 MAX_DRAWING_SIDE = MAX_SIZE * OVERSAMPLING + 8
 MAX_DETAIL = 4000
+MAX_RANGE_BYTES = 2 * 2**20
 
 Name = Annotated[str, Field(pattern=r"^[a-z0-9-]{1,32}$")]
 Sentence = Annotated[str, Field(pattern=r"^[ -~]{0,300}$")]
@@ -97,6 +98,8 @@ class Open(Message):
     name: str
     size: int
     limits: Limits
+    remote_length: int | None
+    """If given, there is no descriptor, and the payload is the start of the file."""
 
 
 class Identified(Message):
@@ -135,7 +138,18 @@ class Converted(Message):
     """From a converter. The payload is the new file."""
 
 
-Task = Draw | Photograph | Convert
+class Read(Message):
+    """From a decoder whose document is fetched by ranges."""
+
+    start: Annotated[int, Field(ge=0)]
+    size: Annotated[int, Field(gt=0, le=MAX_RANGE_BYTES)]
+
+
+class Range(Message):
+    """The payload is what it asked for."""
+
+
+Task = Draw | Photograph | Convert | Read
 TASKS = get_args(Task)
 
 
@@ -179,6 +193,7 @@ class Refusal(Message):
 class Cover(Message):
     """From a decoder: the cover is ready, and this is what the judge needs to know of it."""
 
+    format: Name | None
     pages: Pages | None
     loss: Loss | None
     has_content: bool

@@ -3,13 +3,13 @@ import os
 from collections.abc import Callable
 from typing import Self
 
-from ..errors import type_and_place
+from ..errors import ThumbnailerError, type_and_place
 from .engines import Engines
 from .errors import ErrorCode, RenderError, internal
 from .judge import judge
 from .messages import Cover
 from .options import RenderOptions, checked_size
-from .source import Source, opened
+from .source import RangedFile, Source, opened
 from .thumbnail import Thumbnail
 from .trace import Trace
 
@@ -59,7 +59,9 @@ class Renderer:
     async def close(self) -> None:
         await self._engines.close()
 
-    async def _render(self, file: int, name: str, size: int, trace: Trace) -> Thumbnail:
+    async def _render(
+        self, file: int | RangedFile, name: str, size: int, trace: Trace
+    ) -> Thumbnail:
         format = None
         try:
             async with self._engines.lease(file, trace) as lease:
@@ -69,6 +71,7 @@ class Renderer:
                     step = await lease.decoder.next_step()
                 while not isinstance(step, Cover):
                     step = await lease.decoder.next_step(await lease.perform(step))
+                format = step.format or format
                 incomplete = judge(step)
                 with trace.stage("encode"):
                     it = await lease.decoder.encode(size)
@@ -77,6 +80,8 @@ class Renderer:
             )
         except RenderError as error:
             failure = error
+        except ThumbnailerError:  # from the caller's own `read`
+            raise
         except TimeoutError:
             message = f"Drawing took longer than {self.options.timeout:g} s."
             failure = RenderError(ErrorCode.TIMEOUT, message)

@@ -1,23 +1,48 @@
-"""Turns whatever `render` is given into a descriptor that can only read it."""
+"""Turns whatever `render` is given into a descriptor that can only read it, or into ranges."""
 
 import asyncio
 import io
 import os
 import stat
 import tempfile
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from dataclasses import dataclass
 from typing import IO
 
 from .errors import ErrorCode, RenderError, SetupError, file_too_large
+from .formats.registry import is_read_by_ranges
 
-Source = bytes | str | os.PathLike[str] | IO[bytes]
+
+@dataclass(frozen=True)
+class RangedFile:
+    """A video or recording that is fetched piece by piece. `head` is its first `HEAD_BYTES`."""
+
+    HEAD_BYTES = 2**16
+
+    length: int
+    head: bytes
+    read: Callable[[int, int], Awaitable[bytes]]
+    """Takes a start and a size."""
+
+    @property
+    def can_be_drawn(self) -> bool:
+        """Other formats need the whole file."""
+        return is_read_by_ranges(self.head)
+
+
+Source = bytes | str | os.PathLike[str] | IO[bytes] | RangedFile
 
 CHUNK_BYTES = 2**20
 
 
 @asynccontextmanager
-async def opened(source: Source, limit: int) -> AsyncIterator[int]:
+async def opened(source: Source, limit: int) -> AsyncIterator[int | RangedFile]:
+    if isinstance(source, RangedFile):
+        if not source.can_be_drawn:
+            raise ValueError("only video and audio can be read by ranges")
+        yield source
+        return
     if isinstance(source, str | os.PathLike):
         file = _open_path(source)
     elif isinstance(source, bytes):
@@ -33,7 +58,10 @@ async def opened(source: Source, limit: int) -> AsyncIterator[int]:
         status = os.fstat(file)
         if not stat.S_ISREG(status.st_mode):
             raise RenderError(ErrorCode.UNSUPPORTED, "This is not a regular file.")
-        _check_size(status.st_size, limit)
+        if status.st_size <= limit or not is_read_by_ranges(
+            os.pread(file, RangedFile.HEAD_BYTES, 0)
+        ):
+            _check_size(status.st_size, limit)
         yield file
     finally:
         os.close(file)

@@ -7,10 +7,11 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import TYPE_CHECKING
 
-from ..errors import RenderError
+from ..errors import RenderError, internal
 from ..formats.registry import FORMATS
-from ..messages import Convert, Draw, Message, Photograph, Refusal, Task
+from ..messages import Convert, Draw, Message, Photograph, Range, Read, Refusal, Task
 from ..options import RenderOptions
+from ..source import RangedFile
 from ..trace import Trace
 from .interface import AnyChild, Engine
 from .libreoffice.converter import Converter, Converters
@@ -43,7 +44,7 @@ class Engines:
         )
 
     @asynccontextmanager
-    async def lease(self, file: int, trace: Trace) -> AsyncIterator[Lease]:
+    async def lease(self, file: int | RangedFile, trace: Trace) -> AsyncIterator[Lease]:
         async with (
             self.decoders.child() as decoder,
             AsyncExitStack() as children,
@@ -65,7 +66,7 @@ class Lease:
         self,
         engines: Engines,
         decoder: Decoder,
-        file: int,
+        file: int | RangedFile,
         children: AsyncExitStack,
         clock: asyncio.Timeout,
         trace: Trace,
@@ -88,6 +89,10 @@ class Lease:
                 tab = await self._own_tab(None)
                 with self._trace.stage("photograph"):
                     return await tab.photograph(task)
+            case Read():
+                if not isinstance(self._file, RangedFile):
+                    raise internal("a decoder asked for a range of a file that it has")
+                return Range(payload=await self._file.read(task.start, task.size))
             case Convert():
                 return await self._convert(task)
 
@@ -101,7 +106,7 @@ class Lease:
             # A cover that can do without it must not be lost to it.
             async with asyncio.timeout(self._time_left() / 2 if task.is_optional else None):
                 with self._trace.stage("convert"):
-                    return await self._converter.convert(task, self._file)
+                    return await self._converter.convert(task, self._descriptor())
         except (RenderError, TimeoutError) as error:
             if not task.is_optional:
                 raise
@@ -118,7 +123,7 @@ class Lease:
     async def _draw(self, task: Draw) -> Message:
         tab = await self._own_tab(task.script)
         with self._trace.stage("draw"):
-            result = await tab.draw(task, self._file)
+            result = await tab.draw(task, self._descriptor())
         for line in result.console.splitlines():
             self._trace.note(f"console: {line}")
         if isinstance(result, Refusal):
@@ -132,6 +137,10 @@ class Lease:
         child = await self._children.enter_async_context(supervisor.child(format))
         self._clock.reschedule(asyncio.get_running_loop().time() + time_left)
         return child
+
+    def _descriptor(self) -> int:
+        # With a ranged file a task has only its payload, such as the SVG of a cover.
+        return -1 if isinstance(self._file, RangedFile) else self._file
 
     def _time_left(self) -> float:
         return (self._clock.when() or 0) - asyncio.get_running_loop().time()

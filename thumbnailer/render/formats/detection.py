@@ -9,7 +9,7 @@ from ..errors import ErrorCode, RenderError
 from ..toolkit.document import Document
 from .registry import FORMATS
 from .row import Format
-from .signs import Asks, InOle, InZip, MediaType, Sign, Starts, XmlRoot
+from .signs import Asks, At, InOle, InZip, MediaType, Sign, Starts, XmlRoot
 
 ENTRY_BYTES = 2**20
 IN_ORDER = sorted(
@@ -50,6 +50,9 @@ def _shows(document: Document, sign: Sign, format: Format) -> bool:
         case XmlRoot(pattern):
             root = document.xml_root
             return root is not None and bool(re.fullmatch(pattern, str(root.tag)))
+        case At(offset, content):
+            document.file.seek(max(0, offset if offset >= 0 else document.length + offset))
+            return document.file.read(len(content)) == content
         case MediaType(pattern):
             return bool(re.fullmatch(pattern, _media_type(document.head)))
         case Asks():

@@ -1,17 +1,33 @@
-"""OpenDocument, by the preview that it carries."""
+"""OpenDocument, zipped or flat. The preview that it carries may be stale, so it comes second."""
 
-from ..errors import ErrorCode, RenderError, encrypted
+from ..errors import encrypted
+from ..toolkit.converting import NoLibreOffice
 from ..toolkit.document import Document
 from ..toolkit.picture import Picture
+from ..toolkit.xml import attribute
+from .converted import first_page, first_sheet
 from .embedded import embedded_cover
 
 MANIFEST, PREVIEW = "META-INF/manifest.xml", "Thumbnails/thumbnail.png"
+# A word of the media type, also as OpenOffice 1 had it.
+EXTENSIONS = {
+    **dict.fromkeys(["spreadsheet", "calc"], "ods"),
+    **dict.fromkeys(["presentation", "impress"], "odp"),
+    **dict.fromkeys(["graphics", "draw"], "odg"),
+}
 
 
 def prepare(document: Document) -> Picture:
-    package = document.zip
-    if package.find(MANIFEST) and b"encryption-data" in package.read(MANIFEST):
-        raise encrypted()
-    if not package.find(PREVIEW):
-        raise RenderError(ErrorCode.UNSUPPORTED, "The OpenDocument file carries no preview.")
-    return embedded_cover(package.read(PREVIEW), document)
+    if (root := document.xml_root) is not None:
+        media_type, prefix = attribute(root, "mimetype"), "f"
+    else:
+        media_type, prefix = document.zip.read("mimetype", 100).decode("latin-1"), ""
+        if document.zip.find(MANIFEST) and b"encryption-data" in document.zip.read(MANIFEST):
+            raise encrypted()
+    extension = next((it for word, it in EXTENSIONS.items() if word in media_type), "odt")
+    try:
+        return (first_sheet if extension == "ods" else first_page)(document, prefix + extension)
+    except NoLibreOffice:
+        if root is not None or not document.zip.find(PREVIEW):
+            raise
+        return embedded_cover(document.zip.read(PREVIEW), document)

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from ..toolkit.document import Document
     from ..toolkit.picture import Picture
 
-Family = Literal["pdf", "document", "sheet", "slides", "image", "archive", "media", "other"]
+Family = Literal["pdf", "document", "sheet", "slides", "image", "archive", "media", "mail", "other"]
 EngineName = Literal["decoder", "chromium", "libreoffice"]
 
 
@@ -35,8 +35,10 @@ class Format:
     engine: EngineName | None = "decoder"
     """The one that draws it, or None if we only recognise it."""
     version: int = 1
-    """Raise this when its covers change enough to be worth `thumbnailer retry --outdated`."""
+    """When its covers or refusals change, set this above every format's, for `retry --outdated`."""
     module: str | None = None
+    is_read_by_ranges: bool = False
+    """It needs little of a file, which is then never fetched whole. Its signs must be `Starts`."""
     warm_ups: int = 0
     """How often an idle context draws the `sample` in its folder. V8 optimises what it has run."""
 
@@ -49,5 +51,7 @@ class Format:
 
     def load(self) -> FormatModule:
         if not self.engine:
-            raise RenderError(ErrorCode.UNSUPPORTED, f"This {self.label} cannot be drawn.")
+            raise RenderError(
+                ErrorCode.UNSUPPORTED, f"This {self.label} is of a format that we do not draw."
+            )
         return cast(FormatModule, import_module(f"{__package__}.{self.module or self.name}"))

@@ -51,6 +51,15 @@ class XmlRoot:
 
 
 @dataclass(frozen=True)
+class At:
+    """These bytes stand so far into the file, or if that is negative, so far from its end."""
+
+    stage: ClassVar = Stage.SEARCH
+    offset: int
+    content: bytes
+
+
+@dataclass(frozen=True)
 class MediaType:
     """libmagic gives it a media type that matches a pattern."""
 
@@ -65,4 +74,4 @@ class Asks:
     stage: Stage
 
 
-Sign = Starts | InZip | InOle | XmlRoot | MediaType | Asks
+Sign = Starts | InZip | InOle | XmlRoot | At | MediaType | Asks

@@ -10,7 +10,7 @@ from ..toolkit.picture import Picture
 
 # Some scanners overstate their last strip.
 SLACK_BYTES, SLACK_SHARE = 1024, 0.02
-BIG_TIFF = 43
+TIFF, BIG_TIFF = (b"II*\0", b"MM\0*"), 43
 
 
 def prepare(document: Document) -> Picture:
@@ -27,13 +27,19 @@ def prepare(document: Document) -> Picture:
         return pillow.read(document, "TIFF")
 
 
-def _end_of_pixels(document: Document) -> int:
+def first_directory(document: Document) -> Tiff.ImageFileDirectory_v2:
     # Pillow looks for BigTIFF's mark where little-endian files have it.
     head, is_big = document.head, BIG_TIFF in document.head[2:4]
     with decoding():
         tags = Tiff.ImageFileDirectory_v2(b"II+\0" + head[4:16] if is_big else head[:8], head[:2])
         document.file.seek(tags.next or 0)
         tags.load(document.file)
+    return tags
+
+
+def _end_of_pixels(document: Document) -> int:
+    tags = first_directory(document)
+    with decoding():
         starts = tags.get(Tiff.STRIPOFFSETS) or tags.get(Tiff.TILEOFFSETS, ())
         sizes = tags.get(Tiff.STRIPBYTECOUNTS) or tags.get(Tiff.TILEBYTECOUNTS, ())
         return int(max(map(sum, zip_longest(starts, sizes, fillvalue=1)), default=0))

@@ -1,93 +1,28 @@
-"""A ZIP's directory, as a tree. Nothing is unpacked."""
+"""A ZIP's directory. Nothing is unpacked."""
 
 import struct
 import zipfile
 import zlib
-from collections.abc import Iterator
-from dataclasses import dataclass, field
 
 from ..toolkit.document import Document
-from ..toolkit.paper import FAINT_INK, INK, PORTRAIT, SANS, Lettering, Paper, printable, span
+from ..toolkit.listing import Member, draw_listing
 from ..toolkit.picture import Picture
 from ..toolkit.plain_text import decode
 from ..toolkit.zipped import IS_ENCRYPTED
 
 HAS_UTF8_NAME = 0x800
 UNICODE_PATH_FIELD = 0x7075
-CLUTTER = ("__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini")
-MAX_DEPTH = 40
-
-HEADER_HEIGHT, LINE_HEIGHT, INDENT, MARGIN = 58, 29, 20, 22
-MAX_LINES = 15
-
-
-@dataclass
-class Entry:
-    is_folder: bool = False
-    children: dict[str, "Entry"] = field(default_factory=dict)
-    shown: int = 0
-    """How many of the children get a line."""
-
-    def in_order(self) -> list[tuple[str, "Entry"]]:
-        """The children, folders first. A chain of lone folders becomes one `a/b/c`."""
-        listed = []
-        for name, entry in self.children.items():
-            steps = [name]
-            while len(entry.children) == 1 and next(iter(entry.children.values())).is_folder:
-                [(name, entry)] = entry.children.items()
-                steps.append(name)
-            path = "/".join(steps if len(steps) < 4 else [steps[0], "…", steps[-1]])
-            listed.append((path, entry))
-        return sorted(listed, key=lambda it: (not it[1].is_folder, it[0].casefold()))
-
-
-@dataclass
-class Line:
-    depth: int
-    text: str
-    entry: Entry | None
 
 
 def prepare(document: Document) -> Picture:
-    summary, lines = listing(document.zip.entries)
-    paper = Paper(PORTRAIT)
-    paper.shapes.rectangle((0, 0, paper.width, HEADER_HEIGHT), "#f6e7c1")
-    heading = Lettering(span(summary, "#5c4400", bold=True), SANS, 19)
-    paper.write(heading, MARGIN, 15, paper.width, HEADER_HEIGHT)
-    for index, line in enumerate(lines):
-        x, y = MARGIN + line.depth * INDENT, HEADER_HEIGHT + 12 + index * LINE_HEIGHT
-        if line.entry:
-            _draw_icon(paper, x, y + 3, is_folder=line.entry.is_folder)
-        name = Lettering(span(line.text[:60], INK if line.entry else FAINT_INK), SANS, 16)
-        paper.write(name, x + 28, y, paper.width - MARGIN // 2, y + LINE_HEIGHT)
-    if not lines:
-        note = Lettering(span("This archive is empty", FAINT_INK), SANS, 22)
-        paper.write(note, (paper.width - note.width) // 2, 250, paper.width, paper.height)
-    return paper.picture()
+    return draw_listing(members_of(document.zip.entries))
 
 
-def listing(members: list[zipfile.ZipInfo]) -> tuple[str, list[Line]]:
-    root, files = Entry(is_folder=True), []
-    for name, member in zip(_names(members), members, strict=True):
-        steps = [step for step in name.replace("\\", "/").split("/") if step not in ("", ".")]
-        if not steps or any(step in CLUTTER or step.startswith("._") for step in steps):
-            continue
-        entry = root
-        for step in steps[:MAX_DEPTH]:
-            entry.is_folder = True
-            entry = entry.children.setdefault(step, Entry())
-        if name.endswith(("/", "\\")):
-            entry.is_folder = True
-        else:
-            files.append(member)
-        entry.is_folder |= len(steps) > MAX_DEPTH
-    facts = [f"{len(files):,} file{'s' * (len(files) != 1)}"]
-    if files:
-        facts.append(_in_units(sum(member.file_size for member in files)))
-    if any(member.flag_bits & IS_ENCRYPTED for member in files):
-        facts.append("locked")
-    _share_lines(root)
-    return " · ".join(facts), list(_lines(root, 0))
+def members_of(entries: list[zipfile.ZipInfo]) -> list[Member]:
+    return [
+        Member(name, entry.file_size, bool(entry.flag_bits & IS_ENCRYPTED))
+        for name, entry in zip(_names(entries), entries, strict=True)
+    ]
 
 
 def _names(members: list[zipfile.ZipInfo]) -> list[str]:
@@ -113,42 +48,3 @@ def _declared_name(member: zipfile.ZipInfo) -> str | None:
             if body[1:5] == checksum.to_bytes(4, "little"):  # or a later tool renamed it
                 return body[5:].decode("utf-8", "replace")
     return member.filename if member.filename.isascii() else None
-
-
-def _share_lines(root: Entry) -> None:
-    """Give out the page's lines level by level, so that one deep folder cannot take them all."""
-    left, level = MAX_LINES, [root]
-    while level and left > 0:
-        # Small folders first: what they leave of their share goes to the others.
-        folders = sorted((it for it in level if it.children), key=lambda it: len(it.children))
-        for index, folder in enumerate(folders):
-            share = min(left, max(2, left // (len(folders) - index)))
-            count = len(folder.children)
-            folder.shown = count if count <= share else max(0, share - 1)
-            left -= folder.shown + (0 < folder.shown < count)
-        level = [child for folder in folders for _, child in folder.in_order()[: folder.shown]]
-
-
-def _lines(folder: Entry, depth: int) -> Iterator[Line]:
-    for name, entry in folder.in_order()[: folder.shown] if folder.shown else ():
-        yield Line(depth, " ".join(printable(name).split()), entry)
-        yield from _lines(entry, depth + 1)
-    if 0 < folder.shown < len(folder.children):
-        yield Line(depth, f"… {len(folder.children) - folder.shown:,} more", None)
-
-
-def _draw_icon(paper: Paper, x: int, y: int, *, is_folder: bool) -> None:
-    if is_folder:
-        paper.shapes.rounded_rectangle((x, y, x + 9, y + 6), 2, "#d99e1b")
-        paper.shapes.rounded_rectangle((x, y + 3, x + 20, y + 16), 2, "#f0b93a")
-    else:
-        corners = [(3, 0), (12, 0), (17, 5), (17, 17), (3, 17)]
-        paper.shapes.polygon([(x + dx, y + dy) for dx, dy in corners], "#eef2f6", "#8894a2", 2)
-
-
-def _in_units(size: float) -> str:
-    for unit in "bytes", "kB", "MB", "GB", "TB":
-        if size < 999.5 or unit == "TB":
-            break
-        size /= 1000
-    return f"{size:.3g} {unit}"

@@ -21,6 +21,8 @@ class Picture:
     is_page: bool = False
     loss: Loss | None = None
     has_content: bool = False
+    format: str | None = None
+    """If reading the file has shown it to be of another."""
 
     @property
     def is_flat(self) -> bool:
@@ -35,6 +37,7 @@ class Picture:
             plain = sum(counts[max(0, background - contrast) : background + contrast + 1])
             ink, is_white = 1 - plain / sum(counts), background == 255
         return Cover(
+            format=self.format,
             pages=self.pages,
             loss=self.loss,
             has_content=self.has_content,

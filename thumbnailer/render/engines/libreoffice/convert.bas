@@ -18,6 +18,12 @@ Sub Convert(sourceName, targetName)
   document = StarDesktop.loadComponentFromURL(folder & sourceName, "_blank", 0, Array( _
     Setting("Hidden", True), _
     Setting("MacroExecutionMode", NEVER_EXECUTE), Setting("UpdateDocMode", NO_UPDATE)))
+  For Each argument In document.Args
+    ' What it cannot make out, it opens as plain text, which would show the file's insides.
+    If argument.Name = "FilterName" Then
+      If Left(argument.Value, 4) = "Text" Then Error 1
+    End If
+  Next
   If Right(targetName, 4) = "xlsx" Then
     document.storeToURL(folder & targetName, Array(Setting("FilterName", "Calc Office Open XML")))
   Else

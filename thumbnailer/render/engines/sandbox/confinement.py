@@ -1,7 +1,8 @@
 """What a child gives up before it reads a stranger's file.
 
 Namespaces or Landlock, and both where there are both, keep it from every file but code, fonts
-and any scratch folder. A list of allowed system calls keeps it from the network and other processes.
+and any scratch folder. A list of allowed system calls keeps it from the network and from
+other processes.
 """
 
 import os

@@ -9,6 +9,7 @@ from ...errors import internal
 from ...formats.registry import FORMATS
 from ...messages import TASKS, Cover, Encode, Encoded, Identified, Limits, Message, Open, Task
 from ...options import RenderOptions
+from ...source import RangedFile
 from ..processes import start_python, stop
 from .orders import Fork
 from .template import ForkedChild, Template
@@ -52,11 +53,15 @@ class Decoder(ForkedChild):
         forked = await self.fork(Fork(preload=sorted(self._decoders.formats_in_use)))
         self._decoders.broken_formats = forked.broken
 
-    async def identify(self, file: int, name: str, size: int) -> str:
+    async def identify(self, file: int | RangedFile, name: str, size: int) -> str:
         limits = Limits(**{it: int(getattr(self.options, it)) for it in Limits.model_fields})
         name = name[-MAX_NAME:].encode(errors="replace").decode()
-        request = Open(name=name, size=size, limits=limits)
-        format = (await self.ask(request, Identified, descriptors=[file])).format
+        if isinstance(file, RangedFile):
+            head, length, descriptors = file.head, file.length, []
+        else:
+            head, length, descriptors = b"", None, [file]
+        request = Open(name=name, size=size, limits=limits, remote_length=length, payload=head)
+        format = (await self.ask(request, Identified, descriptors=descriptors)).format
         if format not in FORMATS:
             raise internal("a decoder named an unknown format")
         self._decoders.formats_in_use.add(format)
@@ -66,6 +71,8 @@ class Decoder(ForkedChild):
         """Give it the result of its last task, and get its next one, or at last the cover."""
         step = await self.ask(result, Cover, *TASKS)
         assert isinstance(step, Task | Cover)
+        if isinstance(step, Cover) and step.format not in (None, *FORMATS):
+            raise internal("a decoder named an unknown format")
         return step
 
     async def encode(self, size: int) -> Encoded:

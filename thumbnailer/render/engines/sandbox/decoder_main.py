@@ -2,6 +2,7 @@
 
 import os
 import traceback
+from typing import BinaryIO, cast
 
 from ....errors import type_and_place
 from ...errors import ErrorCode, RenderError, internal, out_of_memory
@@ -11,6 +12,7 @@ from ...toolkit import vips  # noqa: F401 - it blocks the loaders that we do not
 from ...toolkit.damage import DAMAGE, is_out_of_memory, is_over_xml_limit
 from ...toolkit.document import Document
 from ...toolkit.encoding import encode
+from ...toolkit.remote_file import RemoteFile
 from .channel import ChildEnd
 
 
@@ -20,7 +22,10 @@ def serve(service: ChildEnd) -> None:
         return service.receive(*expected)
 
     request = service.receive(Open)
-    file = os.fdopen(service.descriptors[0], "rb", buffering=0)
+    if request.remote_length is None:
+        file: BinaryIO = os.fdopen(service.descriptors[0], "rb", buffering=0)
+    else:
+        file = cast(BinaryIO, RemoteFile(request.payload, request.remote_length, ask))
     document = Document(file, request.name, request.size, request.limits, ask)
     label = "file"
     try:

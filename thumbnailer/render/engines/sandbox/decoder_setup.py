@@ -11,6 +11,7 @@ from .template_main import Role
 
 def set_up(order: SetUp) -> Role:
     os.environ["VIPS_DISC_THRESHOLD"] = "1000g"  # a decoder may write no temporary file
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or NumPy would start threads in the template
     import magic  # noqa: F401 - it runs a program to find its library
 
     # A process with threads cannot enter a user namespace, so this precedes other libraries.

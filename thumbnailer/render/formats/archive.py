@@ -1,0 +1,52 @@
+"""TAR, also compressed, 7z and RAR, by their directory."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+os.environ.setdefault("LIBARCHIVE", "libarchive.so.13")  # or it would run a program to find it
+
+import libarchive
+
+from ..errors import encrypted
+from ..toolkit.damage import Damaged
+from ..toolkit.document import Document
+from ..toolkit.listing import Member, draw_listing
+from ..toolkit.picture import Picture
+from ..toolkit.plain_text import decode
+
+COMPRESSED = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ\0", b"\x28\xb5\x2f\xfd", b"\x04\x22\x4d\x18")
+MAX_MEMBERS = 20_000
+# A compressed TAR has no directory: reaching a name means unpacking all that comes before it.
+MAX_UNPACKED_BYTES = 64 * 2**20
+
+
+def recognises(document: Document) -> bool:
+    with suppress(libarchive.ArchiveError):
+        return document.head.startswith(COMPRESSED) and any(islice(_members(document, "tar"), 1))
+    return False
+
+
+def prepare(document: Document) -> Picture:
+    members: list[Member] = []
+    unpacked, is_compressed = 0, document.head.startswith(COMPRESSED)
+    try:
+        for member in _members(document, "tar" if is_compressed else "all"):
+            members.append(member)
+            unpacked += member.size * is_compressed
+            if len(members) == MAX_MEMBERS or unpacked > MAX_UNPACKED_BYTES:
+                return draw_listing(members, is_whole=False)
+    except libarchive.ArchiveError as error:
+        if "encrypt" in str(error.msg).lower():
+            raise encrypted() from None
+        raise Damaged(str(error)) from error
+    return draw_listing(members)
+
+
+def _members(document: Document, format: str) -> Iterator[Member]:
+    with libarchive.stream_reader(document.rewound(), format_name=format) as archive:
+        for entry in archive:
+            name = entry.pathname or ""
+            text = name if isinstance(name, str) else decode(name) or name.decode("latin-1")
+            yield Member(text.rstrip("/") + "/" * entry.isdir, entry.size or 0, False)

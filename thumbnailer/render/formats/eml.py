@@ -1,0 +1,60 @@
+"""Mail as the Internet carries it, also as an mbox's first message and in Apple's wrapping."""
+
+import email.utils
+import re
+from contextlib import suppress
+from email.message import EmailMessage
+
+from ..errors import ErrorCode, RenderError
+from ..toolkit.damage import Damaged, decoding
+from ..toolkit.document import Document
+from ..toolkit.letter import draw_letter
+from ..toolkit.mime import body_of, read_message
+from ..toolkit.picture import Picture
+
+HEADERS = re.compile(
+    rb"(?:\xef\xbb\xbf)?\s*(\d+ *\r?\n)?(?:From .*\n)?((?:[!-9;-~]+:.*\n(?:[ \t].*\n)*)+)"
+)
+# A note may start with From and Subject too. These come only from a mail program.
+MACHINE_MADE = re.compile(
+    rb"^(Received|Message-ID|MIME-Version|Return-Path|Delivered-To|DKIM-Signature|X-Mailer|Bcc):",
+    re.I | re.M,
+)
+ADDRESSED = re.compile(rb"^(From|To|Received):", re.I | re.M)
+EXTENSIONS = (".eml", ".emlx", ".mbox")
+# Transport headers alone can outgrow the usual sample of a file.
+HEADER_BYTES = 2**17
+
+
+def recognises(document: Document) -> bool:
+    if not HEADERS.match(document.head):
+        return False
+    headers = HEADERS.match(document.rewound().read(HEADER_BYTES))
+    if not headers or document.extension in (".patch", ".diff"):
+        return False
+    is_addressed = bool(ADDRESSED.search(headers[2]))
+    has_address = re.search(rb"^From:.*@", headers[2], re.I | re.M) and document.extension != ".txt"
+    return document.extension in EXTENSIONS or (
+        is_addressed and bool(has_address or MACHINE_MADE.search(headers[2]))
+    )
+
+
+def prepare(document: Document) -> Picture:
+    headers = HEADERS.match(document.head)
+    message = read_message(document, headers.start(2) if headers else 0)
+    kind = message.get_content_type()
+    if kind == "multipart/encrypted" or "enveloped-data" in _header(message, "Content-Type"):
+        raise RenderError(ErrorCode.ENCRYPTED, "The message is encrypted.")
+    name, address = email.utils.parseaddr(_header(message, "From"))
+    date = None
+    with suppress(ValueError, OverflowError):
+        date = email.utils.parsedate_to_datetime(_header(message, "Date"))
+    return draw_letter(
+        document, _header(message, "Subject"), name or address, date, body_of(message)
+    )
+
+
+def _header(message: EmailMessage, name: str) -> str:
+    with suppress(Damaged), decoding():
+        return str(message.get(name, ""))
+    return ""

@@ -1,0 +1,57 @@
+"""A font's specimen: its name, and such letters as it has."""
+
+import io
+from itertools import chain, islice
+
+from PIL import ImageFont
+
+from ..errors import ErrorCode, RenderError
+from ..toolkit.damage import decoding
+from ..toolkit.document import Document
+from ..toolkit.paper import FAINT_INK, INK, PORTRAIT, SANS, Lettering, Paper, printable, span
+from ..toolkit.picture import Picture
+
+LATIN = ["Aa", "ABCDEFGHIJ", "abcdefghijklm", "0123456789", "The quick brown fox"]
+# Where other fonts have their letters or icons: Greek to Myanmar, symbols, kana, Han, Hangul.
+BLOCKS = (
+    *(range(0x21, 0x7F), range(0x391, 0x10A0), range(0x2600, 0x27C0), range(0x3041, 0x3100)),
+    *(range(0x4E00, 0x4F00), range(0xAC00, 0xAD00), range(0xE000, 0xF900), range(0x1F300, 0x1F700)),
+)
+# Each line's size and baseline.
+LINES = [(190, 255), (46, 325), (46, 378), (46, 431), (30, 480)]
+MARGIN, HEADER_HEIGHT = 24, 76
+NO_CHARACTER = "\U0010ffff"
+
+
+def prepare(document: Document) -> Picture:
+    content, paper = document.rewound().read(), Paper(PORTRAIT)
+    with decoding():
+        font = ImageFont.truetype(io.BytesIO(content), 16, layout_engine=ImageFont.Layout.BASIC)
+        for text, (size, baseline) in zip(_specimen(font), LINES, strict=False):
+            width = font.getlength(text) / 16 * size
+            fitted = font.font_variant(
+                size=size * min(1, (paper.width - 2 * MARGIN) / (width or 1))
+            )
+            paper.shapes.text((MARGIN, baseline), text, INK, fitted, "ls", embedded_color=True)
+        family, style = (printable(name or "")[:60] for name in font.getname())
+    paper.shapes.rectangle((0, 0, paper.width, HEADER_HEIGHT), "#ece8f5")
+    for markup, size, top in (span(family, bold=True), 22, 10), (span(style, FAINT_INK), 16, 42):
+        paper.write(Lettering(markup, SANS, size), MARGIN, top, paper.width, HEADER_HEIGHT)
+    return paper.picture()
+
+
+def _specimen(font: ImageFont.FreeTypeFont) -> list[str]:
+    def shape_of(character: str) -> bytes:
+        return bytes(font.getmask(character))
+
+    missing = shape_of(NO_CHARACTER)
+
+    def has(character: str) -> bool:
+        return any(shape := shape_of(character)) and shape != missing
+
+    if all(map(has, "AaBbqx")):
+        return ["".join(it for it in line if it == " " or has(it)) for line in LATIN]
+    letters = "".join(islice(filter(has, map(chr, chain(*BLOCKS))), 26))
+    if not letters:
+        raise RenderError(ErrorCode.UNSUPPORTED, "The font has no letters that we can show.")
+    return [letters[:2], letters[2:10], letters[10:18], letters[18:]]

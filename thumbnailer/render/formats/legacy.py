@@ -1,0 +1,61 @@
+"""Old Office, RTF, Visio and Publisher. To LibreOffice a password looks like damage."""
+
+import struct
+
+from ..errors import encrypted
+from ..toolkit.damage import Damaged, decoding
+from ..toolkit.document import Document
+from ..toolkit.picture import Picture
+from .converted import first_page, first_sheet
+from .detection import identify
+
+# LibreOffice's reader goes by the extension: for an OLE file, for a ZIP, and for anything else.
+EXTENSIONS = {
+    "doc": ("doc", "", "xml"),
+    "ppt": ("ppt", "", ""),
+    "xls": ("xls", "", "xml"),
+    "xlsb": ("", "xlsb", ""),
+    "rtf": ("", "", "rtf"),
+    "visio": ("vsd", "vsdx", "vdx"),
+    "pub": ("pub", "", ""),
+}
+WORD_IS_ENCRYPTED, WORD_FLAGS_AT = 0x0100, 10
+EXCEL_PASSWORD_RECORD = 0x2F
+POWERPOINT_ENCRYPTED_USER = b"\xdf\xc4\xd1\xf3"
+
+
+def prepare(document: Document) -> Picture:
+    format = identify(document)
+    for_ole, for_zip, for_others = EXTENSIONS[format.name]
+    extension = for_ole if document.is_ole else for_zip if document.is_zip else for_others
+    if extension == "xml" and document.xml_root is None:  # from before OLE
+        extension = format.name
+    flags = _start_of(document, "WordDocument")[WORD_FLAGS_AT : WORD_FLAGS_AT + 2]
+    if int.from_bytes(flags, "little") & WORD_IS_ENCRYPTED:
+        raise encrypted()
+    if POWERPOINT_ENCRYPTED_USER in _start_of(document, "Current User"):
+        raise encrypted()
+    try:
+        return (first_sheet if format.family == "sheet" else first_page)(document, extension)
+    except Damaged:
+        # Not before: a workbook that is only protected from change has a password that all know.
+        if _has_password_record(_start_of(document, "Workbook") or _start_of(document, "Book")):
+            raise encrypted() from None
+        raise
+
+
+def _start_of(document: Document, stream: str) -> bytes:
+    if not (document.is_ole and document.ole.exists(stream)):
+        return b""
+    with decoding():
+        return bytes(document.ole.openstream(stream).read(256))
+
+
+def _has_password_record(workbook: bytes) -> bool:
+    position = 0
+    while position + 4 <= len(workbook):
+        kind, size = struct.unpack_from("<HH", workbook, position)
+        if kind == EXCEL_PASSWORD_RECORD:
+            return True
+        position += 4 + size
+    return False

@@ -1,0 +1,45 @@
+"""The waveform of a recording's start."""
+
+from array import array
+from contextlib import suppress
+
+import av
+from av.container import InputContainer
+
+from ...toolkit.damage import Damaged
+from ...toolkit.paper import LANDSCAPE, Paper
+from ...toolkit.picture import Picture
+
+SECONDS, RATE, BARS, MARGIN = 30, 8000, 46, 26
+BACKGROUND, BAR_COLOUR = "#fbeff5", "#b83280"
+# Of 32,768. Quieter than this, a recording is not made to look loud.
+LEAST_PEAK = 2000
+
+
+def draw_waveform(container: InputContainer) -> Picture:
+    samples, resampler = array("h"), av.AudioResampler("s16", "mono", RATE)
+    with suppress(av.FFmpegError):
+        for frame in container.decode(audio=0):
+            for piece in resampler.resample(frame):
+                samples.frombytes(bytes(piece.planes[0])[: 2 * piece.samples])
+            if len(samples) > SECONDS * RATE:
+                break
+    if not samples:
+        raise Damaged("no sound can be decoded")
+    step = len(samples) // BARS + 1
+    pieces = (samples[start : start + step] for start in range(0, len(samples), step))
+    levels = [sum(map(abs, piece)) / len(piece) for piece in pieces]
+
+    paper = Paper(LANDSCAPE)
+    paper.shapes.rectangle((0, 0, *LANDSCAPE), BACKGROUND)
+    pitch, middle, peak = (
+        (paper.width - 2 * MARGIN) / BARS,
+        paper.height / 2,
+        max(LEAST_PEAK, *levels),
+    )
+    for index, level in enumerate(levels):
+        left, reach = MARGIN + index * pitch, 3 + level / peak * middle * 0.7
+        paper.shapes.rounded_rectangle(
+            (left, middle - reach, left + 6, middle + reach), 3, BAR_COLOUR
+        )
+    return paper.picture()

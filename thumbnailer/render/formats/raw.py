@@ -1,0 +1,64 @@
+"""Camera raw: the preview that it carries if that is large enough, or else the developed photo."""
+
+from contextlib import suppress
+
+from PIL import Image
+
+from ..errors import ErrorCode, RenderError
+from ..toolkit import vips
+from ..toolkit.damage import Damaged, decoding
+from ..toolkit.document import Document
+from ..toolkit.picture import Picture, to_vips
+from .embedded import read_figure
+from .tiff import TIFF, first_directory
+
+# These are TIFFs inside, whose first picture is a tiny preview or the sensor's mosaic.
+EXTENSIONS = (
+    ".nef",
+    ".nrw",
+    ".arw",
+    ".sr2",
+    ".pef",
+    ".srw",
+    ".3fr",
+    ".erf",
+    ".iiq",
+    ".kdc",
+    ".dcr",
+)
+DNG_VERSION, MAKE, SUB_DIRECTORIES, PHOTOMETRIC, MOSAIC = 50706, 271, 330, 262, 32803
+# By LibRaw's number for it.
+TURNS = {3: Image.Transpose.ROTATE_180, 5: Image.Transpose.ROTATE_90, 6: Image.Transpose.ROTATE_270}
+
+
+def recognises(document: Document) -> bool:
+    if not document.head.startswith(TIFF):
+        return False
+    tags = first_directory(document)
+    is_cameras = MAKE in tags and (SUB_DIRECTORIES in tags or document.extension in EXTENSIONS)
+    return is_cameras or DNG_VERSION in tags or tags.get(PHOTOMETRIC) == MOSAIC
+
+
+def prepare(document: Document) -> Picture:
+    import rawpy  # every TIFF is asked about here, and this is slow to import
+
+    with decoding(), rawpy.RawPy() as raw:
+        try:
+            raw.open_buffer(document.rewound())
+        except rawpy.LibRawFileUnsupportedError:
+            raise RenderError(
+                ErrorCode.UNSUPPORTED, "This camera's raw files are unknown."
+            ) from None
+        vips.check_pixels(raw.sizes.width, raw.sizes.height, document)
+        with suppress(rawpy.LibRawError, Damaged, RenderError):
+            carried = raw.extract_thumb().data
+            if isinstance(carried, bytes):
+                preview = read_figure(carried, document, document.size).image
+            else:
+                preview = Image.fromarray(carried).convert("RGB")
+            if max(preview.size) >= document.size:
+                turn = TURNS.get(raw.sizes.flip)
+                return Picture(preview if turn is None else preview.transpose(turn))
+        is_large = max(raw.sizes.width, raw.sizes.height) >= 2 * document.size
+        developed = Image.fromarray(raw.postprocess(half_size=is_large, use_camera_wb=True))
+    return vips.fit(to_vips(developed.convert("RGB")).copy(interpretation="srgb"), document)

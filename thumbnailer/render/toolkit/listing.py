@@ -1,0 +1,131 @@
+"""An archive's directory, drawn as a tree."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from .paper import FAINT_INK, INK, PORTRAIT, SANS, Lettering, Paper, printable, span
+from .picture import Picture
+
+CLUTTER = ("__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini")
+MAX_DEPTH = 40
+
+HEADER_HEIGHT, LINE_HEIGHT, INDENT, MARGIN = 58, 29, 20, 22
+MAX_LINES = 15
+
+
+class Member(NamedTuple):
+    name: str
+    size: int
+    is_locked: bool
+
+
+@dataclass
+class Entry:
+    is_folder: bool = False
+    children: dict[str, "Entry"] = field(default_factory=dict)
+    shown: int = 0
+    """How many of the children get a line."""
+
+    def in_order(self) -> list[tuple[str, "Entry"]]:
+        """The children, folders first. A chain of lone folders becomes one `a/b/c`."""
+        listed = []
+        for name, entry in self.children.items():
+            steps = [name]
+            while len(entry.children) == 1 and next(iter(entry.children.values())).is_folder:
+                [(name, entry)] = entry.children.items()
+                steps.append(name)
+            path = "/".join(steps if len(steps) < 4 else [steps[0], "…", steps[-1]])
+            listed.append((path, entry))
+        return sorted(listed, key=lambda it: (not it[1].is_folder, it[0].casefold()))
+
+
+@dataclass
+class Line:
+    depth: int
+    text: str
+    entry: Entry | None
+
+
+def draw_listing(members: list[Member], *, is_whole: bool = True) -> Picture:
+    summary, lines = listing(members, is_whole=is_whole)
+    paper = Paper(PORTRAIT)
+    paper.shapes.rectangle((0, 0, paper.width, HEADER_HEIGHT), "#f6e7c1")
+    heading = Lettering(span(summary, "#5c4400", bold=True), SANS, 19)
+    paper.write(heading, MARGIN, 15, paper.width, HEADER_HEIGHT)
+    for index, line in enumerate(lines):
+        x, y = MARGIN + line.depth * INDENT, HEADER_HEIGHT + 12 + index * LINE_HEIGHT
+        if line.entry:
+            _draw_icon(paper, x, y + 3, is_folder=line.entry.is_folder)
+        name = Lettering(span(line.text[:60], INK if line.entry else FAINT_INK), SANS, 16)
+        paper.write(name, x + 28, y, paper.width - MARGIN // 2, y + LINE_HEIGHT)
+    if not lines:
+        note = Lettering(span("This archive is empty", FAINT_INK), SANS, 22)
+        paper.write(note, (paper.width - note.width) // 2, 250, paper.width, paper.height)
+    return paper.picture()
+
+
+def listing(members: list[Member], *, is_whole: bool = True) -> tuple[str, list[Line]]:
+    root, files = Entry(is_folder=True), []
+    for member in members:
+        name = member.name
+        steps = [step for step in name.replace("\\", "/").split("/") if step not in ("", ".")]
+        if not steps or any(step in CLUTTER or step.startswith("._") for step in steps):
+            continue
+        entry = root
+        for step in steps[:MAX_DEPTH]:
+            entry.is_folder = True
+            entry = entry.children.setdefault(step, Entry())
+        if name.endswith(("/", "\\")):
+            entry.is_folder = True
+        else:
+            files.append(member)
+        entry.is_folder |= len(steps) > MAX_DEPTH
+    facts = [f"{len(files):,} file{'s' * (len(files) != 1)}"]
+    if not is_whole:
+        facts = [f"The first {facts[0]}", "there may be more"]
+    elif files:
+        facts.append(_in_units(sum(member.size for member in files)))
+    if any(member.is_locked for member in files):
+        facts.append("locked")
+    _share_lines(root)
+    return " · ".join(facts), list(_lines(root, 0))
+
+
+def _share_lines(root: Entry) -> None:
+    """Give out the page's lines level by level, so that one deep folder cannot take them all."""
+    left, level = MAX_LINES, [root]
+    while level and left > 0:
+        # Small folders first: what they leave of their share goes to the others.
+        folders = sorted((it for it in level if it.children), key=lambda it: len(it.children))
+        for index, folder in enumerate(folders):
+            share = min(left, max(2, left // (len(folders) - index)))
+            count = len(folder.children)
+            folder.shown = count if count <= share else max(0, share - 1)
+            left -= folder.shown + (0 < folder.shown < count)
+        level = [child for folder in folders for _, child in folder.in_order()[: folder.shown]]
+
+
+def _lines(folder: Entry, depth: int) -> Iterator[Line]:
+    for name, entry in folder.in_order()[: folder.shown] if folder.shown else ():
+        yield Line(depth, " ".join(printable(name).split()), entry)
+        yield from _lines(entry, depth + 1)
+    if 0 < folder.shown < len(folder.children):
+        yield Line(depth, f"… {len(folder.children) - folder.shown:,} more", None)
+
+
+def _draw_icon(paper: Paper, x: int, y: int, *, is_folder: bool) -> None:
+    if is_folder:
+        paper.shapes.rounded_rectangle((x, y, x + 9, y + 6), 2, "#d99e1b")
+        paper.shapes.rounded_rectangle((x, y + 3, x + 20, y + 16), 2, "#f0b93a")
+    else:
+        corners = [(3, 0), (12, 0), (17, 5), (17, 17), (3, 17)]
+        paper.shapes.polygon([(x + dx, y + dy) for dx, dy in corners], "#eef2f6", "#8894a2", 2)
+
+
+def _in_units(size: float) -> str:
+    for unit in "bytes", "kB", "MB", "GB", "TB":
+        if size < 999.5 or unit == "TB":
+            break
+        size /= 1000
+    return f"{size:.3g} {unit}"

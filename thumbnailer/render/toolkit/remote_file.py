@@ -1,0 +1,43 @@
+import io
+import os
+
+from ..messages import MAX_RANGE_BYTES, Range, Read
+from .document import Ask
+
+FIRST_RANGE_BYTES = 2**18
+
+
+class RemoteFile(io.RawIOBase):
+    """A file that the service fetches by ranges. They grow while reading goes straight on."""
+
+    def __init__(self, head: bytes, length: int, ask: Ask) -> None:
+        self._length, self._ask, self._position = length, ask, 0
+        self._ranges = [(0, head)]
+
+    def readinto(self, buffer: "memoryview | bytearray") -> int:  # type: ignore[override]
+        if self._position >= self._length:
+            return 0
+        held = ((at, it) for at, it in self._ranges if at <= self._position < at + len(it))
+        start, content = next(held, None) or self._fetch()
+        piece = memoryview(content)[self._position - start :][: len(buffer)]
+        buffer[: len(piece)] = piece
+        self._position += len(piece)
+        return len(piece)
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        self._position = max(0, offset + (0, self._position, self._length)[whence])
+        return self._position
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def _fetch(self) -> tuple[int, bytes]:
+        start, last = self._ranges[-1]
+        goes_on = self._position == start + len(last)
+        size = min(max(FIRST_RANGE_BYTES, 2 * len(last) * goes_on), MAX_RANGE_BYTES)
+        content = self._ask(Read(start=self._position, size=size), Range).payload
+        self._ranges.append((self._position, content))
+        return self._ranges[-1]
