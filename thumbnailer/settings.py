@@ -78,10 +78,12 @@ class Settings(BaseSettings):
     max_pixels: PositiveInt = DEFAULTS.max_pixels
     max_unpacked_bytes: Annotated[ByteSize, Field(gt=0)] = ByteSize(DEFAULTS.max_unpacked_bytes)
     max_memory_bytes: Annotated[ByteSize, Field(gt=0)] = ByteSize(DEFAULTS.max_memory_bytes)
+    decoder_sandbox: bool = True
     browser_path: str | None = None
     browser_sandbox: bool = True
     browser_idle_timeout: Seconds = DEFAULTS.browser_idle_timeout
     browser_max_documents: PositiveInt = DEFAULTS.browser_max_documents
+    libreoffice_path: str | None = None
     keep_warm: bool = True
 
     database_url: SecretStr | None = None

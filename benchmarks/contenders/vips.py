@@ -1,5 +1,6 @@
 import pyvips
-from thumbnailer.render.parser.encoding import EFFORT, QUALITY
+
+from thumbnailer.render.toolkit.encoding import EFFORT, QUALITY
 
 from . import answer_each_line
 

@@ -19,7 +19,6 @@ from ..library.changes import Changes, DocumentLocked
 from ..library.migrate import Migrate, prepare
 from ..library.queues import RENDER
 from ..library.stores import SourceMissing, is_valid_key
-from ..render import RENDERER_VERSION
 from ..services import open_services
 from ..settings import Settings
 from . import running
@@ -50,7 +49,7 @@ async def status(
                 print(json.dumps(row) if as_json else line)
             return 0
         if id is None:
-            report = await reports.summary(services.pool, RENDERER_VERSION)
+            report = await reports.summary(services.pool)
             report["queue"] = await services.jobs.depth(RENDER)
         elif document := await reports.document(services.pool, id):
             report = document
@@ -67,7 +66,14 @@ async def status(
 
 
 async def retry(
-    url: str, settings: Settings, ids: list[str], code: str | None, *, failed: bool, outdated: bool
+    url: str,
+    settings: Settings,
+    ids: list[str],
+    code: str | None,
+    *,
+    failed: bool,
+    outdated: bool,
+    incomplete: bool,
 ) -> int:
     exit_code, counts = 0, Counter(queued=0)
     async with open_services(url, settings, Migrate.IF_EMPTY) as services:
@@ -83,10 +89,9 @@ async def retry(
         if code or failed:
             counts.update(await reports.requeue(services.pool, "has_failed", code=code))
         if outdated:
-            version = RENDERER_VERSION
-            counts.update(
-                await reports.requeue(services.pool, "is_outdated", renderer_version=version)
-            )
+            counts.update(await reports.requeue(services.pool, "is_outdated"))
+        if incomplete:
+            counts.update(await reports.requeue(services.pool, "is_incomplete"))
     locked = counts.pop("locked", 0)
     _print_counts(counts)
     if locked:
@@ -137,7 +142,9 @@ def _print_summary(report: Row) -> None:
         "{deferred:,} deferred, {active:,} active.".format_map(queue)
     )
     if report["outdated"]:
-        print(f"{report['outdated']:,} thumbnails are by an older renderer.")
+        print(f"{report['outdated']:,} were drawn or refused by an older renderer.")
+    if report["incomplete"]:
+        print(f"{report['incomplete']:,} thumbnails are incomplete.")
 
 
 def _print_table(headings: list[str], rows: Sequence[tuple[object, ...]]) -> None:

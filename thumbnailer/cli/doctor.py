@@ -8,6 +8,7 @@ from ..render import FORMATS, Renderer, RenderError, RenderOptions, SetupError
 from ..render.engines import Engines
 from ..render.engines.chromium.discovery import find_browser
 from ..render.engines.fonts import installed_families
+from ..render.engines.libreoffice.discovery import PACKAGES, find_library
 from ..render.engines.sandbox.decoder import Decoders
 from .running import BAD_USAGE
 
@@ -31,6 +32,7 @@ async def examine(options: RenderOptions) -> int:
         "fonts": _fonts,
         "libmagic": _libmagic,
         "decoders": _decoders,
+        "libreoffice": _libreoffice,
     }
     exit_code = 0
     for name, check in checks.items():
@@ -101,3 +103,11 @@ async def _decoders(options: RenderOptions) -> str:
             f"{', '.join(broken)} cannot be read. Reinstall Thumbnailer.", detail=causes
         )
     return f"every format loads; confined by {', '.join(sandbox.layers)}"
+
+
+async def _libreoffice(options: RenderOptions) -> str:
+    if not (library := find_library(options.libreoffice_path)):
+        return f"not in use. For old Office and OpenDocument files, install {' '.join(PACKAGES)}"
+    async with Renderer(options) as renderer:
+        await renderer.render(rb"{\rtf1 Thumbnailer}")
+    return f"{library.parent} converted RTF"

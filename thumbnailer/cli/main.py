@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -139,15 +139,17 @@ def retry(
     code: Annotated[ErrorCode | None, Option(help="All that failed with this code.")] = None,
     failed: Annotated[bool, Option("--failed", "--all", help="All that failed.")] = False,
     outdated: Annotated[bool, Option("--outdated", help="All by an older renderer.")] = False,
+    incomplete: Annotated[bool, Option("--incomplete", help="All that lack a part.")] = False,
 ) -> None:
     """Draw documents again, or move waiting ones ahead of a backfill."""
     from . import admin
 
-    if not (ids or code or failed or outdated):
-        refuse("Give ids, --code, --failed or --outdated.")
+    if not (ids or code or failed or outdated or incomplete):
+        refuse("Give ids, --code, --failed, --outdated or --incomplete.")
     for id in ids or []:
         _identifier(id)
-    admin.run(partial(admin.retry, ids=ids or [], code=code, failed=failed, outdated=outdated))
+    groups: dict[str, Any] = {"failed": failed, "outdated": outdated, "incomplete": incomplete}
+    admin.run(partial(admin.retry, ids=ids or [], code=code, **groups))
 
 
 @app.command("import")

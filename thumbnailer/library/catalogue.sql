@@ -12,7 +12,7 @@ WHERE id = %(id)s::text AND {visible}
 
 -- name: details
 SELECT id, position, name, state, format, error_code, error_message,
-  etag, width, height, pages, placeholder
+  etag, width, height, pages, placeholder, incomplete
 FROM thumbnailer.documents LEFT JOIN thumbnailer.thumbnails ON document_id = id
 WHERE id = ANY (%(ids)s::text[]) AND {visible}
 

@@ -5,7 +5,7 @@
 CREATE OR REPLACE VIEW thumbnailer.status AS
 SELECT id, state, error_code, error_message, owner, name, source_key, source_version, format,
   attempts, document_id IS NOT NULL AS has_thumbnail, width, height, pages, placeholder, etag,
-  created_at, updated_at, rendered_at
+  created_at, updated_at, rendered_at, incomplete
 FROM thumbnailer.documents LEFT JOIN thumbnailer.thumbnails ON document_id = id;
 
 
@@ -176,7 +176,8 @@ BEGIN
     OR (_store.source_key = old.source_key AND _store.source_version = old.source_version)) IS NOT TRUE;
   -- The extension decides how text is shown, so a new one calls for a new picture.
   needs_job := is_new_content OR old.state = 'failed' OR (
-    old.state IN ('processing', 'ready') AND coalesce(old.format, 'text') IN ('text', 'csv')
+    old.state IN ('processing', 'ready')
+    AND coalesce(old.format, 'text') IN ('text', 'csv', 'html', 'eml', 'ipynb')
     AND lower(substring(_store.name FROM '\.[^.]*$'))
       IS DISTINCT FROM lower(substring(old.name FROM '\.[^.]*$')));
 

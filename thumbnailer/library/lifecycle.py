@@ -54,7 +54,7 @@ async def note_return(
 
 
 async def mark_failed(
-    connection: Connection, id: str, job_id: UUID, failure: Mapping[str, str | None]
+    connection: Connection, id: str, job_id: UUID, failure: Mapping[str, object]
 ) -> bool:
     parameters = {**failure, "id": id, "job_id": job_id}
     return bool((await connection.execute(QUERIES["mark_failed"], parameters)).rowcount)

@@ -35,13 +35,13 @@ WHERE id = %(id)s
 -- name: publish
 WITH stored AS (
   INSERT INTO thumbnailer.thumbnails (
-    document_id, etag, width, height, pages, placeholder, renderer_version, webp)
+    document_id, etag, width, height, pages, placeholder, incomplete, renderer_version, webp)
   VALUES (%(id)s, left(encode(sha256(%(webp)s), 'hex'), 32), %(width)s, %(height)s, %(pages)s,
-    %(placeholder)s, %(renderer_version)s, %(webp)s)
+    %(placeholder)s, %(incomplete)s, %(renderer_version)s, %(webp)s)
   ON CONFLICT (document_id) DO UPDATE
-  SET (etag, width, height, pages, placeholder, renderer_version, webp, rendered_at) = (
+  SET (etag, width, height, pages, placeholder, incomplete, renderer_version, webp, rendered_at) = (
     excluded.etag, excluded.width, excluded.height, excluded.pages, excluded.placeholder,
-    excluded.renderer_version, excluded.webp, now()))
+    excluded.incomplete, excluded.renderer_version, excluded.webp, now()))
 UPDATE thumbnailer.documents
 SET state = 'ready', format = %(format)s, error_code = NULL, error_message = NULL, updated_at = now()
 WHERE id = %(id)s
@@ -59,8 +59,8 @@ WHERE id = (
 
 -- name: mark_failed
 WITH document AS MATERIALIZED (
-  SELECT id FROM thumbnailer.documents
-  WHERE id = %(id)s AND job_id = %(job_id)s AND state IN ('queued', 'processing') FOR UPDATE)
+  UPDATE thumbnailer.documents SET refused_version = %(renderer_version)s
+  WHERE id = %(id)s AND job_id = %(job_id)s AND state IN ('queued', 'processing') RETURNING id)
 SELECT thumbnailer._fail(id, %(code)s, %(message)s, %(format)s) FROM document
 
 -- name: mark_lost

@@ -1,13 +1,13 @@
 """Fetches a document's original, from our table or from the configured store."""
 
 import asyncio
+import sys
 
 from pgboss_consumer.database import Pool, with_retries
 
 from ..errors import Unavailable
 from .lifecycle import LockedDocument
-from .stores import EmptyFolder, SourceMissing, Store
-from .temporary import TemporaryCopy
+from .stores import EmptyFolder, SourceMissing, Store, Target
 
 SLICE_BYTES = 2**20
 # Less than this within a store's `stall_timeout` is a stall: a trickle holds a worker as long.
@@ -29,11 +29,16 @@ class Originals:
         self.store = store
         self._pool = pool
 
-    async def copy(self, document: LockedDocument, target: TemporaryCopy) -> None:
+    def has_ranges(self, document: LockedDocument) -> bool:
+        return document.source_key is None or bool(self.store and self.store.has_ranges)
+
+    async def copy(
+        self, document: LockedDocument, target: Target, part: range | None = None
+    ) -> None:
         if document.source_key is None:
-            await with_retries(lambda: self._copy_pieces(document, target))
+            await with_retries(lambda: self._copy_pieces(document, target, part))
         elif self.store:
-            await _copy_unless_stalled(self.store, document.source_key, target)
+            await _copy_unless_stalled(self.store, document.source_key, target, part)
         else:
             raise Unavailable(
                 "The original is in a store, but THUMBNAILER_SOURCE_STORE is not set."
@@ -47,20 +52,24 @@ class Originals:
             if await self._pool.fetch(ANY_IN_STORE):  # otherwise it is simply new
                 raise
 
-    async def _copy_pieces(self, document: LockedDocument, target: TemporaryCopy) -> None:
-        wanted = {"id": document.id, "version": document.version, "length": SLICE_BYTES}
-        while True:
-            rows = await self._pool.fetch(SLICE, wanted | {"place": target.size})
-            if not rows or (not rows[0]["slice"] and rows[0]["size"] != target.size):
+    async def _copy_pieces(
+        self, document: LockedDocument, target: Target, part: range | None
+    ) -> None:
+        part = part or range(sys.maxsize)
+        while (place := part.start + target.size) < part.stop:
+            wanted = {"place": place, "length": min(SLICE_BYTES, part.stop - place)}
+            rows = await self._pool.fetch(
+                SLICE, wanted | {"id": document.id, "version": document.version}
+            )
+            if not rows or (not rows[0]["slice"] and rows[0]["size"] != place):
                 raise SourceMissing("The original is gone.")
             target.expect(rows[0]["size"])
             target.write(rows[0]["slice"])
-            if target.size >= rows[0]["size"]:
-                return
+            part = range(part.start, min(part.stop, rows[0]["size"]))
 
 
-async def _copy_unless_stalled(store: Store, key: str, target: TemporaryCopy) -> None:
-    copying = asyncio.create_task(store.copy(key, target))
+async def _copy_unless_stalled(store: Store, key: str, target: Target, part: range | None) -> None:
+    copying = asyncio.create_task(store.copy(key, target, part))
     try:
         while True:
             before = target.size

@@ -1,5 +1,6 @@
 """The library as a whole, for operators."""
 
+import json
 from collections import Counter
 from collections.abc import AsyncIterator
 from pathlib import Path
@@ -7,21 +8,26 @@ from typing import Literal
 
 from pgboss_consumer.database import Pool, Row, fetch_all, load_queries
 
+from ..render import FORMATS, RENDERER_VERSION
 from .catalogue import STATES
 from .queues import BACKFILL_PRIORITY
 
 QUERIES = load_queries(Path(__file__).with_name("reports.sql"))
 SCAN_TIMEOUT = 600
+VERSIONS = {
+    "versions": json.dumps({name: format.version for name, format in FORMATS.items()}),
+    "newest": RENDERER_VERSION,
+}
 
 
-async def summary(pool: Pool, renderer_version: int) -> Row:
+async def summary(pool: Pool) -> Row:
     async with pool.transaction(SCAN_TIMEOUT) as connection:
-        states, failures, [outdated] = [
-            await fetch_all(connection, QUERIES[name], {"renderer_version": renderer_version})
-            for name in ("by_state", "failures", "outdated")
+        states, failures, [to_draw_again] = [
+            await fetch_all(connection, QUERIES[name].format_map(QUERIES), VERSIONS)
+            for name in ("by_state", "failures", "to_draw_again")
         ]
     documents = dict.fromkeys(STATES, 0) | {row["state"]: row["count"] for row in states}
-    return {"documents": documents, "failures": failures, "outdated": outdated["count"]}
+    return {"documents": documents, "failures": failures, **to_draw_again}
 
 
 async def document(pool: Pool, id: str) -> Row | None:
@@ -37,13 +43,13 @@ async def failed(pool: Pool, code: str) -> AsyncIterator[Row]:
 
 
 async def requeue(
-    pool: Pool, which: Literal["has_failed", "is_outdated"], **values: object
+    pool: Pool, which: Literal["has_failed", "is_outdated", "is_incomplete"], **values: object
 ) -> Counter[str]:
     """Queue the documents again, behind fresh uploads. Count the `queued` and the `locked`."""
     query = QUERIES["requeue"].format(condition=QUERIES[which])
     counts, after = Counter[str](), 0
     while after is not None:
-        parameters = values | {"after": after, "priority": BACKFILL_PRIORITY}
+        parameters = VERSIONS | values | {"after": after, "priority": BACKFILL_PRIORITY}
         [batch] = await pool.fetch(query, parameters)
         counts.update(queued=batch["queued"], locked=batch["found"] - batch["queued"])
         after = batch["last"]

@@ -7,12 +7,14 @@ SELECT state, count(*) FROM thumbnailer.documents GROUP BY state
 SELECT error_code AS code, format, count(*) FROM thumbnailer.documents
 WHERE state = 'failed' GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2
 
--- name: outdated
-SELECT count(*) FROM thumbnailer.thumbnails WHERE renderer_version < %(renderer_version)s
+-- name: to_draw_again
+SELECT count(*) FILTER (WHERE {is_outdated}) AS outdated,
+  count(*) FILTER (WHERE {is_incomplete}) AS incomplete
+FROM thumbnailer.documents LEFT JOIN thumbnailer.thumbnails ON document_id = id
 
 -- name: document
 SELECT id, name, owner, source_key, state, format, attempts, error_code, error_message,
-  has_thumbnail, created_at, updated_at
+  has_thumbnail, incomplete, created_at, updated_at
 FROM thumbnailer.status WHERE id = %(id)s::text
 
 -- name: failed
@@ -23,17 +25,24 @@ ORDER BY position LIMIT 1000
 -- name: requeue
 -- Walks by position, so that a document that fails again meanwhile is not taken twice.
 WITH batch AS MATERIALIZED (
-  SELECT id, position FROM thumbnailer.documents
+  SELECT id, position FROM thumbnailer.documents LEFT JOIN thumbnailer.thumbnails ON document_id = id
   WHERE position > %(after)s::bigint AND {condition} ORDER BY position LIMIT 1000
 ), unlocked AS (
-  SELECT id::text FROM thumbnailer.documents
-  WHERE id = ANY (ARRAY(SELECT id::text FROM batch)) AND {condition} FOR UPDATE SKIP LOCKED)
+  SELECT id::text FROM thumbnailer.documents LEFT JOIN thumbnailer.thumbnails ON document_id = id
+  WHERE id = ANY (ARRAY(SELECT id::text FROM batch)) AND {condition}
+  FOR UPDATE OF documents SKIP LOCKED)
 SELECT thumbnailer._queue(ARRAY(TABLE unlocked), %(priority)s::int) AS queued,
   (SELECT count(*) FROM batch) AS found, (SELECT max(position) FROM batch) AS last
 
 -- name: has_failed
 state = 'failed' AND (%(code)s::text IS NULL OR error_code = %(code)s)
 
+-- name: is_incomplete
+state IN ('ready', 'failed') AND incomplete
+
 -- name: is_outdated
-state IN ('ready', 'failed') AND EXISTS (SELECT FROM thumbnailer.thumbnails
-  WHERE document_id = id AND renderer_version < %(renderer_version)s)
+-- What an earlier version could not name may be of any format.
+state IN ('ready', 'failed')
+AND CASE WHEN error_code IN ('unsupported', 'corrupt', 'empty', 'too_large') THEN refused_version
+    ELSE renderer_version END
+  < coalesce((%(versions)s::jsonb ->> format)::int, %(newest)s::int)

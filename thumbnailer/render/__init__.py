@@ -2,6 +2,7 @@
 
 from .errors import ErrorCode, RenderError, SetupError
 from .formats.registry import FORMATS, RENDERER_VERSION
+from .formats.row import Family
 from .options import RenderOptions
 from .renderer import Renderer
 from .source import RangedFile
@@ -11,6 +12,7 @@ __all__ = [
     "FORMATS",
     "RENDERER_VERSION",
     "ErrorCode",
+    "Family",
     "RangedFile",
     "RenderError",
     "RenderOptions",

@@ -7,29 +7,44 @@ from functools import lru_cache
 
 from PIL import Image, ImageDraw, ImageFont
 
+from ..render import FORMATS, Family
+
 SIZE = (198, 256)
 SCALE = 3
-COLOURS = {
-    "#c9372c": "pdf ps eps xps",
-    "#2b5fb4": "doc docx docm dotx odt odf rtf pages epub",
-    "#1f7a4a": "xls xlsx xlsm xlsb ods csv tsv",
-    "#cf5a1f": "ppt pptx pptm ppsx odp key",
-    "#7a4bc2": "jpg jpeg png gif webp tif tiff avif heic bmp ico psd jp2 tga svg",
-    "#a06f00": "zip rar 7z gz tar xz bz2",
-    "#b83280": "mp3 wav flac mp4 mov mkv avi webm",
+COLOURS: dict[Family, str] = {
+    "pdf": "#c9372c",
+    "document": "#2b5fb4",
+    "sheet": "#1f7a4a",
+    "slides": "#cf5a1f",
+    "image": "#7a4bc2",
+    "archive": "#a06f00",
+    "media": "#b83280",
+    "mail": "#0f7b8a",
+    "other": "#5b6675",
 }
-PLAIN_COLOUR = "#5b6675"
+# For a file whose content told us nothing. An extension that is a format's name needs no entry.
+EXTENSIONS = {
+    "docx": "docm dotx odt pages",
+    "xlsx": "xlsm ods tsv numbers",
+    "pptx": "pptm ppsx odp key",
+    "jpeg": "jpg tif",
+    "archive": "rar 7z gz tar xz bz2",
+    "video": "mp3 wav flac mp4 mov mkv avi webm",
+}
 
 
 def icon_for(format: str | None, name: str, is_locked: bool) -> tuple[str, bytes]:
     """Return an entity tag and a WebP."""
     extension = re.search(r"\.([a-z0-9]{1,5})$", name.lower())
-    return _drawn(format or (extension[1] if extension else "file"), is_locked)
+    kind = extension[1] if extension else "file"
+    # A password hides which kind of Office file it is.
+    return _drawn(kind if format in (None, "ooxml") else format, is_locked)
 
 
 @lru_cache(maxsize=256)
 def _drawn(kind: str, is_locked: bool) -> tuple[str, bytes]:
-    colour = next((it for it, kinds in COLOURS.items() if kind in kinds.split()), PLAIN_COLOUR)
+    name = next((it for it, others in EXTENSIONS.items() if kind in others.split()), kind)
+    colour = COLOURS[FORMATS[name].family if name in FORMATS else "other"]
     tile = Image.new("RGB", (SIZE[0] * SCALE, SIZE[1] * SCALE), "#eef1f5")
     draw = ImageDraw.Draw(tile)
 
@@ -46,7 +61,7 @@ def _drawn(kind: str, is_locked: bool) -> tuple[str, bytes]:
         for top in 98, 112, 126:
             draw.rounded_rectangle(at(64, top, 134, top + 4), 2 * SCALE, "#d7dce3")
     draw.rounded_rectangle(at(35, 146, 163, 184), 5 * SCALE, colour)
-    font = ImageFont.load_default(24 * SCALE)
+    font = ImageFont.load_default(min(24, 150 // len(kind)) * SCALE)
     draw.text((99 * SCALE, 165 * SCALE), kind.upper(), "white", font, "mm", stroke_width=1)
 
     tile.reduce(SCALE).save(buffer := io.BytesIO(), "WEBP", quality=90)

@@ -77,6 +77,8 @@ class ThumbnailLink(Model):
     pages: int | None
     placeholder: str
     """A ThumbHash, in base64."""
+    incomplete: bool
+    """Something on the cover had to be left out."""
 
 
 class Document(Model):

@@ -20,7 +20,11 @@ async def handle_dead_letter(services: Services, claim: Claim) -> None:
     id, job_id = document_id(claim), claim.source_id
     if id is None or job_id is None:
         return
-    failure = _failure_in(claim.source_output)
+    version = claim.source_output.get("rendererVersion")
+    failure = {
+        **_failure_in(claim.source_output),
+        "renderer_version": version if type(version) is int else 1,
+    }
 
     async def settle() -> None:
         async with services.pool.transaction() as connection:

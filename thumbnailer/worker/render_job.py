@@ -1,6 +1,7 @@
 """A render job: checkpoint, render, publication."""
 
 import time
+from functools import partial
 
 import psycopg
 import structlog
@@ -14,12 +15,15 @@ from ..errors import ErrorCode, Outage, ThumbnailerError, Unavailable
 from ..identifiers import is_identifier
 from ..library import lifecycle
 from ..library.lifecycle import LockedDocument
-from ..library.temporary import TemporaryCopy
+from ..library.reading import opened
+from ..library.stores import Target
 from ..render import RENDERER_VERSION, Renderer, RenderError, Thumbnail
 from ..services import Services
 from .outages import Outages
 
 RETRIED = (ErrorCode.CRASHED, ErrorCode.UNAVAILABLE)
+# With the mark that a job's output carries from then on.
+RETRIED_ONCE = {ErrorCode.TIMEOUT.value: "timedOut", ErrorCode.INTERNAL.value: "hadInternalError"}
 # After that, claims pass over the document for as long as it stays locked.
 LOCKED_DELAY = 2
 
@@ -71,11 +75,12 @@ class RenderHandler:
             settings = self._services.settings
             delay = settings.retry_delay * 2 ** min(claim.attempt, 15)
             return JobDeferred(min(delay, settings.retry_delay_max), output)
-        is_timeout = error.code == ErrorCode.TIMEOUT
-        had_timeout = bool(claim.last_output.get("timedOut"))
-        is_retried = error.code in RETRIED or (is_timeout and not had_timeout)
-        history = {"timedOut": True} if is_timeout or had_timeout else {}
-        return JobFailed(output | history, is_permanent=not is_retried)
+        history: Json = {it: True for it in RETRIED_ONCE.values() if claim.last_output.get(it)}
+        is_retried = error.code in RETRIED
+        if mark := RETRIED_ONCE.get(error.code):
+            is_retried, history[mark] = mark not in history, True
+        output |= history | {"rendererVersion": RENDERER_VERSION}
+        return JobFailed(output, is_permanent=not is_retried)
 
     async def _checkpoint(self, id: str, claim: Claim) -> LockedDocument | None:
         async with self._services.pool.transaction() as connection:
@@ -96,19 +101,23 @@ class RenderHandler:
     async def _render(self, document: LockedDocument) -> Thumbnail:
         start = time.perf_counter()
         try:
-            with TemporaryCopy(self._renderer.options.max_file_bytes) as original:
-                await self._copy_original(document, original)
-                original.file.seek(0)
-                thumbnail = await self._renderer.render(original.file, document.name)
+            async with opened(
+                partial(self._copy_original, document),
+                self._renderer.options.max_file_bytes,
+                has_ranges=self._services.originals.has_ranges(document),
+            ) as original:
+                thumbnail = await self._renderer.render(original, document.name)
         except ThumbnailerError as error:
             _observe(start, _format(error), error.code)
             raise
         _observe(start, thumbnail.format, "ok")
         return thumbnail
 
-    async def _copy_original(self, document: LockedDocument, target: TemporaryCopy) -> None:
+    async def _copy_original(
+        self, document: LockedDocument, target: Target, part: range | None
+    ) -> None:
         try:
-            await self._services.originals.copy(document, target)
+            await self._services.originals.copy(document, target, part)
         except Unavailable as error:
             if document.source_key and await self._outages.is_store_down():
                 raise Outage(error.message, cause=error.cause) from None

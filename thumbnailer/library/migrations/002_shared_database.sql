@@ -45,3 +45,7 @@ CREATE INDEX grants_by_subject ON thumbnailer.grants (subject, document_position
 CREATE INDEX documents_in_store ON thumbnailer.documents (position) WHERE source_key IS NOT NULL;
 CREATE INDEX documents_waiting_with_content ON thumbnailer.documents (position)
   WHERE source_key IS NULL AND state IN ('pending', 'queued', 'processing');
+
+ALTER TABLE thumbnailer.thumbnails ADD incomplete boolean NOT NULL DEFAULT false;
+-- The version of the renderer that last refused it.
+ALTER TABLE thumbnailer.documents ADD refused_version integer NOT NULL DEFAULT 1;

@@ -5,7 +5,7 @@ from pgboss_consumer.database import Pool
 from ...errors import ConfigurationError
 from .folder import EmptyFolder, FolderStore
 from .function import FunctionStore
-from .store import Listed, Skipped, SourceMissing, Store, is_valid_key
+from .store import Listed, Skipped, SourceMissing, Store, Target, is_valid_key
 
 __all__ = [
     "EmptyFolder",
@@ -13,6 +13,7 @@ __all__ = [
     "Skipped",
     "SourceMissing",
     "Store",
+    "Target",
     "is_valid_key",
     "open_store",
 ]

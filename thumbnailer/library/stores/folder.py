@@ -2,14 +2,14 @@ import asyncio
 import errno
 import os
 import stat
+import sys
 from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
 from ...errors import Outage, Unavailable
-from ..temporary import TemporaryCopy
-from .store import STALL_TIMEOUT, Listed, Skipped, SourceMissing, require_valid_key
+from .store import STALL_TIMEOUT, Listed, Skipped, SourceMissing, Target, require_valid_key
 
 ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.ENAMETOOLONG, errno.ENXIO)
 CHUNK_BYTES = 2**18
@@ -25,6 +25,7 @@ class EmptyFolder(Outage):
 
 class FolderStore:
     stall_timeout = STALL_TIMEOUT
+    has_ranges = True
 
     def __init__(self, root: str) -> None:
         self._root = root
@@ -34,8 +35,8 @@ class FolderStore:
     async def check(self) -> None:
         await self._in_thread(self._check)
 
-    async def copy(self, key: str, target: TemporaryCopy) -> None:
-        await self._in_thread(lambda: self._read(key, target))
+    async def copy(self, key: str, target: Target, part: range | None = None) -> None:
+        await self._in_thread(lambda: self._read(key, target, part))
 
     async def require(self, key: str) -> None:
         await self._in_thread(lambda: self._read(key, None))
@@ -59,14 +60,16 @@ class FolderStore:
         except OSError as error:
             raise Outage(f"The store's folder cannot be read: {error.strerror}.") from None
 
-    def _read(self, key: str, target: TemporaryCopy | None) -> None:
+    def _read(self, key: str, target: Target | None, part: range | None = None) -> None:
         """Open the file, and copy it if there is a target."""
         require_valid_key(key)
         try:
             with open(self._open(key), "rb") as source:
                 if target:
                     target.expect(os.fstat(source.fileno()).st_size)
-                    while chunk := source.read(CHUNK_BYTES):
+                    part = part or range(sys.maxsize)
+                    source.seek(part.start)
+                    while chunk := source.read(min(CHUNK_BYTES, part.stop - source.tell())):
                         target.write(chunk)
         except OSError as error:
             self._check()  # an absent store is an outage, not a million missing files

@@ -7,8 +7,7 @@ from pgboss_consumer.database import Pool, Row
 
 from ...database.checks import require_function
 from ...errors import ConfigurationError, Unavailable
-from ..temporary import TemporaryCopy
-from .store import Listed, SourceMissing
+from .store import Listed, SourceMissing, Target
 
 READ_TIMEOUT = 60
 
@@ -17,6 +16,7 @@ class FunctionStore:
     """An application's `function(key text) RETURNS bytea`, which gives NULL for no such key."""
 
     stall_timeout = READ_TIMEOUT  # the file comes as one value
+    has_ranges = False
 
     def __init__(self, pool: Pool, function: str) -> None:
         self._pool = pool
@@ -26,7 +26,7 @@ class FunctionStore:
         await require_function(self._pool, f"{self._function}(text)", "THUMBNAILER_SOURCE_STORE")
         await self._read(None, 0)  # a made-up key could be one that the function rejects
 
-    async def copy(self, key: str, target: TemporaryCopy) -> None:
+    async def copy(self, key: str, target: Target, part: range | None = None) -> None:
         row = await self._find(key, target.limit)
         target.expect(row["size"])
         target.write(row["content"])

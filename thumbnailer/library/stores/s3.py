@@ -13,8 +13,15 @@ from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError
 from pgboss_consumer import describe
 
 from ...errors import ConfigurationError, Unavailable
-from ..temporary import TemporaryCopy
-from .store import STALL_TIMEOUT, Listed, Skipped, SourceMissing, is_valid_key, require_valid_key
+from .store import (
+    STALL_TIMEOUT,
+    Listed,
+    Skipped,
+    SourceMissing,
+    Target,
+    is_valid_key,
+    require_valid_key,
+)
 
 CHUNK_BYTES = 2**20
 # The queue has retries of its own.
@@ -29,6 +36,7 @@ class S3Store:
     """Credentials, region and endpoint come from the usual AWS_* variables."""
 
     stall_timeout = STALL_TIMEOUT
+    has_ranges = True
 
     def __init__(self, url: str) -> None:
         self._bucket, _, root = url.removeprefix("s3://").partition("/")
@@ -48,11 +56,19 @@ class S3Store:
         except SourceMissing:
             raise Unavailable("The bucket cannot be read: 404. Is AWS_ENDPOINT right?") from None
 
-    async def copy(self, key: str, target: TemporaryCopy) -> None:
+    async def copy(self, key: str, target: Target, part: range | None = None) -> None:
         async with self._object(key) as (client, address):
-            found = await client.get_object(**address)
+            if part:
+                address["Range"] = f"bytes={part.start}-{part.stop - 1}"
+            try:
+                found = await client.get_object(**address)
+            except ClientError as error:
+                if error.response.get("Error", {}).get("Code") != "InvalidRange":
+                    raise
+                return  # an empty file has no first byte
             async with found["Body"] as body:
-                target.expect(found["ContentLength"])
+                whole = found.get("ContentRange", "").partition("/")[2]
+                target.expect(int(whole or found["ContentLength"]))
                 async for chunk in body.iter_chunks(CHUNK_BYTES):
                     target.write(chunk)
 

@@ -2,7 +2,6 @@ from collections.abc import AsyncIterator
 from typing import NamedTuple, Protocol
 
 from ...errors import ErrorCode, ThumbnailerError
-from ..temporary import TemporaryCopy
 
 STALL_TIMEOUT = 10
 
@@ -25,16 +24,30 @@ class Skipped(NamedTuple):
     reason: str
 
 
+class Target(Protocol):
+    """Where a file's bytes go."""
+
+    size: int
+    limit: int
+
+    def expect(self, size: int) -> None:
+        """Takes the length of the whole file."""
+
+    def write(self, data: bytes) -> None: ...
+
+
 class Store(Protocol):
     """Each method raises `Unavailable` when it cannot tell, and never `SourceMissing` then."""
 
     stall_timeout: int
     """How long a copy may go without progress, in seconds."""
+    has_ranges: bool
+    """Whether a part of a file costs less than the whole. If not, `copy` is given no `part`."""
 
     async def check(self) -> None:
         """Raise unless the store answers."""
 
-    async def copy(self, key: str, target: TemporaryCopy) -> None: ...
+    async def copy(self, key: str, target: Target, part: range | None = None) -> None: ...
 
     async def require(self, key: str) -> None:
         """Raise `SourceMissing` unless the file is there."""
