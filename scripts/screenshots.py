@@ -6,8 +6,8 @@ import io
 from PIL import Image
 
 from fixtures import SAMPLES
+from fixtures.ole import ole_of
 from tests.support.browser import shows_pictures, visitor
-from tests.support.documents import ole_with
 from tests.support.installation import Installation, temporary_cluster
 from tests.support.processes import ROOT
 
@@ -22,7 +22,7 @@ async def main() -> None:
         library = Installation(cluster)
         try:
             service = await library.start("serve")
-            library.submit("locked", ole_with("EncryptedPackage"), name="payroll.xlsx")
+            library.submit("locked", ole_of({"EncryptedPackage": b""}), name="payroll.xlsx")
             for name in reversed(ORDER):
                 library.submit(name, (SAMPLES / name).read_bytes(), name=name)
             for scheme in "light", "dark":

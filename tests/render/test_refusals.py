@@ -7,8 +7,9 @@ import pytest
 from reportlab.pdfgen.canvas import Canvas
 
 from fixtures import SAMPLES
+from fixtures.ole import ole_of
 from fixtures.texts import zipped
-from tests.support.documents import ole_with, parts_of, png_claiming
+from tests.support.documents import parts_of, png_claiming
 from tests.support.pictures import RED, refusal, swatch
 from thumbnailer.render import Renderer, RenderOptions
 
@@ -26,11 +27,11 @@ CASES = {
     "blank text": (b" \r\n\t\n", "empty", "blank"),
     "noise": (b"\0" + random.Random(1).randbytes(9000), "unsupported", "no known format"),
     "rtf": (b"{\\rtf1\\ansi Hello}", "unsupported", "RTF"),
-    "doc": (ole_with("WordDocument"), "unsupported", "old binary Word"),
-    "xls": (ole_with("Workbook"), "unsupported", "old binary Excel"),
-    "ppt": (ole_with("PowerPoint Document"), "unsupported", "old binary PowerPoint"),
+    "doc": (ole_of({"WordDocument": b""}), "unsupported", "old binary Word"),
+    "xls": (ole_of({"Workbook": b""}), "unsupported", "old binary Excel"),
+    "ppt": (ole_of({"PowerPoint Document": b""}), "unsupported", "old binary PowerPoint"),
     "xlsb": (zipped({"[Content_Types].xml": XLSB}), "unsupported", "XLSB"),
-    "locked office": (ole_with("EncryptedPackage"), "encrypted", "password"),
+    "locked office": (ole_of({"EncryptedPackage": b""}), "encrypted", "password"),
     "locked pdf": (locked_pdf(), "encrypted", "password"),
     "half a pdf": (b"%PDF-1.7\n1 0 obj <<", "corrupt", "damaged"),
     "half a docx": ((SAMPLES / "handbook.docx").read_bytes()[:9000], "corrupt", "cut short"),

@@ -110,19 +110,3 @@ def png_claiming(width, height, interlaced=False):
     header = struct.pack(">IIBBBBB", width, height, 8, 6, 0, 0, interlaced)
     pixels = chunk(b"IDAT", zlib.compress(b"\0" * 99))
     return b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + pixels + chunk(b"IEND", b"")
-
-
-def ole_with(stream):
-    """The smallest OLE container that lists one empty stream."""
-    free, end = 0xFFFFFFFF, 0xFFFFFFFE
-
-    def entry(name, kind, child):
-        text = (name + "\0").encode("utf-16-le")
-        return struct.pack("<64sHBBIII36xIQ", text, len(text), kind, 1, free, free, child, end, 0)
-
-    header = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + struct.pack(
-        "<16x5H6x10I", 0x3E, 3, 0xFFFE, 9, 6, 0, 1, 1, 0, 4096, end, 0, end, 0, 0
-    )
-    table = struct.pack("<2I", 0xFFFFFFFD, end)
-    directory = entry("Root Entry", 5, 1) + entry(stream, 2, free)
-    return header.ljust(512, b"\xff") + table.ljust(512, b"\xff") + directory.ljust(512, b"\0")

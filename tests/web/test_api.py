@@ -10,9 +10,9 @@ import psutil
 import pytest
 
 from fixtures import SAMPLES
+from fixtures.ole import ole_of
 from pgboss_consumer.database import Pool
 from tests.support.api import path_of
-from tests.support.documents import ole_with
 from tests.support.pictures import BLUE, RED, colour_at, difference, is_near, opened, swatch
 from tests.support.processes import eventually
 from thumbnailer.library.catalogue import END, Catalogue
@@ -107,7 +107,7 @@ async def test_waiting_holds_no_connection_and_checks_access_on_waking(serve, li
 
 async def test_failure_icon_and_retry(serve, library):
     api = await serve()
-    await api("PUT", path_of("a", "?name=x.docx"), data=ole_with("EncryptedPackage"))
+    await api("PUT", path_of("a", "?name=x.docx"), data=ole_of({"EncryptedPackage": b""}))
     await api("PUT", path_of("b", "?name=x.docx"), data=b"PK\3\4")
     failure = await api("GET", THUMBNAIL + "?wait=60")
     assert (failure.status, failure.data["code"]) == (422, "encrypted")
