@@ -110,12 +110,14 @@ RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   job uuid;
 BEGIN
+  -- A cover must not outlive a file that someone deleted, nor show it as a format that it is not.
+  DELETE FROM thumbnailer.thumbnails USING thumbnailer.documents d
+  WHERE d.id = _fail.id AND document_id = _fail.id
+    AND (code = 'source_missing' OR _fail.format <> d.format);
   UPDATE thumbnailer.documents d
   SET state = 'failed', error_code = code, error_message = message,
       format = coalesce(_fail.format, d.format), updated_at = now()
   WHERE d.id = _fail.id RETURNING job_id INTO job;
-  -- A cover must not outlive a file that someone deleted.
-  DELETE FROM thumbnailer.thumbnails WHERE document_id = id AND code = 'source_missing';
   PERFORM thumbnailer._cancel_job(job), thumbnailer._announce(id, 'failed');
 END $$;
 

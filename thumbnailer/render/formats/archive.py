@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import islice
 
 os.environ.setdefault("LIBARCHIVE", "libarchive.so.13")  # or it would run a program to find it
@@ -23,9 +22,11 @@ MAX_UNPACKED_BYTES = 64 * 2**20
 
 
 def recognises(document: Document) -> bool:
-    with suppress(libarchive.ArchiveError):
+    try:
         return document.head.startswith(COMPRESSED) and any(islice(_members(document, "tar"), 1))
-    return False
+    except libarchive.ArchiveError as error:
+        # Cut short before its first name, it is damaged whatever it held.
+        return "truncated" in str(error.msg)
 
 
 def prepare(document: Document) -> Picture:

@@ -1,12 +1,13 @@
 """A font's specimen: its name, and such letters as it has."""
 
 import io
+import struct
 from itertools import chain, islice
 
 from PIL import ImageFont
 
 from ..errors import ErrorCode, RenderError
-from ..toolkit.damage import decoding
+from ..toolkit.damage import Damaged, decoding
 from ..toolkit.document import Document
 from ..toolkit.paper import FAINT_INK, INK, PORTRAIT, SANS, Lettering, Paper, printable, span
 from ..toolkit.picture import Picture
@@ -26,6 +27,8 @@ NO_CHARACTER = "\U0010ffff"
 def prepare(document: Document) -> Picture:
     content, paper = document.rewound().read(), Paper(PORTRAIT)
     with decoding():
+        if _end_of_tables(content) > len(content):  # FreeType would just find no letters
+            raise Damaged("a table runs past the end of the file")
         font = ImageFont.truetype(io.BytesIO(content), 16, layout_engine=ImageFont.Layout.BASIC)
         for text, (size, baseline) in zip(_specimen(font), LINES, strict=False):
             width = font.getlength(text) / 16 * size
@@ -38,6 +41,13 @@ def prepare(document: Document) -> Picture:
     for markup, size, top in (span(family, bold=True), 22, 10), (span(style, FAINT_INK), 16, 42):
         paper.write(Lettering(markup, SANS, size), MARGIN, top, paper.width, HEADER_HEIGHT)
     return paper.picture()
+
+
+def _end_of_tables(content: bytes) -> int:
+    if content.startswith((b"wOF", b"ttcf")):
+        return 0
+    directory = content[12 : 12 + 16 * int.from_bytes(content[4:6])]
+    return int(max(map(sum, struct.iter_unpack(">8xII", directory))))
 
 
 def _specimen(font: ImageFont.FreeTypeFont) -> list[str]:

@@ -30,6 +30,8 @@ def prepare(document: Document) -> Picture:
     extension = for_ole if document.is_ole else for_zip if document.is_zip else for_others
     if extension == "xml" and document.xml_root is None:  # from before OLE
         extension = format.name
+    if extension == "vdx" and b"VisioDocument>" not in document.tail(4096).replace(b"\0", b""):
+        raise Damaged("it has no end tag")  # LibreOffice would draw the shapes that are left
     flags = _start_of(document, "WordDocument")[WORD_FLAGS_AT : WORD_FLAGS_AT + 2]
     if int.from_bytes(flags, "little") & WORD_IS_ENCRYPTED:
         raise encrypted()

@@ -1,5 +1,6 @@
 """The cover of a message: subject, sender and date, above its body. No other header shows."""
 
+import re
 from dataclasses import replace
 from datetime import datetime
 
@@ -14,6 +15,9 @@ MARGIN, BADGE, SUBJECT_LINES_HEIGHT = 20, 38, 58
 BAND, RULE, BADGE_COLOUR = "#eef3fa", "#c9d6e8", "#3b6db3"
 # Mail is designed for about this many CSS pixels.
 BODY_WIDTH = 640
+# As mail programs show what sets no style of its own. It goes after any doctype.
+STYLE = '<style>:where(body) { margin: 16px 32px; font-family: "Noto Sans", sans-serif }</style>'
+DOCTYPE = re.compile(r"(\s*<!doctype[^>]*>)?", re.IGNORECASE)
 # Whatever the body has lost, the header is still a true cover.
 MOST_LOST = 0.1
 
@@ -44,6 +48,7 @@ def draw_letter(
 
     cover, room = paper.picture(), (paper.width, paper.height - height)
     if body:
+        body = body._replace(markup=DOCTYPE.sub(lambda it: it[0] + STYLE, body.markup, count=1))
         photo = photograph(document, body, BODY_WIDTH, BODY_WIDTH * room[1] // room[0])
         cover.image.paste(photo.image.resize(room, Image.Resampling.HAMMING), (0, height + 1))
         if loss := photo.loss:

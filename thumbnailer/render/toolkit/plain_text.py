@@ -6,7 +6,8 @@ import chardet
 
 # A log that was rotated in place, or cut off by a power failure, has holes.
 HOLE = re.compile(rb"\0{16,}")
-MAX_HOLES = 4
+# So do binary files, but they have these too.
+STRAY_CODE = re.compile(r"(?<!\0)\0{1,3}(?!\0|\Z)|[\x01-\x06\x10-\x19]")
 TERMINAL_BYTES = re.compile(rb"[\a\b\x1b]")
 ISO_2022 = b"\x1b$"
 TERMINAL_CODES = re.compile(
@@ -23,9 +24,9 @@ def decode(data: bytes) -> str | None:
 def decode_file(data: bytes) -> str | None:
     # Terminal codes and holes would make a log look binary. Each stand-in keeps the alignment
     # of UTF-16, and is seen only by the detector.
-    sample = HOLE.sub(lambda hole: b" " * (len(hole[0]) % 4), data, count=MAX_HOLES)
+    sample = HOLE.sub(lambda hole: b" " * (len(hole[0]) % 4), data)
     sample = sample if ISO_2022 in sample else TERMINAL_BYTES.sub(b" ", sample)
-    if (text := _decoded(data, sample)) is None:
+    if (text := _decoded(data, sample)) is None or (HOLE.search(data) and STRAY_CODE.search(text)):
         return None
     text = TERMINAL_CODES.sub("", text)
     while (erased := OVERSTRUCK.sub("", text)) != text:

@@ -25,7 +25,7 @@ Sub Convert(sourceName, targetName)
     End If
   Next
   If Right(targetName, 4) = "xlsx" Then
-    document.storeToURL(folder & targetName, Array(Setting("FilterName", "Calc Office Open XML")))
+    SaveWorkbook(document, folder & targetName)
   Else
     SaveFirstPage(document, folder & targetName)
   End If
@@ -33,6 +33,19 @@ Sub Convert(sourceName, targetName)
   Exit Sub
 Failed:
   WriteNote("line " & Erl & ": " & Error$)
+End Sub
+
+Sub SaveWorkbook(document, target)
+  ' Without its macros, a formula that calls one would lose the value that Excel saved.
+  If Not document.BasicLibraries.VBACompatibilityMode Then document.calculate()
+  document.enableAutomaticCalculation(False)
+  ' The export reveals the active sheet, which is the first unless the file names another.
+  For Each name In document.Sheets.ElementNames
+    If Not document.Sheets.getByName(name).IsVisible Then
+      document.Sheets.moveByName(name, document.Sheets.Count)
+    End If
+  Next
+  document.storeToURL(target, Array(Setting("FilterName", "Calc Office Open XML")))
 End Sub
 
 Sub SaveFirstPage(document, target)

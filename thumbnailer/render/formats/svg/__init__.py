@@ -40,6 +40,7 @@ LINKED_PICTURE_SHARE = 0.1
 
 def prepare(document: Document) -> Picture:
     root = _parsed(document)
+    has_links = _unlink_pictures(root)
     view = _view_box(root)
     sides = _length(root.get("width")), _length(root.get("height"))
     if view or all(sides):
@@ -51,8 +52,7 @@ def prepare(document: Document) -> Picture:
             picture = _draw(document, root, (0, 0, inked[2] * scale, inked[3] * scale))
     if not picture.image.getbbox():
         raise RenderError(ErrorCode.EMPTY, "The SVG draws nothing, or only linked pictures.")
-    links = (it.get("href") or attribute(it, "href") for it in root.iter("{*}image"))
-    if any(link and not link.lstrip().startswith("data:") for link in links):
+    if has_links:
         picture.loss = Loss(share=LINKED_PICTURE_SHARE, why="missing")
     return picture
 
@@ -69,6 +69,15 @@ def _parsed(document: Document) -> etree._Element:
         root = etree.fromstring(etree.tostring(root), PARSER)
     etree.SubElement(root, f"{{{NAMESPACE}}}style").text = END_ANIMATIONS
     return root
+
+
+def _unlink_pictures(root: etree._Element) -> bool:
+    """Return whether any was linked. Chromium would draw its broken-picture icon for each."""
+    links = {it: (it.get("href") or attribute(it, "href")).strip() for it in root.iter("{*}image")}
+    linked = [it for it, link in links.items() if link and not link.startswith("data:")]
+    for picture in linked:
+        picture.clear(keep_tail=True)
+    return bool(linked)
 
 
 def _draw(
