@@ -102,3 +102,9 @@ def test_links_between_pages():
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
         for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
             assert (page.parent / target).exists(), f"{page.name}: {target}"
+
+
+def test_every_dependency_has_its_licence_listed():
+    locked = re.findall(r"(?m)^([\w.-]+)\S*==", (ROOT / "requirements.lock").read_text())
+    listed = re.findall(r"[\w-]+", (ROOT / "docs/licences.md").read_text())
+    assert locked and not set(locked) - set(listed)

@@ -89,12 +89,10 @@ def test_bad_usage_or_setup(tmp_path, arguments, settings, words):
     assert run.returncode == 2 and words in run.stderr
 
 
-def test_verbose_shows_stages_and_console(tmp_path):
-    (tmp_path / "a.pdf").write_bytes(b"junk\n" + (SAMPLES / "report.pdf").read_bytes()[:-30])
-    run = thumbnailer("render", "-v", "a.pdf", "-o", "cover.webp", cwd=tmp_path)
+def test_verbose_shows_stages(tmp_path):
+    run = thumbnailer("render", "-v", SAMPLES / "report.pdf", "-o", "cover.webp", cwd=tmp_path)
     assert all(
-        f"{word}: " in run.stderr
-        for word in ("identify", "prepare", "context", "draw", "encode", "console")
+        f"{word}: " in run.stderr for word in ("identify", "prepare", "context", "draw", "encode")
     )
     assert Image.open(tmp_path / "cover.webp").height == 256
 

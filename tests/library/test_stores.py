@@ -4,10 +4,13 @@ import json
 import os
 from types import SimpleNamespace
 
+import psutil
 import pytest
 
+from fixtures.pictures import landscape
 from pgboss_consumer.database import Pool
 from tests.support.api import Api, path_of
+from tests.support.documents import long_film
 from tests.support.limits import WITHOUT_ROOT_POWERS
 from tests.support.pictures import BLUE, RED, colour_at, is_near, swatch
 from tests.support.processes import eventually
@@ -110,6 +113,31 @@ async def test_contract(library, store):
         finally:
             store.start()
             await opened.close()
+
+
+@LISTABLE
+async def test_large_video_is_drawn_from_a_little_of_it(library, store, tmp_path):
+    store.put("empty", b""), store.put("long.txt", b"Words\n" * 400_000)
+    if is_bucket := hasattr(store, "proxy"):  # which holds it in memory
+        long_film(tmp_path / "film", landscape(), 100 * 10**6)
+        store.put("film", (tmp_path / "film").read_bytes())
+    else:
+        long_film(tmp_path / "root/film", landscape(), 2 * 10**9)
+    worker = await library.start("worker", source_store=store.address, max_file_bytes="32MiB")
+    before = psutil.Process(worker.process.pid).io_counters().read_chars
+    for key, outcome in {"film": "video", "long.txt": "text", "empty": "empty"}.items():
+        library.submit_key(key, key)
+        status = await library.settled(key)
+        assert (status["error_code"] or status["format"]) == outcome
+    read = psutil.Process(worker.process.pid).io_counters().read_chars - before
+    assert (store.proxy.carried if is_bucket else read) < 32 * 2**20
+
+
+async def test_video_in_our_table_is_read_by_ranges_too(library, tmp_path):
+    long_film(tmp_path / "film", landscape(), 9 * 10**6)
+    library.submit("film", (tmp_path / "film").read_bytes())
+    await library.start("worker", max_file_bytes="4MiB")
+    assert (await library.settled("film"))["state"] == "ready"
 
 
 async def test_links_may_not_leave_a_folder(tmp_path):

@@ -21,10 +21,11 @@ from thumbnailer.render import FORMATS, RenderError
 # A package with a password is a row of its own, which only refuses.
 DRAWN = sorted(name for name, format in FORMATS.items() if format.engine and name != "ooxml")
 # The start of one of these is a sound file too.
-OPEN_ENDED = {"text", "csv"}
+OPEN_ENDED = {"text", "csv", "html", "eml", "audio"}
 FILES_FAULTS = {"corrupt", "unsupported", "encrypted", "empty", "too_large"}
 
-each_format = pytest.mark.parametrize("format", DRAWN)
+# Only Publisher itself can write its format, so we have no sample of our own.
+each_format = pytest.mark.parametrize("format", sorted(set(DRAWN) - {"pub"}))
 
 
 def sample_of(format):

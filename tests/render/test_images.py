@@ -1,15 +1,18 @@
 import base64
-import gzip
 import io
 import json
 import random
+import struct
 import subprocess
+import zlib
 
 import pytest
 import pyvips
 from PIL import Image, ImageCms
+from PIL.PngImagePlugin import PngInfo
 
 from fixtures.pictures import landscape, saved
+from tests.support.documents import png_of
 from tests.support.pictures import (
     BLUE,
     GREEN,
@@ -28,10 +31,6 @@ def halves(size=(600, 400)):
     image = Image.new("RGB", size, RED)
     image.paste(BLUE, (size[0] // 2, 0, *size))
     return image
-
-
-def svg(body, attributes='width="300" height="300"'):
-    return f'<svg xmlns="http://www.w3.org/2000/svg" {attributes}>{body}</svg>'.encode()
 
 
 @pytest.mark.parametrize(
@@ -98,8 +97,8 @@ async def test_small_and_transparent_images_stay_so(renderer, format):
     assert (colour_at(thumbnail, 0.1)[3], colour_at(thumbnail, 0.9)[3]) == (255, 0)
 
 
-async def test_sliver_keeps_one_pixel(renderer):
-    assert opened(await renderer.render(swatch(RED, (9000, 2)))).size == (256, 1)
+async def test_sliver_keeps_a_pixel(renderer):
+    assert opened(await renderer.render(swatch(RED, (9000, 1)))).size == (256, 1)
 
 
 async def test_noise_stays_under_the_byte_limit(renderer):
@@ -164,31 +163,33 @@ async def test_cut_short(renderer, format):
     assert (await refusal(renderer, whole[: len(whole) // 2])).code == "corrupt"
 
 
-@pytest.mark.parametrize(
-    "wrap",
-    [bytes, gzip.compress, lambda markup: b"\n<!--" + b"licence " * 5000 + b"-->" + markup],
-    ids=["plain", "gzip", "long comment"],
-)
-async def test_svg(renderer, wrap):
-    thumbnail = await renderer.render(
-        wrap(svg(f'<rect width="300" height="150" fill="rgb{RED}"/>'))
-    )
-    assert (thumbnail.format, thumbnail.width) == ("svg", 256)
-    assert is_near(colour_at(thumbnail, y=0.2), RED) and colour_at(thumbnail, y=0.8)[3] == 0
+async def test_cmyk_jpeg_cut_short(renderer):
+    jpeg = saved(landscape(grain=9).convert("CMYK"), "JPEG")
+    assert (await refusal(renderer, jpeg[: len(jpeg) // 2])).code == "corrupt"
 
 
-async def test_svg_with_no_size_of_its_own_fills_the_thumbnail(renderer):
-    thumbnail = await renderer.render(svg('<circle r="1"/>', 'viewBox="0 0 2 1"'))
-    assert (thumbnail.width, thumbnail.height) == (256, 128)
+async def test_hdr_png_is_bright(renderer):
+    (info := PngInfo()).add(b"cICP", bytes([9, 16, 0, 1]))
+    hdr = saved(Image.new("RGB", (64, 64), (148,) * 3), "PNG", pnginfo=info)
+    assert is_near(colour_at(await renderer.render(hdr)), (231,) * 3, 8)
 
 
-async def test_svg_reads_no_file(renderer, tmp_path):
-    (tmp_path / "secret.png").write_bytes(swatch(RED))
-    links = ["secret.png", tmp_path / "secret.png", (tmp_path / "secret.png").as_uri()]
-    images = "".join(f'<image href="{link}" width="300" height="300"/>' for link in links)
-    (tmp_path / "a.svg").write_bytes(svg(f'<rect width="300" height="300" fill="blue"/>{images}'))
-    assert share_of(await renderer.render(tmp_path / "a.svg"), RED) == 0
-    assert (await refusal(renderer, svg(images))).code == "empty"
+async def test_png_as_xcode_saves_it(renderer):
+    rows = (b"\0" + bytes([*reversed(RED), 255]) * 8) * 8
+    chunks = {
+        b"CgBI": b"\x50\0\x20\2",
+        b"IHDR": struct.pack(">IIBBBBB", 8, 8, 8, 6, 0, 0, 0),
+        b"IDAT": zlib.compress(rows, wbits=-15),
+    }
+    assert is_near(colour_at(await renderer.render(png_of(chunks))), RED)
+
+
+@pytest.mark.parametrize("size", [(400, 9000), (9000, 400)])
+async def test_long_picture_shows_its_start(renderer, size):
+    image = Image.new("RGB", size, BLUE)
+    image.paste(RED, (0, 0, 400, 400))
+    thumbnail = await renderer.render(saved(image, "PNG"))
+    assert min(thumbnail.width, thumbnail.height) >= 48 and share_of(thumbnail, RED) > 0.2
 
 
 async def test_unlisted_vips_loaders_do_not_run(renderer, tmp_path):

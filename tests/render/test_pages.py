@@ -19,13 +19,13 @@ from tests.support.pictures import (
     colour_at,
     is_near,
     opened,
-    refusal,
     share_of,
     swatch,
 )
 from thumbnailer.render.formats import csv as table
-from thumbnailer.render.formats import zip as archive
 from thumbnailer.render.formats.text import markdown
+from thumbnailer.render.formats.zip import members_of
+from thumbnailer.render.toolkit.listing import MAX_LINES, listing
 from thumbnailer.render.toolkit.paper import SANS, Lettering, printable, span
 
 GERMAN = "Größere Änderungen für März\n\nDie Prüfung läuft, schöne Grüße aus Köln.\n"
@@ -68,7 +68,7 @@ async def test_every_script_has_glyphs(renderer, word):
 
 async def test_markup_stays_text(renderer):
     markup = '<span background="red" size="99999">big</span> &amp; <b>'
-    for name in "a.txt", "a.md", "a.csv", "a.log", "a.html":
+    for name in "a.txt", "a.md", "a.csv", "a.log":
         assert share_of(await renderer.render(markup.encode(), name), (255, 0, 0)) == 0
     assert share_of(await renderer.render(zipped({markup: ""})), (255, 0, 0)) == 0
 
@@ -93,10 +93,25 @@ async def test_json_looks_the_same_minified(renderer):
     assert first.webp == second.webp
 
 
-async def test_terminal_colours_are_dropped_from_logs(renderer):
+@pytest.mark.parametrize(
+    ("line", "encoding"),
+    [
+        ("10:00 \x1b[31mERROR\x1b[0m disk full\n", "utf-8"),
+        ("10:00 \x1b[31mERROR\x1b(B\x1b[m disk full\n", "utf-16"),
+        ("10:00 ERROR disc\bk full\n", "utf-8"),
+        ("10:00 ERROR disk full\n" + "\0" * 300, "utf-8"),
+    ],
+    ids=["colours", "reset in UTF-16", "backspace", "zeros"],
+)
+async def test_logs_lose_their_control_codes(renderer, line, encoding):
     plain = await renderer.render(b"10:00 ERROR disk full\n" * 9, "a.log")
-    coloured = await renderer.render(b"10:00 \x1b[31mERROR\x1b[0m disk full\n" * 9, "a.log")
-    assert plain.webp == coloured.webp
+    assert (await renderer.render((line * 9).encode(encoding), "a.log")).webp == plain.webp
+
+
+async def test_markdown_hides_comments_and_tags(renderer):
+    raw = b'<!-- private -->\n<h1 align="center">Trails</h1>\n\nOpen <span id="a">today</span>.\n'
+    plain = await renderer.render(b"# Trails\n\nOpen today.\n", "a.md")
+    assert (await renderer.render(raw, "a.md")).webp == plain.webp
 
 
 @pytest.mark.parametrize(
@@ -111,8 +126,9 @@ async def test_terminal_colours_are_dropped_from_logs(renderer):
         ("Visits by path,,,\nExported today, at noon\n,,,\n" + VISITS, "a.csv"),
         (VISITS.replace("\n", ",,\n\n"), "a.csv"),
         (VISITS.replace(",", ", ").replace("\n", "\r"), "a.csv"),
+        ("".join(f"Note {n},about the export\n" for n in range(14)) + "\n" + VISITS, "a.csv"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 async def test_tables_as_people_save_them(renderer, text, name):
     clean = await renderer.render(VISITS.encode(), "clean.csv")
@@ -125,6 +141,10 @@ async def test_tables_as_people_save_them(renderer, text, name):
         ("a;b\n1,5;2,5\n3,5;4\n", [["a", "b"], ["1,5", "2,5"], ["3,5", "4"]]),
         ('a,b\n"x\ny","say ""no"""\n', [["a", "b"], ["x y", 'say "no"']]),
         (",total\n0,5\n1,6\n", [["", "total"], ["0", "5"], ["1", "6"]]),
+        (
+            "1,a,,\n2,b,3,4\n3,c,5,6\n",
+            [["1", "a", "", ""], ["2", "b", "3", "4"], ["3", "c", "5", "6"]],
+        ),
         ("town\nKöln\nBern\n", [["town"], ["Köln"], ["Bern"]]),
     ],
 )
@@ -150,8 +170,8 @@ async def test_wide_table_shows_as_many_rows_as_a_narrow_one(renderer):
 
 
 def listed(data):
-    summary, lines = archive.listing(
-        zipfile.ZipFile(io.BytesIO(data), metadata_encoding="cp437").infolist()
+    summary, lines = listing(
+        members_of(zipfile.ZipFile(io.BytesIO(data), metadata_encoding="cp437").infolist())
     )
     return summary, [("  " * line.depth) + line.text for line in lines]
 
@@ -168,7 +188,7 @@ def test_one_large_folder_leaves_room_for_the_rest():
     _, lines = listed(
         zipped({f"a/{number:03}": "" for number in range(500)} | {"b/c": "", "d": ""})
     )
-    assert len(lines) == archive.MAX_LINES
+    assert len(lines) == MAX_LINES
     assert lines[-4:] == ["  … 490 more", "b", "  c", "d"]
 
 
@@ -196,13 +216,18 @@ async def test_archive_unpacks_nothing(renderer):
     assert (damaged.format, damaged.webp) == ("zip", (await renderer.render(whole)).webp)
 
 
-async def test_opendocument_shows_its_preview(renderer):
-    bare = {"mimetype": "application/vnd.oasis.opendocument.text", "content.xml": "<a/>"}
-    thumbnail = await renderer.render(zipped(bare | {"Thumbnails/thumbnail.png": swatch(RED)}))
-    assert thumbnail.format == "odf" and is_near(colour_at(thumbnail), RED)
-    assert (await refusal(renderer, zipped(bare))).code == "unsupported"
-    locked = bare | {"META-INF/manifest.xml": "<manifest><encryption-data/></manifest>"}
-    assert (await refusal(renderer, zipped(locked))).code == "encrypted"
+@pytest.mark.parametrize("prefix", [b"#!/bin/sh\nexec java -jar $0\n", b"MZ" + bytes(9000)])
+async def test_archive_behind_a_launcher(renderer, prefix):
+    whole = zipped({"a.txt": "content"})
+    assert (await renderer.render(prefix + whole)).webp == (await renderer.render(whole)).webp
+
+
+async def test_last_part_of_a_split_archive(renderer):
+    whole = zipped({"a.txt": "content", "b.txt": "more"})
+    last = bytearray(whole[20:])
+    struct.pack_into("<HH8xI", last, len(last) - 18, 1, 1, whole.index(b"PK\1\2") - 20)
+    last[-14:-6] = whole[-14:-6]
+    assert (await renderer.render(bytes(last), "a.zip")).webp == (await renderer.render(whole)).webp
 
 
 @pytest.mark.parametrize(

@@ -21,16 +21,10 @@ def locked_pdf():
     return buffer.getvalue()
 
 
-XLSB = '<Types><Override ContentType="vnd.ms-excel.sheet.binary.macroEnabled.main"/></Types>'
 CASES = {
     "no bytes": (b"", "empty", "empty"),
     "blank text": (b" \r\n\t\n", "empty", "blank"),
     "noise": (b"\0" + random.Random(1).randbytes(9000), "unsupported", "no known format"),
-    "rtf": (b"{\\rtf1\\ansi Hello}", "unsupported", "RTF"),
-    "doc": (ole_of({"WordDocument": b""}), "unsupported", "old binary Word"),
-    "xls": (ole_of({"Workbook": b""}), "unsupported", "old binary Excel"),
-    "ppt": (ole_of({"PowerPoint Document": b""}), "unsupported", "old binary PowerPoint"),
-    "xlsb": (zipped({"[Content_Types].xml": XLSB}), "unsupported", "XLSB"),
     "locked office": (ole_of({"EncryptedPackage": b""}), "encrypted", "password"),
     "locked pdf": (locked_pdf(), "encrypted", "password"),
     "half a pdf": (b"%PDF-1.7\n1 0 obj <<", "corrupt", "damaged"),

@@ -75,6 +75,7 @@ def altered_decoders(monkeypatch):
         Path(folder).chmod(0o755)
         package = Path(folder, "thumbnailer")
         shutil.copytree(processes.PACKAGE, package, ignore=shutil.ignore_patterns("assets"))
+        (package / origin.ASSETS.relative_to(processes.PACKAGE)).symlink_to(origin.ASSETS)
         monkeypatch.setattr(processes, "PACKAGE", package)
         yield AlteredDecoders(package)
 

@@ -5,6 +5,7 @@ import struct
 import zipfile
 import zlib
 
+from fixtures.media import film
 from fixtures.texts import zipped
 from thumbnailer.render import RenderOptions
 from thumbnailer.render.formats.detection import identify
@@ -70,6 +71,12 @@ def pdf_stream(content, entries=""):
     return f"<<{entries}/Length {len(content)}>>stream\n{content}\nendstream"
 
 
+def with_lost_scan(content):
+    """A PDF in which `/I Do` draws a picture that cannot be decoded."""
+    scan = "/Subtype/Image/Width 99/Height 99/ColorSpace/DeviceRGB/BitsPerComponent 8"
+    return pdf_of(content, "/XObject<</I 5 0 R>>", [pdf_stream("lost", f"{scan}/Filter/DCTDecode")])
+
+
 def endless_pdf():
     """Forms nested so that the page takes years to draw, in little memory."""
     forms = [
@@ -99,14 +106,24 @@ def slow_to_decode():
     return b"\xff\xd8" + tables + frame + scans + b"\xff\xd9"
 
 
+def png_of(chunks):
+    return b"\x89PNG\r\n\x1a\n" + b"".join(
+        len(body).to_bytes(4) + kind + body + zlib.crc32(kind + body).to_bytes(4)
+        for kind, body in (chunks | {b"IEND": b""}).items()
+    )
+
+
 def png_claiming(width, height, interlaced=False):
     """A PNG header of any size, with next to no pixels behind it."""
-
-    def chunk(kind, body):
-        return (
-            struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
-        )
-
     header = struct.pack(">IIBBBBB", width, height, 8, 6, 0, 0, interlaced)
-    pixels = chunk(b"IDAT", zlib.compress(b"\0" * 99))
-    return b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + pixels + chunk(b"IEND", b"")
+    return png_of({b"IHDR": header, b"IDAT": zlib.compress(b"\0" * 99)})
+
+
+def long_film(path, image, size):
+    """An MP4 whose index lies at its very end, far behind its frames."""
+    content = film([image] * 5)
+    frames, index = content.index(b"mdat") - 4, content.rindex(b"moov") - 4
+    with open(path, "wb") as sparse:
+        sparse.write(content[:frames] + (size - frames).to_bytes(4) + content[frames + 4 : index])
+        sparse.seek(size)
+        sparse.write(content[index:])

@@ -10,7 +10,7 @@ class Proxy:
         """`target` is a port on loopback, or the path of a Unix socket."""
         self.target = target
         self.port = 0
-        self.swallowed = 0
+        self.carried = self.swallowed = 0
         self.swallows_after = None
         """Bytes that, once a client has sent them, make its connection a black hole."""
         self._sockets = []
@@ -58,6 +58,7 @@ class Proxy:
                 if source in self._silent:
                     self.swallowed += len(data)
                 else:
+                    self.carried += len(data)
                     target.sendall(data)
         if source not in self._silent:
             _close(source), _close(target)

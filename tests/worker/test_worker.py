@@ -8,6 +8,7 @@ from PIL import Image
 
 from fixtures import SAMPLES
 from fixtures.pictures import saved
+from tests.support.altered import altered_decoders
 from tests.support.documents import endless_pdf, slow_to_decode
 from tests.support.pictures import BLUE, RED, colour_at, is_near, opened, swatch
 from tests.support.processes import descendants, eventually, is_running
@@ -108,6 +109,16 @@ async def test_deadline_ends_the_render_and_in_the_end_the_job(library):
     library.submit("a", slow_to_decode())
     status = await library.settled("a")
     assert (status["error_code"], status["attempts"]) == ("timeout", 2)
+
+
+async def test_internal_error_is_retried_once(library, monkeypatch):
+    with altered_decoders(monkeypatch) as decoders:
+        decoders.as_gif("return 1 / 0")
+        monkeypatch.setenv("PYTHONPATH", str(decoders.package.parent))
+        await library.start("worker")
+        library.submit("a", b"GIF89a")
+        status = await library.settled("a")
+    assert (status["error_code"], status["attempts"]) == ("internal", 2)
 
 
 async def test_timeout_is_retried_once_and_a_crash_too(library):

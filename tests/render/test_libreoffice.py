@@ -1,0 +1,231 @@
+"""Old Office and OpenDocument, and the second opinion. Red must show, and magenta must not."""
+
+import base64
+import shutil
+import struct
+
+import pptx
+import pytest
+from pptx.dml.color import RGBColor
+
+from fixtures import SAMPLES
+from fixtures.legacy import converted
+from fixtures.ole import ole_of
+from fixtures.texts import zipped
+from tests.support import office
+from tests.support.documents import edited, written
+from tests.support.listener import unvisited_address
+from tests.support.pictures import MAGENTA, RED, colour_at, is_near, refusal, share_of, swatch
+from tests.support.processes import descendants
+from thumbnailer.render import Renderer, RenderOptions
+from thumbnailer.render.engines.chromium import origin
+
+ODF = "urn:oasis:names:tc:opendocument:xmlns"
+XMLNS = " ".join(
+    [
+        f'xmlns:{it}="{ODF}:{it}:1.0"'
+        for it in ["office", "text", "style", "table", "script", "presentation"]
+    ]
+    + [f'xmlns:draw="{ODF}:drawing:1.0" xmlns:svg="{ODF}:svg-compatible:1.0"']
+    + [f'xmlns:fo="{ODF}:xsl-fo-compatible:1.0" xmlns:xlink="http://www.w3.org/1999/xlink"']
+    + [
+        'xmlns:ooo="http://openoffice.org/2004/office" xmlns:dom="http://www.w3.org/2001/xml-events"'
+    ]
+    + ['xmlns:dc="http://purl.org/dc/elements/1.1/"']
+)
+STYLES = "".join(
+    f'<style:style style:name="{name}" style:family="paragraph"><style:text-properties '
+    f'fo:color="#{colour}" fo:font-size="48pt"/></style:style>'
+    for name, colour in [("red", office.RED_HEX), ("magenta", office.MAGENTA_HEX)]
+)
+SHOWN, HIDDEN = (f'<text:p text:style-name="{it}">████████</text:p>' for it in ("red", "magenta"))
+
+
+def flat_text(body, scripts=""):
+    return (
+        f'<?xml version="1.0"?><office:document {XMLNS} office:version="1.2" '
+        f'office:mimetype="application/vnd.oasis.opendocument.text">{scripts}'
+        f"<office:styles>{STYLES}</office:styles>"
+        f"<office:body><office:text>{body}</office:text></office:body></office:document>"
+    ).encode()
+
+
+def shows_only_red(thumbnail):
+    return share_of(thumbnail, RED) > 0.01 and not share_of(thumbnail, MAGENTA)
+
+
+def doubled(formula):
+    def fill(book):
+        sheet = book.add_worksheet()
+        sheet.write("A1", 4444)
+        sheet.write("B1", formula)
+
+    return office.workbook(fill)
+
+
+@pytest.fixture(scope="module")
+async def without():
+    async with Renderer(RenderOptions(libreoffice_path="none")) as renderer:
+        yield renderer
+
+
+async def test_ordinary_files_never_start_it():
+    async with Renderer() as renderer:
+        before = {each.pid for each in descendants("converter_main")}
+        for name in "handbook.docx", "plan.pptx", "budget.xlsx", "report.pdf":
+            await renderer.render(SAMPLES / name)
+        assert {each.pid for each in descendants("converter_main")} <= before
+        await renderer.render(SAMPLES / "letter.doc")
+        assert {each.pid for each in descendants("converter_main")} - before
+
+
+async def test_runs_no_macro(renderer):
+    macro = f"""<office:scripts><office:script script:language="ooo:Basic"><ooo:libraries>
+      <ooo:library-embedded ooo:name="Standard"><ooo:module ooo:name="M"><ooo:source-code>
+      Sub Main
+        ThisComponent.Text.createEnumeration().nextElement().CharColor = &amp;H{office.MAGENTA_HEX}
+      End Sub</ooo:source-code></ooo:module></ooo:library-embedded></ooo:libraries></office:script>
+      <office:event-listeners><script:event-listener script:language="ooo:script"
+      script:event-name="dom:load" xlink:type="simple"
+      xlink:href="vnd.sun.star.script:Standard.M.Main?language=Basic&amp;location=document"/>
+      </office:event-listeners></office:scripts>"""
+    assert shows_only_red(await renderer.render(flat_text(SHOWN, macro)))
+
+
+async def test_reads_no_linked_file_or_address(renderer, tmp_path):
+    def picture(inside):
+        size = 'svg:width="5cm" svg:height="5cm" text:anchor-type="as-char"'
+        return f"<text:p><draw:frame {size}><draw:image {inside}</draw:image></draw:frame></text:p>"
+
+    (tmp_path / "a.png").write_bytes(swatch(MAGENTA))
+    (tmp_path / "a.fodt").write_bytes(flat_text(HIDDEN))
+    carried = f"><office:binary-data>{base64.b64encode(swatch(RED)).decode()}</office:binary-data>"
+    with unvisited_address() as address:
+        links = "".join(
+            picture(f'xlink:href="{place}/a.png" xlink:type="simple">')
+            + f'<text:section text:name="{place}">'
+            + f'<text:section-source xlink:href="{place}/a.fodt"/><text:p/></text:section>'
+            for place in (tmp_path.as_uri(), address)
+        )
+        assert shows_only_red(await renderer.render(flat_text(picture(carried) + links)))
+
+
+@pytest.mark.parametrize("target", ["doc", "odt", "rtf"])
+async def test_tracked_deletions_do_not_show(renderer, target):
+    deleted = office.blocks(office.MAGENTA_HEX).replace("w:t>", "w:delText>")
+    deleted = deleted.replace("<w:r>", '<w:del w:id="1" w:author="a"><w:r>')
+    content = office.word(office.blocks() + deleted.replace("</w:r>", "</w:r></w:del>"))
+    thumbnail = await renderer.render(converted(content, "docx", target))
+    clean = await renderer.render(converted(office.word(office.blocks()), "docx", target))
+    assert shows_only_red(thumbnail) and thumbnail.webp == clean.webp
+
+
+@pytest.mark.parametrize("target", ["ppt", "odp"])
+async def test_hidden_slides_do_not_show(renderer, target):
+    deck = pptx.Presentation()
+    for colour in MAGENTA, RED:
+        background = deck.slides.add_slide(deck.slide_layouts[6]).background.fill
+        background.solid()
+        background.fore_color.rgb = RGBColor(*colour)
+    deck.slides[0].element.set("show", "0")
+    assert shows_only_red(await renderer.render(converted(written(deck), "pptx", target)))
+
+
+@pytest.mark.parametrize("target", ["xls", "ods"])
+async def test_hidden_sheets_do_not_show(renderer, target):
+    def fill(book):
+        for colour in MAGENTA, RED:
+            book.add_worksheet().write_column("A1", "abcde", office.filled(book, colour))
+        book.worksheets()[1].activate()
+        book.worksheets()[0].hide()
+
+    lock = b'<workbookProtection workbookPassword="CC3D" lockStructure="1"/><bookViews>'
+    locked = edited(
+        office.workbook(fill), "xl/workbook.xml", lambda it: it.replace(b"<bookViews>", lock)
+    )
+    assert shows_only_red(await renderer.render(converted(locked, "xlsx", target)))
+
+
+async def test_formula_over_a_hidden_sheet(renderer):
+    def total(formula):
+        def fill(book):
+            book.add_worksheet("Total").write("A1", formula)
+            for name in "abc":
+                book.add_worksheet(name).write("A1", 1111)
+            book.get_worksheet_by_name("b").hide()
+
+        return renderer.render(office.workbook(fill))
+
+    assert (await total("=SUM(a:c!A1)")).webp == (await total("=3333")).webp
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        ole_of({"WordDocument": struct.pack("<10xH", 0x0100)}),
+        ole_of({"Workbook": struct.pack("<4H12x5H", 0x809, 16, 0x600, 5, 0x2F, 6, 0, 77, 99)}),
+        ole_of({"PowerPoint Document": b"x", "Current User": bytes(12) + b"\xdf\xc4\xd1\xf3"}),
+        zipped(
+            {
+                "mimetype": "application/vnd.oasis.opendocument.text",
+                "META-INF/manifest.xml": "<manifest><encryption-data/></manifest>",
+            }
+        ),
+    ],
+    ids=["doc", "xls", "ppt", "odt"],
+)
+async def test_password_is_encrypted(renderer, content):
+    assert (await refusal(renderer, content)).code == "encrypted"
+
+
+async def test_opendocument_shows_its_preview_only_without_libreoffice(renderer, without):
+    stale = edited(
+        converted(flat_text(SHOWN), "fodt", "odt"),
+        "Thumbnails/thumbnail.png",
+        lambda _: swatch(MAGENTA),
+    )
+    assert shows_only_red(await renderer.render(stale))
+    assert is_near(colour_at(await without.render(stale)), MAGENTA)
+
+
+@pytest.mark.parametrize("name", ["letter.doc", "budget.xls", "route.vdx", "badge.emf"])
+async def test_without_it_the_refusal_names_what_to_install(without, name):
+    error = await refusal(without, SAMPLES / name)
+    assert error.code == "unsupported" and "libreoffice-writer-nogui" in error.message
+
+
+async def test_formulas_with_no_saved_value_are_calculated(renderer):
+    thumbnail = await renderer.render(doubled("=A1*2"))
+    assert not thumbnail.incomplete
+    same, other = [await renderer.render(doubled(it)) for it in ("=8888", "=A1*3")]
+    assert thumbnail.webp == same.webp != other.webp
+
+
+async def test_without_it_a_formula_is_blank_and_no_false_zero(without):
+    thumbnail = await without.render(doubled("=A1*2"))
+    assert thumbnail.incomplete and thumbnail.webp == (await without.render(doubled(" "))).webp
+
+
+async def test_metafile_in_a_document_is_drawn(renderer):
+    emf = {"i": ("image", "media/i.emf", (SAMPLES / "badge.emf").read_bytes())}
+    thumbnail = await renderer.render(office.word(office.blocks() + office.word_picture(), emf))
+    assert not thumbnail.incomplete and share_of(thumbnail, (18, 70, 107)) > 0.02
+
+
+async def test_second_opinion_on_what_the_browser_engine_refuses(monkeypatch, tmp_path):
+    monkeypatch.setattr(origin, "ASSETS", shutil.copytree(origin.ASSETS, tmp_path / "assets"))
+    (origin.ASSETS / "docx.js").write_text("export function draw() { throw new Error('no'); }")
+    async with Renderer() as renderer:
+        thumbnail = await renderer.render(office.word(office.blocks()))
+    assert thumbnail.format == "docx" and shows_only_red(thumbnail) and not thumbnail.incomplete
+
+
+async def test_second_opinion_on_what_would_be_incomplete(renderer, without):
+    unshown = office.graphic_frame(
+        f"{office.OPEN_XML}/presentationml/2006/ole", '<p:oleObj name="x"><p:embed/></p:oleObj>'
+    )
+    red = office.slide_shape(f'<a:solidFill><a:srgbClr val="{office.RED_HEX}"/></a:solidFill>')
+    content = office.slide(red + unshown.replace(">", f" {office.XMLNS}>", 1))
+    assert (await without.render(content)).incomplete
+    thumbnail = await renderer.render(content)
+    assert shows_only_red(thumbnail) and not thumbnail.incomplete
