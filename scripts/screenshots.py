@@ -12,8 +12,9 @@ from tests.support.installation import Installation, temporary_cluster
 from tests.support.processes import ROOT
 
 ORDER = [
-    *("report.pdf", "handbook.docx", "plan.pptx", "budget.xlsx", "sunset.jpg", "morning.heic"),
-    *("notes.md", "gates.py", "visits.csv", "survey.zip", "badge.svg"),
+    *("report.pdf", "handbook.docx", "plan.pptx", "budget.xls", "opening.eml", "trails.html"),
+    *("valley.mp4", "birdsong.mp3", "morning.heic", "survey.ipynb", "route.vdx", "letter.doc"),
+    *("gates.py", "visits.csv", "survey.zip", "poster.pages", "badge.svg"),
 ]
 
 
@@ -26,7 +27,7 @@ async def main() -> None:
             for name in reversed(ORDER):
                 library.submit(name, (SAMPLES / name).read_bytes(), name=name)
             for scheme in "light", "dark":
-                size = {"width": 1470, "height": 706}
+                size = {"width": 1470, "height": 1010}
                 async with visitor(viewport=size, color_scheme=scheme) as page:
                     await page.goto(f"{service.url}/#token={library.token(manage=True)}")
                     await shows_pictures(page, len(ORDER) + 1)
