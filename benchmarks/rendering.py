@@ -4,7 +4,7 @@ from pathlib import Path
 from fixtures import documents
 from fixtures.pictures import landscape, saved
 
-from .files import drawable
+from .files import DRIVE, drawable
 from .measuring import Cost, one_at_a_time
 from .rivals import contender, worker
 
@@ -19,9 +19,10 @@ SIZES = {
 
 async def backlog(cluster):
     """A queue of Office files, beside preview-generator."""
+    groups = {kind.upper(): drawable(kind) for kind in OFFICE}
+    groups["DOC, PPT, XLS and ODT"] = drawable("doc", "ppt", "xls", "odt", corpus=DRIVE)
     async with worker(cluster) as us, contender("preview_generator") as peer:
-        for kind in OFFICE:
-            paths = drawable(kind)
+        for kind, paths in groups.items():
             [theirs] = await one_at_a_time([peer], paths, when_quiet=False)
             with us.tree.peak() as samples:
                 await us.render(*paths[:: max(1, len(paths) // 12)])
@@ -31,7 +32,7 @@ async def backlog(cluster):
             await us.tree.quiet()
             ratio = theirs.mean / ours.mean
             yield (
-                f"Backlog of {len(paths)} {kind.upper()}, mean",
+                f"Backlog of {len(paths)} {kind}, mean",
                 *(ours.told(ours.mean), f"preview-generator {theirs.told(theirs.mean)}"),
                 *(f"{ratio:.1f}× its rate", "at least 2×", ratio >= 2),
             )

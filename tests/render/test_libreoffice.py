@@ -28,10 +28,8 @@ XMLNS = " ".join(
     ]
     + [f'xmlns:draw="{ODF}:drawing:1.0" xmlns:svg="{ODF}:svg-compatible:1.0"']
     + [f'xmlns:fo="{ODF}:xsl-fo-compatible:1.0" xmlns:xlink="http://www.w3.org/1999/xlink"']
-    + [
-        'xmlns:ooo="http://openoffice.org/2004/office" xmlns:dom="http://www.w3.org/2001/xml-events"'
-    ]
-    + ['xmlns:dc="http://purl.org/dc/elements/1.1/"']
+    + ['xmlns:ooo="http://openoffice.org/2004/office"']
+    + [f'xmlns:of="{ODF}:of:1.2"']
 )
 STYLES = "".join(
     f'<style:style style:name="{name}" style:family="paragraph"><style:text-properties '
@@ -41,12 +39,12 @@ STYLES = "".join(
 SHOWN, HIDDEN = (f'<text:p text:style-name="{it}">████████</text:p>' for it in ("red", "magenta"))
 
 
-def flat_text(body, scripts=""):
+def flat(body, scripts="", kind="text"):
     return (
         f'<?xml version="1.0"?><office:document {XMLNS} office:version="1.2" '
-        f'office:mimetype="application/vnd.oasis.opendocument.text">{scripts}'
+        f'office:mimetype="application/vnd.oasis.opendocument.{kind}">{scripts}'
         f"<office:styles>{STYLES}</office:styles>"
-        f"<office:body><office:text>{body}</office:text></office:body></office:document>"
+        f"<office:body><office:{kind}>{body}</office:{kind}></office:body></office:document>"
     ).encode()
 
 
@@ -80,16 +78,21 @@ async def test_ordinary_files_never_start_it():
 
 
 async def test_runs_no_macro(renderer):
-    macro = f"""<office:scripts><office:script script:language="ooo:Basic"><ooo:libraries>
+    macro = """<office:scripts><office:script script:language="ooo:Basic"><ooo:libraries>
       <ooo:library-embedded ooo:name="Standard"><ooo:module ooo:name="M"><ooo:source-code>
-      Sub Main
-        ThisComponent.Text.createEnumeration().nextElement().CharColor = &amp;H{office.MAGENTA_HEX}
-      End Sub</ooo:source-code></ooo:module></ooo:library-embedded></ooo:libraries></office:script>
-      <office:event-listeners><script:event-listener script:language="ooo:script"
-      script:event-name="dom:load" xlink:type="simple"
-      xlink:href="vnd.sun.star.script:Standard.M.Main?language=Basic&amp;location=document"/>
-      </office:event-listeners></office:scripts>"""
-    assert shows_only_red(await renderer.render(flat_text(SHOWN, macro)))
+      Function Mark
+        Mark = 8888
+      End Function</ooo:source-code></ooo:module></ooo:library-embedded></ooo:libraries>
+      </office:script></office:scripts>"""
+
+    async def shown(formula):
+        row = (
+            f'<table:table-row><table:table-cell table:formula="of:={formula}"/></table:table-row>'
+        )
+        sheet = f'<table:table table:name="a">{row}</table:table>'
+        return (await renderer.render(flat(sheet, macro, "spreadsheet"))).webp
+
+    assert await shown("IFERROR(MARK();1111)") == await shown("1111") != await shown("8888")
 
 
 async def test_reads_no_linked_file_or_address(renderer, tmp_path):
@@ -98,7 +101,7 @@ async def test_reads_no_linked_file_or_address(renderer, tmp_path):
         return f"<text:p><draw:frame {size}><draw:image {inside}</draw:image></draw:frame></text:p>"
 
     (tmp_path / "a.png").write_bytes(swatch(MAGENTA))
-    (tmp_path / "a.fodt").write_bytes(flat_text(HIDDEN))
+    (tmp_path / "a.fodt").write_bytes(flat(HIDDEN))
     carried = f"><office:binary-data>{base64.b64encode(swatch(RED)).decode()}</office:binary-data>"
     with unvisited_address() as address:
         links = "".join(
@@ -107,7 +110,7 @@ async def test_reads_no_linked_file_or_address(renderer, tmp_path):
             + f'<text:section-source xlink:href="{place}/a.fodt"/><text:p/></text:section>'
             for place in (tmp_path.as_uri(), address)
         )
-        assert shows_only_red(await renderer.render(flat_text(picture(carried) + links)))
+        assert shows_only_red(await renderer.render(flat(picture(carried) + links)))
 
 
 @pytest.mark.parametrize("target", ["doc", "odt", "rtf"])
@@ -180,7 +183,7 @@ async def test_password_is_encrypted(renderer, content):
 
 async def test_opendocument_shows_its_preview_only_without_libreoffice(renderer, without):
     stale = edited(
-        converted(flat_text(SHOWN), "fodt", "odt"),
+        converted(flat(SHOWN), "fodt", "odt"),
         "Thumbnails/thumbnail.png",
         lambda _: swatch(MAGENTA),
     )

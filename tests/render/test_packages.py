@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import subprocess
 
 import libarchive
 import pytest
@@ -55,6 +56,11 @@ async def test_web_font_looks_like_its_original(renderer):
     font.save(buffer := io.BytesIO())
     original = await renderer.render(SAMPLES / "bars.ttf")
     assert (await renderer.render(buffer.getvalue())).webp == original.webp
+
+
+async def test_font_of_bitmaps_is_not_called_damaged(renderer):
+    emoji = subprocess.check_output(["fc-match", "--format=%{file}", "Noto Color Emoji"], text=True)
+    assert "bitmaps" in (await refusal(renderer, emoji)).message
 
 
 NAMED = {

@@ -7,7 +7,17 @@ import pytest
 
 from fixtures.mail import code_cell, eml_of, msg_of, notebook_of
 from tests.support.listener import unvisited_address
-from tests.support.pictures import MAGENTA, RED, opened, refusal, share_of, swatch
+from tests.support.pictures import (
+    MAGENTA,
+    RED,
+    WHITE,
+    colour_at,
+    is_near,
+    opened,
+    refusal,
+    share_of,
+    swatch,
+)
 from thumbnailer.render import Renderer
 from thumbnailer.render.engines.chromium import origin
 
@@ -63,6 +73,10 @@ async def test_saved_page_shows_the_pictures_that_it_carries(renderer):
     )
     thumbnail = await renderer.render(saved.encode(), "a.doc")
     assert thumbnail.format == "html" and share_of(thumbnail, RED) > 0.2
+
+
+async def test_top_of_a_page_does_not_wrap_to_its_foot(renderer):
+    assert is_near(colour_at(await renderer.render(notebook_of(code_cell("x"))), y=0.999), WHITE, 9)
 
 
 async def test_page_made_only_by_scripts_is_empty(renderer):

@@ -78,15 +78,10 @@ def with_lost_scan(content):
 
 
 def endless_pdf():
-    """Forms nested so that the page takes years to draw, in little memory."""
-    forms = [
-        pdf_stream(
-            "/F Do " * 20 if level < 11 else "",
-            f"/Subtype/Form/BBox[0 0 0 0]/Resources<</XObject<</F {level + 6} 0 R>>>>",
-        )
-        for level in range(12)
-    ]
-    return pdf_of("/F Do", "/XObject<</F 5 0 R>>", forms)
+    """So many gradients that the page takes minutes to draw, in little memory."""
+    blend = "<</FunctionType 2/Domain[0 1]/N 1>>"
+    gradient = f"<</ShadingType 3/ColorSpace/DeviceGray/Coords[99 99 0 90 90 200]/Function{blend}>>"
+    return pdf_of("/S sh " * 100_000, "/Shading<</S 5 0 R>>", [gradient])
 
 
 def slow_to_decode():

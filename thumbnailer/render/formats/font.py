@@ -15,8 +15,9 @@ from ..toolkit.picture import Picture
 LATIN = ["Aa", "ABCDEFGHIJ", "abcdefghijklm", "0123456789", "The quick brown fox"]
 # Where other fonts have their letters or icons: Greek to Myanmar, symbols, kana, Han, Hangul.
 BLOCKS = (
-    *(range(0x21, 0x7F), range(0x391, 0x10A0), range(0x2600, 0x27C0), range(0x3041, 0x3100)),
+    *(range(0x391, 0x10A0), range(0x2600, 0x27C0), range(0x3041, 0x3100)),
     *(range(0x4E00, 0x4F00), range(0xAC00, 0xAD00), range(0xE000, 0xF900), range(0x1F300, 0x1F700)),
+    range(0x21, 0x7F),
 )
 # Each line's size and baseline.
 LINES = [(190, 255), (46, 325), (46, 378), (46, 431), (30, 480)]
@@ -29,7 +30,7 @@ def prepare(document: Document) -> Picture:
     with decoding():
         if _end_of_tables(content) > len(content):  # FreeType would just find no letters
             raise Damaged("a table runs past the end of the file")
-        font = ImageFont.truetype(io.BytesIO(content), 16, layout_engine=ImageFont.Layout.BASIC)
+        font = _opened(content)
         for text, (size, baseline) in zip(_specimen(font), LINES, strict=False):
             width = font.getlength(text) / 16 * size
             fitted = font.font_variant(
@@ -41,6 +42,15 @@ def prepare(document: Document) -> Picture:
     for markup, size, top in (span(family, bold=True), 22, 10), (span(style, FAINT_INK), 16, 42):
         paper.write(Lettering(markup, SANS, size), MARGIN, top, paper.width, HEADER_HEIGHT)
     return paper.picture()
+
+
+def _opened(content: bytes) -> ImageFont.FreeTypeFont:
+    try:
+        return ImageFont.truetype(io.BytesIO(content), 16, layout_engine=ImageFont.Layout.BASIC)
+    except OSError as error:
+        if "pixel size" not in str(error):
+            raise
+        raise RenderError(ErrorCode.UNSUPPORTED, "The font has only bitmaps.") from None
 
 
 def _end_of_tables(content: bytes) -> int:
@@ -61,7 +71,8 @@ def _specimen(font: ImageFont.FreeTypeFont) -> list[str]:
 
     if all(map(has, "AaBbqx")):
         return ["".join(it for it in line if it == " " or has(it)) for line in LATIN]
-    letters = "".join(islice(filter(has, map(chr, chain(*BLOCKS))), 26))
+    characters = sorted(map(chr, chain(*BLOCKS)), key=lambda it: not it.isalpha())
+    letters = "".join(islice(filter(has, characters), 26))
     if not letters:
         raise RenderError(ErrorCode.UNSUPPORTED, "The font has no letters that we can show.")
     return [letters[:2], letters[2:10], letters[10:18], letters[18:]]

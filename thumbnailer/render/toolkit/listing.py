@@ -83,7 +83,7 @@ def listing(members: list[Member], *, is_whole: bool = True) -> tuple[str, list[
         entry.is_folder |= len(steps) > MAX_DEPTH
     facts = [f"{len(files):,} file{'s' * (len(files) != 1)}"]
     if not is_whole:
-        facts = [f"The first {facts[0]}", "there may be more"]
+        facts = [f"Listing stopped after {facts[0]}"]
     elif files:
         facts.append(_in_units(sum(member.size for member in files)))
     if any(member.is_locked for member in files):

@@ -64,6 +64,8 @@ def photograph(
     )
     photo = document.ask(task, Photo)
     image = Image.open(io.BytesIO(photo.payload), formats=["PNG"]).convert("RGB")
+    # Where the window is no whole number of pixels, Chromium fills the last from the opposite edge.
+    image = image.crop((0, 0, max(1, image.width - 1), max(1, image.height - 1)))
     return Picture(image, is_page=True, loss=photo.loss)
 
 
