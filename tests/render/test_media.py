@@ -3,11 +3,11 @@ from fractions import Fraction
 import pytest
 from PIL import Image
 
-from fixtures.media import dng_of, fading_in, film, recording
+from fixtures.media import dng_of, fading_in, film, padded_film, recording
 from tests.support.documents import long_film
 from tests.support.listener import unvisited_address
 from tests.support.pictures import BLUE, RED, colour_at, is_near, refusal, share_of, swatch
-from thumbnailer.render import Renderer, RenderOptions
+from thumbnailer.render import RangedFile, Renderer, RenderOptions
 
 FLAG = Image.new("RGB", (352, 288), RED)
 FLAG.paste(BLUE, (0, 144, 352, 288))
@@ -77,6 +77,21 @@ async def test_size_limit_applies_to_what_is_read(renderer, tmp_path):
     assert is_near(colour_at(await renderer.render(tmp_path / "a.mp4"), y=0.2), RED)
     async with Renderer(RenderOptions(max_file_bytes=1000)) as strict:
         assert (await refusal(strict, tmp_path / "a.mp4")).code == "too_large"
+
+
+@pytest.mark.parametrize(
+    ("container", "options"),
+    [("mp4", {"movflags": "frag_keyframe+empty_moov+skip_trailer"}), ("matroska", {"live": "1"})],
+)
+async def test_dark_video_with_no_index_is_read_only_in_part(renderer, container, options):
+    content, sizes = padded_film(Image.new("RGB", (64, 64)), container, 200, **options), []
+
+    async def read(start, size):
+        sizes.append(size)
+        return content[start : start + size]
+
+    thumbnail = await renderer.render(RangedFile(len(content), content[: 2**16], read))
+    assert thumbnail.format == "video" and sum(sizes) < 31 * 2**20
 
 
 async def test_raw_photo_is_developed(renderer):

@@ -19,23 +19,30 @@ OPTIONS = {
     "format_whitelist": "mov,matroska,avi,asf,mpeg,mpegts,mpegvideo,flv,ogg,mp3,flac,wav,aiff,aac",
     "protocol_whitelist": "none",
     "probesize": "2000000",
+    "fflags": "+discardcorrupt",
 }
-# A better frame is not sought once this much has been read.
-ENOUGH_BYTES = 16 * 2**20
+# A better frame is not sought past this. Without an index, a seek reads all that it passes.
+ENOUGH_BYTES = 20 * 2**20
+FRAGMENTED = b"mvex"
 
 
 class Metered(io.RawIOBase):
     """The size limit applies to what is read."""
 
     def __init__(self, document: Document) -> None:
-        self.count = 0
+        self._count, self._has_frame = 0, False
         self._file, self._limit = document.rewound(), document.limits.max_file_bytes
 
     def read(self, size: int = -1) -> bytes:
-        self.count += len(data := self._file.read(size))
-        if self.count > self._limit:
+        if self._has_frame and self._count >= ENOUGH_BYTES:
+            return b""
+        self._count += len(data := self._file.read(size))
+        if self._count > self._limit:
             raise file_too_large(self._limit)
         return data
+
+    def note_frame(self) -> None:
+        self._has_frame = True
 
     def seek(self, offset: int, whence: int = 0) -> int:
         return self._file.seek(offset, whence)
@@ -49,14 +56,18 @@ class Metered(io.RawIOBase):
 
 def prepare(document: Document) -> Picture:
     file = Metered(document)
-    with decoding(), av.open(file, "r", options=OPTIONS, metadata_errors="replace") as container:
+    # Or a fragmented MP4 would have the header of every fragment read first.
+    options = OPTIONS | (
+        {"fflags": "+discardcorrupt+ignidx"} if FRAGMENTED in document.head else {}
+    )
+    with decoding(), av.open(file, "r", options=options, metadata_errors="replace") as container:
         art = [it for it in container.streams.video if it.disposition & Disposition.attached_pic]
         films = [it for it in container.streams.video if it not in art]
         if any(it.codec_context is None for it in films or container.streams.audio):
             raise RenderError(ErrorCode.UNSUPPORTED, "The file's codec is unknown, or protected.")
         if films:
             film = max(films, key=lambda it: it.width * it.height)
-            picture = telling_frame(container, film, document, lambda: file.count < ENOUGH_BYTES)
+            picture = telling_frame(container, film, document, file.note_frame)
             return replace(picture, format="video")
         if not container.streams.audio:
             raise RenderError(ErrorCode.EMPTY, "The file has neither picture nor sound.")

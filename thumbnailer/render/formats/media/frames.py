@@ -25,11 +25,12 @@ def telling_frame(
     container: InputContainer,
     film: av.VideoStream,
     document: Document,
-    may_go_on: Callable[[], bool],
+    on_frame: Callable[[], None],
 ) -> Picture:
     vips.check_pixels(film.width, film.height, document)
     best, most, before = None, -1.0, None
-    for frame in _candidates(container, film, may_go_on):
+    for frame in _candidates(container, film):
+        on_frame()
         contrast = max(ImageStat.Stat(_reduced(frame, 32, 32)).stddev)
         if contrast > most:
             best, most = frame, contrast
@@ -47,9 +48,7 @@ def telling_frame(
     return Picture(image.rotate(round(best.rotation / 90) * 90, expand=True))
 
 
-def _candidates(
-    container: InputContainer, film: av.VideoStream, may_go_on: Callable[[], bool]
-) -> Iterator[av.VideoFrame]:
+def _candidates(container: InputContainer, film: av.VideoStream) -> Iterator[av.VideoFrame]:
     start, due = None, 0.0
     with suppress(av.FFmpegError):  # damage further on spoils no frame that we have
         for count, frame in enumerate(container.decode(film)):
@@ -58,15 +57,14 @@ def _candidates(
             if time - start >= due:
                 yield frame
                 due = time - start + OPENING_STEP
-            if time - start > OPENING_SECONDS or count > MAX_OPENING_FRAMES or not may_go_on():
+            if time - start > OPENING_SECONDS or count > MAX_OPENING_FRAMES:
                 break
         else:
             return
         for seconds in LATER_SECONDS:
-            if may_go_on():
-                container.seek(int(((start or 0) + seconds) * av.time_base), backward=False)
-                if later := next(container.decode(film), None):
-                    yield later
+            container.seek(int(((start or 0) + seconds) * av.time_base), backward=False)
+            if later := next(container.decode(film), None):
+                yield later
 
 
 def _reduced(frame: av.VideoFrame, width: int, height: int) -> Image.Image:
