@@ -20,15 +20,18 @@ class Part:
 
     def __init__(self, limit: int) -> None:
         self.limit = limit
-        self.size = self.whole_size = 0
+        self.whole_size = 0
         self.content = bytearray()
+
+    @property
+    def size(self) -> int:
+        return len(self.content)
 
     def expect(self, size: int) -> None:
         self.whole_size = size
 
     def write(self, data: bytes) -> None:
-        self.size += len(data)
-        if self.size > self.limit:
+        if self.size + len(data) > self.limit:
             raise Unavailable("The store sent more than the range that we asked for.")
         self.content += data
 

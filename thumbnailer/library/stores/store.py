@@ -27,8 +27,11 @@ class Skipped(NamedTuple):
 class Target(Protocol):
     """Where a file's bytes go."""
 
-    size: int
     limit: int
+
+    @property
+    def size(self) -> int:
+        """How much has been written."""
 
     def expect(self, size: int) -> None:
         """Takes the length of the whole file."""
