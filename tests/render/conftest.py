@@ -1,6 +1,9 @@
+import shutil
+
 import pytest
 
 from tests.support.altered import altered_decoders, altered_page
+from thumbnailer.render.engines.chromium import origin
 
 
 @pytest.fixture
@@ -12,3 +15,10 @@ def altered(monkeypatch):
 @pytest.fixture
 def run_in_page(monkeypatch, tmp_path):
     return altered_page(monkeypatch, tmp_path)
+
+
+@pytest.fixture
+def assets(monkeypatch, tmp_path):
+    """A copy of the browser's assets, served in their place."""
+    monkeypatch.setattr(origin, "ASSETS", shutil.copytree(origin.ASSETS, tmp_path / "assets"))
+    return origin.ASSETS

@@ -1,7 +1,6 @@
 """Old Office and OpenDocument, and the second opinion. Red must show, and magenta must not."""
 
 import base64
-import shutil
 import struct
 
 import pptx
@@ -18,7 +17,6 @@ from tests.support.listener import unvisited_address
 from tests.support.pictures import MAGENTA, RED, colour_at, is_near, refusal, share_of, swatch
 from tests.support.processes import descendants
 from thumbnailer.render import Renderer, RenderOptions
-from thumbnailer.render.engines.chromium import origin
 
 ODF = "urn:oasis:names:tc:opendocument:xmlns"
 XMLNS = " ".join(
@@ -215,9 +213,8 @@ async def test_metafile_in_a_document_is_drawn(renderer):
     assert not thumbnail.incomplete and share_of(thumbnail, (18, 70, 107)) > 0.02
 
 
-async def test_second_opinion_on_what_the_browser_engine_refuses(monkeypatch, tmp_path):
-    monkeypatch.setattr(origin, "ASSETS", shutil.copytree(origin.ASSETS, tmp_path / "assets"))
-    (origin.ASSETS / "docx.js").write_text("export function draw() { throw new Error('no'); }")
+async def test_second_opinion_on_what_the_browser_engine_refuses(assets):
+    (assets / "docx.js").write_text("export function draw() { throw new Error('no'); }")
     async with Renderer() as renderer:
         thumbnail = await renderer.render(office.word(office.blocks()))
     assert thumbnail.format == "docx" and shows_only_red(thumbnail) and not thumbnail.incomplete

@@ -1,7 +1,6 @@
 """Web pages, mail and notebooks. Red must show, and magenta must not."""
 
 import base64
-import shutil
 
 import pytest
 
@@ -19,7 +18,6 @@ from tests.support.pictures import (
     swatch,
 )
 from thumbnailer.render import Renderer
-from thumbnailer.render.engines.chromium import origin
 
 BANNER = f'<div id="a" style="height: 200px; background: rgb{RED}"></div>'
 SCRIPT = "document.body.style.background = 'magenta'"
@@ -47,10 +45,9 @@ async def test_runs_nothing_and_reaches_nothing(renderer, tmp_path, format):
     assert share_of(thumbnail, RED) > 0.1 and not share_of(thumbnail, MAGENTA)
 
 
-async def test_page_cannot_load_our_own_routes(monkeypatch, tmp_path):
+async def test_page_cannot_load_our_own_routes(assets):
     """Another tab's document is served from the same origin as these."""
-    monkeypatch.setattr(origin, "ASSETS", shutil.copytree(origin.ASSETS, tmp_path / "assets"))
-    (origin.ASSETS / "a.png").write_bytes(swatch(MAGENTA))
+    (assets / "a.png").write_bytes(swatch(MAGENTA))
     async with Renderer() as own:
         markup = f'<html>{BANNER}<img src="/assets/a.png"><iframe src="/assets/a.png"></iframe>'
         thumbnail = await own.render(markup.encode())
