@@ -26,7 +26,7 @@ from thumbnailer.render.formats import csv as table
 from thumbnailer.render.formats.text import markdown
 from thumbnailer.render.formats.zip import members_of
 from thumbnailer.render.toolkit.listing import MAX_LINES, listing
-from thumbnailer.render.toolkit.paper import SANS, Lettering, printable, span
+from thumbnailer.render.toolkit.paper import PORTRAIT, SANS, Paper, printable, span
 
 GERMAN = "Größere Änderungen für März\n\nDie Prüfung läuft, schöne Grüße aus Köln.\n"
 
@@ -76,7 +76,7 @@ async def test_markup_stays_text(renderer):
 @given(st.text(max_size=80))
 def test_any_text_can_be_set_in_type(text):
     for markup in span(printable(f"x{text}")), markdown.to_markup(printable(f"x {text}")):
-        assert Lettering(markup, SANS, 14, wrap_at=300).width > 0
+        assert Paper(PORTRAIT, 512).typeset(markup, SANS, 14, wrap_at=300).width > 0
 
 
 async def test_name_chooses_the_highlighting(renderer):

@@ -6,13 +6,14 @@ from .formats.row import Family
 from .options import RenderOptions
 from .renderer import Renderer
 from .source import RangedFile
-from .thumbnail import Thumbnail
+from .thumbnail import Preview, Thumbnail
 
 __all__ = [
     "FORMATS",
     "RENDERER_VERSION",
     "ErrorCode",
     "Family",
+    "Preview",
     "RangedFile",
     "RenderError",
     "RenderOptions",

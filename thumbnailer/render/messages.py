@@ -4,19 +4,20 @@ A message travels as JSON, followed by its payload. Those children read stranger
 whatever comes from them is validated against these models. docs/architecture.md has the order.
 """
 
+import io
 import struct
 from typing import Annotated, Literal, Self, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 
 from .errors import ErrorCode, RenderError, SetupError
-from .options import MAX_SIZE, OVERSAMPLING
-from .thumbnail import MAX_BYTES
+from .options import MAX_PREVIEW_SIZE, MAX_SIZE
+from .thumbnail import MAX_BYTES, Preview
 
 # The lengths of a message's kind, JSON and payload.
 FRAME = struct.Struct("!BII")
 # An engine may round a side up.
-MAX_DRAWING_SIDE = MAX_SIZE * OVERSAMPLING + 8
+MAX_DRAWING_SIDE = MAX_PREVIEW_SIZE + 8
 MAX_DETAIL = 4000
 MAX_RANGE_BYTES = 2 * 2**20
 
@@ -204,16 +205,29 @@ class Cover(Message):
 
 
 class Encode(Message):
-    size: int
+    sizes: list[int]
+
+
+class WebP(Model):
+    width: Annotated[int, Field(gt=0)]
+    height: Annotated[int, Field(gt=0)]
+    length: Annotated[int, Field(gt=0, le=5 * MAX_PREVIEW_SIZE**2)]
 
 
 class Encoded(Message):
-    """From a decoder. The payload is a WebP."""
+    """From a decoder. The payload is these files, one after another."""
 
-    width: Annotated[int, Field(gt=0, le=MAX_SIZE)]
-    height: Annotated[int, Field(gt=0, le=MAX_SIZE)]
+    files: Annotated[list[WebP], Field(min_length=1)]
     placeholder: Annotated[str, Field(pattern=r"^[A-Za-z0-9+/=]{1,64}$")]
 
-    def check_payload(self) -> None:
-        if self.payload[8:12] != b"WEBP" or len(self.payload) >= MAX_BYTES:
-            raise ValueError("not a thumbnail")
+    def pictures(self, sizes: list[int]) -> list[Preview]:
+        """Raise `ValueError` unless they are ever larger WebPs, of at most these sizes."""
+        pictures, payload, side_before = [], io.BytesIO(self.payload), 0
+        for file, size in zip(self.files, sizes[: len(self.files)], strict=True):
+            webp, side = payload.read(file.length), max(file.width, file.height)
+            is_too_long = side <= MAX_SIZE and len(webp) >= MAX_BYTES
+            if webp[8:12] != b"WEBP" or is_too_long or not side_before < side <= size:
+                raise ValueError("not a thumbnail")
+            pictures.append(Preview(webp, file.width, file.height))
+            side_before = side
+        return pictures

@@ -1,7 +1,10 @@
+from collections.abc import Iterable
 from dataclasses import dataclass
 
+# The longer side of a thumbnail, and of a preview.
 MAX_SIZE = 256
-# Pages are drawn this many times larger, then reduced: small text keeps its weight.
+MAX_PREVIEW_SIZE = 2048
+# A thumbnail's page is drawn this many times larger, then reduced: small text keeps its weight.
 OVERSAMPLING = 2
 
 
@@ -10,6 +13,7 @@ class RenderOptions:
     """Limits and engine settings for a `Renderer`. Times are in seconds."""
 
     size: int = MAX_SIZE
+    preview_sizes: tuple[int, ...] = ()
     timeout: float = 60
     concurrency: int = 1
     max_file_bytes: int = 256 * 2**20
@@ -26,12 +30,25 @@ class RenderOptions:
 
     def __post_init__(self) -> None:
         checked_size(self.size)
+        checked_preview_sizes(self.preview_sizes)
         for name in "timeout", "concurrency", "browser_max_documents":
             if not getattr(self, name) > 0:
                 raise ValueError(f"{name} must be above 0")
 
 
 def checked_size(size: int) -> int:
-    if not 1 <= size <= MAX_SIZE:
-        raise ValueError(f"size must be from 1 to {MAX_SIZE}")
+    if not 1 <= size <= MAX_PREVIEW_SIZE:
+        raise ValueError(f"size must be from 1 to {MAX_PREVIEW_SIZE}")
     return size
+
+
+def checked_preview_sizes(sizes: Iterable[int]) -> tuple[int, ...]:
+    ordered = tuple(sorted(set(sizes)))
+    if not all(MAX_SIZE < size <= MAX_PREVIEW_SIZE for size in ordered):
+        raise ValueError(f"preview sizes must be from {MAX_SIZE + 1} to {MAX_PREVIEW_SIZE}")
+    return ordered
+
+
+def drawing_size(size: int) -> int:
+    """The longer side at which to draw a page for a picture of this size."""
+    return max(size, OVERSAMPLING * min(size, MAX_SIZE))

@@ -47,10 +47,11 @@ class Renderer:
         the time of each stage and the page's console, which may quote the document.
         """
         size = self.options.size if size is None else checked_size(size)
+        sizes = sorted({size, *(it for it in self.options.preview_sizes if it > size)})
         if isinstance(source, str | os.PathLike):
             name = name or os.path.basename(source)
         async with self._slots, opened(source, self.options.max_file_bytes) as file:
-            return await self._render(file, name, size, Trace(trace))
+            return await self._render(file, name, sizes, Trace(trace))
 
     async def check(self) -> None:
         """Prove that a decoder and Chromium start, or raise `RenderError`."""
@@ -60,13 +61,13 @@ class Renderer:
         await self._engines.close()
 
     async def _render(
-        self, file: int | RangedFile, name: str, size: int, trace: Trace
+        self, file: int | RangedFile, name: str, sizes: list[int], trace: Trace
     ) -> Thumbnail:
         format = None
         try:
             async with self._engines.lease(file, trace) as lease:
                 with trace.stage("identify"):
-                    format = await lease.decoder.identify(file, name, size)
+                    format = await lease.decoder.identify(file, name, sizes[-1])
                 with trace.stage("prepare"):
                     step = await lease.decoder.next_step()
                 while not isinstance(step, Cover):
@@ -74,10 +75,9 @@ class Renderer:
                 format = step.format or format
                 incomplete = judge(step)
                 with trace.stage("encode"):
-                    it = await lease.decoder.encode(size)
-            return Thumbnail(
-                it.payload, it.width, it.height, format, step.pages, it.placeholder, incomplete
-            )
+                    (it, *previews), placeholder = await lease.decoder.encode(sizes)
+            facts = format, step.pages, placeholder, incomplete
+            return Thumbnail(it.webp, it.width, it.height, *facts, tuple(previews))
         except RenderError as error:
             failure = error
         except ThumbnailerError:  # from the caller's own `read`

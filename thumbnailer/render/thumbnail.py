@@ -1,6 +1,14 @@
 from dataclasses import dataclass, field
 
+# For a picture of at most 256 px.
 MAX_BYTES = 128 * 1024
+
+
+@dataclass(frozen=True)
+class Preview:
+    webp: bytes = field(repr=False)
+    width: int
+    height: int
 
 
 @dataclass(frozen=True)
@@ -16,3 +24,5 @@ class Thumbnail:
     """A ThumbHash, in base64."""
     incomplete: bool = False
     """Something on the cover had to be left out."""
+    previews: tuple[Preview, ...] = ()
+    """The same picture, each larger than the last. A small photo has fewer than were asked for."""

@@ -37,12 +37,12 @@ def prepare(document: Document) -> Picture:
             members.append(member)
             unpacked += member.size * is_compressed
             if len(members) == MAX_MEMBERS or unpacked > MAX_UNPACKED_BYTES:
-                return draw_listing(members, is_whole=False)
+                return draw_listing(document, members, is_whole=False)
     except libarchive.ArchiveError as error:
         if "encrypt" in str(error.msg).lower():
             raise encrypted() from None
         raise Damaged(str(error)) from error
-    return draw_listing(members)
+    return draw_listing(document, members)
 
 
 def _members(document: Document, format: str) -> Iterator[Member]:

@@ -9,7 +9,7 @@ from itertools import islice, zip_longest
 from ..errors import ErrorCode, RenderError
 from ..toolkit.damage import decoding
 from ..toolkit.document import Document
-from ..toolkit.paper import LANDSCAPE, SANS, Lettering, Paper, printable, span
+from ..toolkit.paper import LANDSCAPE, SANS, Paper, printable, span
 from ..toolkit.picture import Picture
 from ..toolkit.plain_text import load_encodings
 
@@ -47,7 +47,7 @@ def recognises(document: Document) -> bool:
 
 
 def prepare(document: Document) -> Picture:
-    paper = Paper(LANDSCAPE)
+    paper = Paper(LANDSCAPE, document.drawing_size)
     rows = parse(document.read_text(TABLE_BYTES) or document.text or "")[
         : paper.height // ROW_HEIGHT
     ]
@@ -56,7 +56,7 @@ def prepare(document: Document) -> Picture:
     columns = [column for column in zip_longest(*rows, fillvalue="") if any(column)][:MAX_COLUMNS]
     cells = [
         [
-            Lettering(span(value[:40], bold=not index), SANS, 15)
+            paper.typeset(span(value[:40], bold=not index), SANS, 15)
             for index, value in enumerate(column)
         ]
         for column in columns
@@ -69,7 +69,8 @@ def prepare(document: Document) -> Picture:
 
     for index, top in enumerate(range(0, paper.height, ROW_HEIGHT)):
         fill = HEADER_FILL if not index else "white" if index % 2 else STRIPE_FILL
-        paper.shapes.rectangle((-1, top - 1, paper.width, top + ROW_HEIGHT), fill, LINE_COLOUR)
+        paper.rectangle((0, top, paper.width, top + ROW_HEIGHT), LINE_COLOUR)
+        paper.rectangle((0, top, paper.width, top + ROW_HEIGHT - 1), fill)
     left = 0
     for values, column, width in zip(columns, cells, widths, strict=True):
         right = left + round(width * stretch)
@@ -79,7 +80,7 @@ def prepare(document: Document) -> Picture:
             x = max(left + PADDING, right - PADDING - cell.width if is_numeric else 0)
             top = index * ROW_HEIGHT
             paper.write(cell, x, top + 5, right - PADDING // 2, top + ROW_HEIGHT)
-        paper.shapes.line((right, 0, right, paper.height), LINE_COLOUR)
+        paper.rectangle((right, 0, right + 1, paper.height), LINE_COLOUR)
         left = right
     return paper.picture()
 

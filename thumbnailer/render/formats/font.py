@@ -4,12 +4,12 @@ import io
 import struct
 from itertools import chain, islice
 
-from PIL import ImageFont
+from PIL import ImageDraw, ImageFont
 
 from ..errors import ErrorCode, RenderError
 from ..toolkit.damage import Damaged, decoding
 from ..toolkit.document import Document
-from ..toolkit.paper import FAINT_INK, INK, PORTRAIT, SANS, Lettering, Paper, printable, span
+from ..toolkit.paper import FAINT_INK, INK, PORTRAIT, SANS, Paper, printable, span
 from ..toolkit.picture import Picture
 
 LATIN = ["Aa", "ABCDEFGHIJ", "abcdefghijklm", "0123456789", "The quick brown fox"]
@@ -26,21 +26,21 @@ NO_CHARACTER = "\U0010ffff"
 
 
 def prepare(document: Document) -> Picture:
-    content, paper = document.rewound().read(), Paper(PORTRAIT)
+    content, paper = document.rewound().read(), Paper(PORTRAIT, document.drawing_size)
     with decoding():
         if _end_of_tables(content) > len(content):  # FreeType would just find no letters
             raise Damaged("a table runs past the end of the file")
         font = _opened(content)
         for text, (size, baseline) in zip(_specimen(font), LINES, strict=False):
             width = font.getlength(text) / 16 * size
-            fitted = font.font_variant(
-                size=size * min(1, (paper.width - 2 * MARGIN) / (width or 1))
-            )
-            paper.shapes.text((MARGIN, baseline), text, INK, fitted, "ls", embedded_color=True)
+            shrink = min(1, (paper.width - 2 * MARGIN) / (width or 1))
+            fitted = font.font_variant(size=size * shrink * paper.scale)
+            place = MARGIN * paper.scale, baseline * paper.scale
+            ImageDraw.Draw(paper.image).text(place, text, INK, fitted, "ls", embedded_color=True)
         family, style = (printable(name or "")[:60] for name in font.getname())
-    paper.shapes.rectangle((0, 0, paper.width, HEADER_HEIGHT), "#ece8f5")
+    paper.rectangle((0, 0, paper.width, HEADER_HEIGHT), "#ece8f5")
     for markup, size, top in (span(family, bold=True), 22, 10), (span(style, FAINT_INK), 16, 42):
-        paper.write(Lettering(markup, SANS, size), MARGIN, top, paper.width, HEADER_HEIGHT)
+        paper.write(paper.typeset(markup, SANS, size), MARGIN, top, paper.width, HEADER_HEIGHT)
     return paper.picture()
 
 

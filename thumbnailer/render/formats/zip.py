@@ -15,7 +15,7 @@ UNICODE_PATH_FIELD = 0x7075
 
 
 def prepare(document: Document) -> Picture:
-    return draw_listing(members_of(document.zip.entries))
+    return draw_listing(document, members_of(document.zip.entries))
 
 
 def members_of(entries: list[zipfile.ZipInfo]) -> list[Member]:

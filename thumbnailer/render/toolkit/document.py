@@ -13,6 +13,7 @@ import olefile
 from lxml import etree
 
 from ..messages import Expected, Limits, Message
+from ..options import drawing_size
 from .damage import decoding
 from .plain_text import decode_file
 from .zipped import Zip
@@ -36,7 +37,7 @@ class Document:
     file: BinaryIO
     name: str
     size: int
-    """The longer side of the picture that is wanted."""
+    """The longer side of the largest picture that is wanted."""
     limits: Limits
     ask: Ask
     depth: int = 0
@@ -53,6 +54,10 @@ class Document:
     def with_content(self, content: bytes, name: str = "") -> Self:
         """A file that this one holds, or has been turned into."""
         return replace(self, file=io.BytesIO(content), name=name, depth=self.depth + 1)
+
+    @property
+    def drawing_size(self) -> int:
+        return drawing_size(self.size)
 
     @property
     def is_inner(self) -> bool:

@@ -7,7 +7,6 @@ from pydantic import JsonValue
 
 from ..errors import ErrorCode, RenderError, encrypted, internal, out_of_memory
 from ..messages import Draw, Drawing, Refusal
-from ..options import OVERSAMPLING
 from .document import Document
 from .picture import Picture, on_white
 
@@ -41,8 +40,7 @@ def draw_page(
     """Draw `content`, or with none the document as it is."""
     if document.is_inner and not content:
         content = document.rewound().read()
-    size = document.size * OVERSAMPLING
-    task = Draw(script=script, size=size, hints=hints or {}, payload=content)
+    task = Draw(script=script, size=document.drawing_size, hints=hints or {}, payload=content)
     result = document.ask(task, Drawing, Refusal)
     if isinstance(result, Refusal):
         raise _explained(result, refusals, document)

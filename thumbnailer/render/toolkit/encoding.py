@@ -2,7 +2,8 @@ import base64
 
 from PIL import Image
 
-from ..messages import Encoded
+from ..messages import Encoded, WebP
+from ..options import MAX_SIZE
 from ..thumbnail import MAX_BYTES
 from .picture import Picture, to_vips
 from .thumbhash import thumbhash
@@ -12,15 +13,32 @@ PAGE_QUALITY = 85
 EFFORT = 2
 
 
-def encode(picture: Picture, size: int) -> Encoded:
-    reduced = picture.image
-    if max(reduced.size) > size:  # Pillow starts up faster than vips at these sizes
-        reduced = reduced.copy()
-        reduced.thumbnail((size, size), Image.Resampling.HAMMING, reducing_gap=None)
-    image = to_vips(reduced)
-    quality = PAGE_QUALITY if picture.is_page else QUALITY
-    webp = image.webpsave_buffer(Q=quality, effort=EFFORT, keep="none")
-    if len(webp) >= MAX_BYTES:  # only noise, in both colour and transparency
-        webp = image.webpsave_buffer(Q=40, alpha_q=40, effort=EFFORT, keep="none")
-    placeholder = base64.b64encode(thumbhash(reduced)).decode()
-    return Encoded(payload=webp, width=image.width, height=image.height, placeholder=placeholder)
+def encode(picture: Picture, sizes: list[int]) -> Encoded:
+    """The picture at each of these sizes that it is large enough for, smallest first."""
+    images = [picture.image]
+    for side in sorted({min(size, max(picture.image.size)) for size in sizes}, reverse=True):
+        images.insert(0, _reduced(images[0], side))
+    images.pop()
+    files = [_webp(image, PAGE_QUALITY if picture.is_page else QUALITY) for image in images]
+    return Encoded(
+        payload=b"".join(files),
+        files=[
+            WebP(width=image.width, height=image.height, length=len(file))
+            for image, file in zip(images, files, strict=True)
+        ],
+        placeholder=base64.b64encode(thumbhash(images[0])).decode(),
+    )
+
+
+def _reduced(image: Image.Image, side: int) -> Image.Image:
+    """Pillow starts up faster than vips at these sizes."""
+    width, height = (max(1, round(it * side / max(image.size))) for it in image.size)
+    return image.resize((width, height), Image.Resampling.HAMMING)
+
+
+def _webp(image: Image.Image, quality: int) -> bytes:
+    pixels = to_vips(image)
+    webp = pixels.webpsave_buffer(Q=quality, effort=EFFORT, keep="none")
+    if max(image.size) <= MAX_SIZE and len(webp) >= MAX_BYTES:  # noise, in colour and transparency
+        webp = pixels.webpsave_buffer(Q=40, alpha_q=40, effort=EFFORT, keep="none")
+    return bytes(webp)

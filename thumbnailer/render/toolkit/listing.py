@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from .paper import FAINT_INK, INK, PORTRAIT, SANS, Lettering, Paper, printable, span
+from .document import Document
+from .paper import FAINT_INK, INK, PORTRAIT, SANS, Paper, printable, span
 from .picture import Picture
 
 CLUTTER = ("__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini")
@@ -47,20 +48,20 @@ class Line:
     entry: Entry | None
 
 
-def draw_listing(members: list[Member], *, is_whole: bool = True) -> Picture:
+def draw_listing(document: Document, members: list[Member], *, is_whole: bool = True) -> Picture:
     summary, lines = listing(members, is_whole=is_whole)
-    paper = Paper(PORTRAIT)
-    paper.shapes.rectangle((0, 0, paper.width, HEADER_HEIGHT), "#f6e7c1")
-    heading = Lettering(span(summary, "#5c4400", bold=True), SANS, 19)
+    paper = Paper(PORTRAIT, document.drawing_size)
+    paper.rectangle((0, 0, paper.width, HEADER_HEIGHT), "#f6e7c1")
+    heading = paper.typeset(span(summary, "#5c4400", bold=True), SANS, 19)
     paper.write(heading, MARGIN, 15, paper.width, HEADER_HEIGHT)
     for index, line in enumerate(lines):
         x, y = MARGIN + line.depth * INDENT, HEADER_HEIGHT + 12 + index * LINE_HEIGHT
         if line.entry:
             _draw_icon(paper, x, y + 3, is_folder=line.entry.is_folder)
-        name = Lettering(span(line.text[:60], INK if line.entry else FAINT_INK), SANS, 16)
+        name = paper.typeset(span(line.text[:60], INK if line.entry else FAINT_INK), SANS, 16)
         paper.write(name, x + 28, y, paper.width - MARGIN // 2, y + LINE_HEIGHT)
     if not lines:
-        note = Lettering(span("This archive is empty", FAINT_INK), SANS, 22)
+        note = paper.typeset(span("This archive is empty", FAINT_INK), SANS, 22)
         paper.write(note, (paper.width - note.width) // 2, 250, paper.width, paper.height)
     return paper.picture()
 
@@ -116,11 +117,12 @@ def _lines(folder: Entry, depth: int) -> Iterator[Line]:
 
 def _draw_icon(paper: Paper, x: int, y: int, *, is_folder: bool) -> None:
     if is_folder:
-        paper.shapes.rounded_rectangle((x, y, x + 9, y + 6), 2, "#d99e1b")
-        paper.shapes.rounded_rectangle((x, y + 3, x + 20, y + 16), 2, "#f0b93a")
+        paper.rounded((x, y, x + 10, y + 7), 2, "#d99e1b")
+        paper.rounded((x, y + 3, x + 21, y + 17), 2, "#f0b93a")
     else:
-        corners = [(3, 0), (12, 0), (17, 5), (17, 17), (3, 17)]
-        paper.shapes.polygon([(x + dx, y + dy) for dx, dy in corners], "#eef2f6", "#8894a2", 2)
+        dog_eared = [(0, 0), (0.64, 0), (1, 0.3), (1, 1), (0, 1)]
+        paper.polygon((x + 3, y, x + 18, y + 18), dog_eared, "#8894a2")
+        paper.polygon((x + 5, y + 2, x + 16, y + 16), dog_eared, "#eef2f6")
 
 
 def _in_units(size: float) -> str:

@@ -1,7 +1,10 @@
-"""A sheet of paper to draw shapes and text on, at twice the largest thumbnail's size."""
+"""A sheet of paper to draw shapes and text on, in units that are the same at every size."""
 
+import itertools
 import re
 import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from html import escape
 
 import pyvips
@@ -9,12 +12,19 @@ from PIL import Image, ImageDraw
 
 from .picture import Picture, from_vips
 
+Box = tuple[float, float, float, float]
+
 PORTRAIT = (396, 512)
 LANDSCAPE = (512, 384)
 SANS = "Noto Sans, sans-serif"
 MONO = "Noto Sans Mono, monospace"
 INK = "#1f2328"
 FAINT_INK = "#6a737d"
+# Pillow draws hard edges, so curves are drawn this many times larger, then reduced.
+SMOOTHING = 4
+# More than a page holds.
+MAX_LETTERS = 3000
+MARKUP = re.compile(r"(<[^>]*>)|&[^;]*;|.", re.DOTALL)
 
 # Pango cannot show these, and direction overrides can disguise what a name says.
 UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\ud800-\udfff\ufeff\ufffe\uffff]")
@@ -31,42 +41,97 @@ def span(text: str, colour: str = INK, *, bold: bool = False) -> str:
     return f'<span foreground="{colour}" weight="{weight}">{escape(text, quote=False)}</span>'
 
 
+def _set_in_type(markup: str, most: int, **layout: object) -> pyvips.Image | None:
+    try:
+        start = _start_of(markup, most)
+        return pyvips.Image.text(start, dpi=72, rgba=True, **layout) if start else None
+    except pyvips.Error as error:
+        if "too big" in str(error):  # such wide letters that far fewer fill a page
+            return _set_in_type(markup, most // 4, **layout)
+        if "no text to render" in str(error):
+            return None
+        raise
+
+
+def _start_of(markup: str, letters: int) -> str:
+    """With all its tags, but only so many letters."""
+    count = itertools.count()
+    return MARKUP.sub(lambda it: it[0] if it[1] or next(count) < letters else "", markup)
+
+
+@dataclass(frozen=True)
 class Lettering:
     """Markup, set in type."""
 
-    def __init__(self, markup: str, family: str, size: float, *, wrap_at: int = 0) -> None:
-        self.ink = Image.new("RGBA", (0, 0))
-        self.left = self.top = 0
-        if not markup:
-            return
-        wrapping = {"width": wrap_at, "wrap": "word-char"} if wrap_at else {}
-        try:
-            text = pyvips.Image.text(markup, font=f"{family} {size}", dpi=72, rgba=True, **wrapping)
-        except pyvips.Error as error:
-            if "no text to render" not in str(error):
-                raise
-            return
-        self.ink = from_vips(text)
-        self.left, self.top = text.xoffset, text.yoffset
+    ink: Image.Image
+    box: Box = (0, 0, 0, 0)
+    """Where the ink lies, from the top left of the first line."""
 
     @property
-    def width(self) -> int:
-        return self.left + self.ink.width
+    def width(self) -> float:
+        return self.box[2]
 
 
 class Paper:
-    def __init__(self, size: tuple[int, int]) -> None:
-        self.width, self.height = size
-        self._image = Image.new("RGB", size, "white")
-        self.shapes = ImageDraw.Draw(self._image)
+    def __init__(self, shape: tuple[int, int], size: int, colour: str = "white") -> None:
+        self.width, self.height = shape
+        self.scale = max(1, size / max(shape))
+        self.image = Image.new("RGB", (self._pixels(self.width), self._pixels(self.height)), colour)
 
-    def write(self, lettering: Lettering, x: int, y: int, right: int, bottom: int) -> None:
+    def typeset(self, markup: str, family: str, size: float, *, wrap_at: int = 0) -> Lettering:
+        wrapping = {"width": self._pixels(wrap_at), "wrap": "word-char"} if wrap_at else {}
+        text = _set_in_type(markup, MAX_LETTERS, font=f"{family} {size * self.scale:g}", **wrapping)
+        if text is None:
+            return Lettering(Image.new("RGBA", (0, 0)))
+        left, top, width, height = (
+            it / self.scale for it in (text.xoffset, text.yoffset, text.width, text.height)
+        )
+        return Lettering(from_vips(text), (left, top, left + width, top + height))
+
+    def write(self, lettering: Lettering, x: float, y: float, right: float, bottom: float) -> None:
         """Put lettering at x, y, and clip it at `right` and `bottom`."""
-        x, y = x + lettering.left, y + lettering.top
+        x, y, right, bottom = self._box((x + lettering.box[0], y + lettering.box[1], right, bottom))
         ink = lettering.ink
         visible = max(0, min(ink.width, right - x)), max(0, min(ink.height, bottom - y))
         ink = ink.crop((0, 0, *visible))
-        self._image.paste(ink, (x, y), ink)
+        self.image.paste(ink, (x, y), ink)
+
+    def rectangle(self, box: Box, colour: str) -> None:
+        self.image.paste(colour, self._box(box))
+
+    def rounded(self, box: Box, radius: float, colour: str) -> None:
+        def shape(pen: ImageDraw.ImageDraw, width: int, height: int) -> None:
+            pen.rounded_rectangle((0, 0, width, height), radius * self.scale * SMOOTHING, 255)
+
+        self._smoothly(box, colour, shape)
+
+    def polygon(self, box: Box, corners: Sequence[tuple[float, float]], colour: str) -> None:
+        """The corners are given as shares of the box."""
+
+        def shape(pen: ImageDraw.ImageDraw, width: int, height: int) -> None:
+            pen.polygon([(x * width, y * height) for x, y in corners], 255)
+
+        self._smoothly(box, colour, shape)
+
+    def paste(self, image: Image.Image, box: Box) -> None:
+        left, top, right, bottom = self._box(box)
+        fitted = image.resize((right - left, bottom - top), Image.Resampling.HAMMING)
+        self.image.paste(fitted, (left, top))
 
     def picture(self) -> Picture:
-        return Picture(self._image, is_page=True)
+        return Picture(self.image, is_page=True)
+
+    def _smoothly(
+        self, box: Box, colour: str, shape: Callable[[ImageDraw.ImageDraw, int, int], None]
+    ) -> None:
+        left, top, right, bottom = self._box(box)
+        mask = Image.new("L", ((right - left) * SMOOTHING, (bottom - top) * SMOOTHING))
+        shape(ImageDraw.Draw(mask), mask.width - 1, mask.height - 1)
+        self.image.paste(colour, (left, top), mask.reduce(SMOOTHING))
+
+    def _pixels(self, length: float) -> int:
+        return round(length * self.scale)
+
+    def _box(self, box: Box) -> tuple[int, int, int, int]:
+        left, top, right, bottom = map(self._pixels, box)
+        return left, top, right, bottom

@@ -6,6 +6,7 @@ import math
 import pyvips
 
 from ..errors import ErrorCode, RenderError
+from ..options import MAX_SIZE
 from .colour import Signal, from_signal, has_deep_samples, levelled
 from .damage import decoding
 from .document import Document
@@ -45,7 +46,7 @@ def read(
     box = _box(image, document, stretch, signal) | {"option_string": f"fail_on={fail_on}"}
     with decoding():
         shrunk = pyvips.Image.thumbnail_source(_source(document), box.pop("width"), **box)
-        return _finished(shrunk, document, signal)
+        return _finished(image, shrunk, document, signal)
 
 
 def fit(
@@ -54,18 +55,22 @@ def fit(
     """Make a picture of an image that is already open."""
     box = _box(image, document, stretch, signal)
     with decoding():
-        if has_deep_samples(image):
-            side = 2 * longer_side(image.width, image.height, document)
-            image = levelled(image, side, is_photo=signal is not None)
-        return _finished(image.thumbnail_image(box.pop("width"), **box), document, signal)
+        side = 2 * longer_side(image.width, image.height, document)
+        is_deep, is_photo = has_deep_samples(image), signal is not None
+        samples = levelled(image, side, is_photo=is_photo) if is_deep else image
+        return _finished(image, samples.thumbnail_image(box.pop("width"), **box), document, signal)
 
 
 def longer_side(width: int, height: int, document: Document) -> int:
     """What to reduce an image to. That is over the size if only its start will be shown."""
+    return math.ceil(document.size * max(width, height) / _shown_side(width, height, document))
+
+
+def _shown_side(width: int, height: int, document: Document) -> float:
+    """The longer side of the part that is shown, which is the same for previews of any size."""
     if document.is_figure:
-        return document.size
-    shown = shown_part(width, height, least=document.size)
-    return math.ceil(document.size * max(width, height) / max(shown))
+        return max(width, height)
+    return max(shown_part(width, height, least=min(document.size, MAX_SIZE)))
 
 
 def check_pixels(width: int, height: int, document: Document) -> None:
@@ -112,8 +117,11 @@ def _needs_conversion(image: pyvips.Image) -> bool:
     return not (len(profile) == SRGB_PROFILE_BYTES and b"sRGB IEC61966-2.1" in profile)
 
 
-def _finished(shrunk: pyvips.Image, document: Document, signal: Signal | None) -> Picture:
-    shrunk = shrunk.crop(0, 0, *(min(it, document.size) for it in (shrunk.width, shrunk.height)))
+def _finished(
+    image: pyvips.Image, shrunk: pyvips.Image, document: Document, signal: Signal | None
+) -> Picture:
+    side = min(document.size, math.ceil(_shown_side(image.width, image.height, document)))
+    shrunk = shrunk.crop(0, 0, min(shrunk.width, side), min(shrunk.height, side))
     if shrunk.interpretation != "srgb":
         shrunk = shrunk.colourspace("srgb")
     if shrunk.bands > 4:

@@ -11,7 +11,6 @@ from urllib.parse import unquote, urljoin
 from PIL import Image
 
 from ..messages import Photo, Photograph
-from ..options import OVERSAMPLING
 from .document import Document
 from .picture import Picture
 
@@ -60,7 +59,7 @@ def photograph(
         width=width,
         height=height,
         max_width=max(width, max_width),
-        size=document.size * OVERSAMPLING,
+        size=document.drawing_size + 1,
     )
     photo = document.ask(task, Photo)
     image = Image.open(io.BytesIO(photo.payload), formats=["PNG"]).convert("RGB")

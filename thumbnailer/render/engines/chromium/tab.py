@@ -31,7 +31,7 @@ from ...messages import (
     WindowSide,
     parse,
 )
-from ...options import OVERSAMPLING, RenderOptions
+from ...options import MAX_SIZE, RenderOptions, drawing_size
 from ..processes import describe_exit
 from .browser import Browser, browser_crashed
 from .origin import Origin, for_reading_now
@@ -98,7 +98,7 @@ class Tab:
         await self._own_work({"script": format}, b"", Loaded)
 
     async def warm_up(self, format: str) -> None:
-        task = {"script": format, "size": self._options.size * OVERSAMPLING, "isWarmUp": True}
+        task = {"script": format, "size": drawing_size(MAX_SIZE), "isWarmUp": True}
         await self._own_work(task, FORMATS[format].sample.read_bytes(), Drawing)
 
     async def draw(self, draw: Draw, file: int) -> Drawing | Refusal:

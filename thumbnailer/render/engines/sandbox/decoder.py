@@ -10,6 +10,7 @@ from ...formats.registry import FORMATS
 from ...messages import TASKS, Cover, Encode, Encoded, Identified, Limits, Message, Open, Task
 from ...options import RenderOptions
 from ...source import RangedFile
+from ...thumbnail import Preview
 from ..processes import start_python, stop
 from .orders import Fork
 from .template import ForkedChild, Template
@@ -75,5 +76,10 @@ class Decoder(ForkedChild):
             raise internal("a decoder named an unknown format")
         return step
 
-    async def encode(self, size: int) -> Encoded:
-        return await self.ask(Encode(size=size), Encoded)
+    async def encode(self, sizes: list[int]) -> tuple[list[Preview], str]:
+        """The pictures, smallest first, and their placeholder."""
+        encoded = await self.ask(Encode(sizes=sizes), Encoded)
+        try:
+            return encoded.pictures(sizes), encoded.placeholder
+        except ValueError:
+            raise internal("invalid message from a decoder: not the pictures asked for") from None

@@ -1,4 +1,4 @@
-"""A decoder's whole life: one document, from its first byte to its last thumbnail."""
+"""A decoder's whole life: one document, from its first byte to its pictures."""
 
 import os
 import traceback
@@ -33,9 +33,7 @@ def serve(service: ChildEnd) -> None:
         label = format.label
         service.send(Identified(format=format.name))
         picture = format.prepare(document)
-        answer: Message = picture.measured()
-        while True:
-            answer = encode(picture, ask(answer, Encode).size)
+        service.send(encode(picture, ask(picture.measured(), Encode).sizes))
     except Exception as error:
         service.send(Failure.of(_explained(error, label, request.limits.max_memory_bytes)))
 

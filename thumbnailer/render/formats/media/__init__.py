@@ -74,5 +74,5 @@ def prepare(document: Document) -> Picture:
         if art:
             picture = embedded_cover(bytes(next(container.demux(art[0]))), document)
         else:
-            picture = draw_waveform(container)
+            picture = draw_waveform(container, document)
         return replace(picture, format="audio")

@@ -7,6 +7,7 @@ import av
 from av.container import InputContainer
 
 from ...toolkit.damage import Damaged
+from ...toolkit.document import Document
 from ...toolkit.paper import LANDSCAPE, Paper
 from ...toolkit.picture import Picture
 
@@ -16,7 +17,7 @@ BACKGROUND, BAR_COLOUR = "#fbeff5", "#b83280"
 LEAST_PEAK = 2000
 
 
-def draw_waveform(container: InputContainer) -> Picture:
+def draw_waveform(container: InputContainer, document: Document) -> Picture:
     samples, resampler = array("h"), av.AudioResampler("s16", "mono", RATE)
     with suppress(av.FFmpegError):
         for frame in container.decode(audio=0):
@@ -30,8 +31,7 @@ def draw_waveform(container: InputContainer) -> Picture:
     pieces = (samples[start : start + step] for start in range(0, len(samples), step))
     levels = [sum(map(abs, piece)) / len(piece) for piece in pieces]
 
-    paper = Paper(LANDSCAPE)
-    paper.shapes.rectangle((0, 0, *LANDSCAPE), BACKGROUND)
+    paper = Paper(LANDSCAPE, document.drawing_size, BACKGROUND)
     pitch, middle, peak = (
         (paper.width - 2 * MARGIN) / BARS,
         paper.height / 2,
@@ -39,7 +39,5 @@ def draw_waveform(container: InputContainer) -> Picture:
     )
     for index, level in enumerate(levels):
         left, reach = MARGIN + index * pitch, 3 + level / peak * middle * 0.7
-        paper.shapes.rounded_rectangle(
-            (left, middle - reach, left + 6, middle + reach), 3, BAR_COLOUR
-        )
+        paper.rounded((left, middle - reach, left + 7, middle + reach), 3, BAR_COLOUR)
     return paper.picture()

@@ -7,6 +7,7 @@ import re
 from PIL import Image
 
 from ...errors import ErrorCode, RenderError
+from ...options import MAX_PREVIEW_SIZE
 from ...toolkit import vips
 from ...toolkit.converting import NoLibreOffice
 from ...toolkit.damage import Damaged
@@ -21,7 +22,7 @@ NOT_FOR_BROWSERS = re.compile(rb"II\*\0|MM\0\*|....ftyp(hei|mif1)", re.DOTALL)
 # The engine refuses very large pictures, and vips shrinks them sooner than Chromium decodes them.
 MAX_PIXELS = 4_000_000
 # Larger than the cover, because a slide may show only a corner of the picture.
-ENLARGEMENT, MAX_SIZE = 4, 2048
+ENLARGEMENT = 2
 
 
 def browser_ready(data: bytes, package: Package) -> bytes:
@@ -47,7 +48,7 @@ def browser_ready(data: bytes, package: Package) -> bytes:
 
 
 def open_picture(data: bytes, package: Package) -> Image.Image:
-    size = min(package.document.size * ENLARGEMENT, MAX_SIZE)
+    size = min(package.document.drawing_size * ENLARGEMENT, MAX_PREVIEW_SIZE)
     return read_figure(data, package.document, size).image
 
 

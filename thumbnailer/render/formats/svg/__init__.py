@@ -7,7 +7,6 @@ from pydantic import JsonValue
 
 from ...errors import ErrorCode, RenderError, file_too_large
 from ...messages import Loss
-from ...options import OVERSAMPLING
 from ...toolkit.damage import decoding
 from ...toolkit.document import Document
 from ...toolkit.drawing import draw_page
@@ -84,7 +83,7 @@ def _draw(
     document: Document, root: etree._Element, view: Box, sides: tuple[float, float] | None = None
 ) -> Picture:
     width, height = sides or view[2:]
-    size = document.size * OVERSAMPLING
+    size = document.drawing_size
     scale = size / max(shown_part(width, height))
     width, height = (max(1, round(side * scale)) for side in (width, height))
     root.attrib.update({"width": str(width), "height": str(height)})

@@ -57,28 +57,29 @@ def prepare(document: Document) -> Picture:
     text = re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip("\n")
     if not text:
         raise RenderError(ErrorCode.EMPTY, "The file has only blank space.")
-    paper = Paper(PORTRAIT)
-    lettering = _typeset(text, document, paper.width - 2 * MARGIN)
+    paper = Paper(PORTRAIT, document.drawing_size)
+    lettering = _typeset(text, document, paper)
     if not lettering.width:
         raise RenderError(ErrorCode.EMPTY, "The file has no visible text.")
     paper.write(lettering, MARGIN, MARGIN, paper.width - MARGIN // 2, paper.height - MARGIN // 2)
     return paper.picture()
 
 
-def _typeset(text: str, document: Document, width: int) -> Lettering:
+def _typeset(text: str, document: Document, paper: Paper) -> Lettering:
+    width = paper.width - 2 * MARGIN
     if document.extension in MARKDOWN:
-        return Lettering(to_markup(text), SANS, 14, wrap_at=width)
+        return paper.typeset(to_markup(text), SANS, 14, wrap_at=width)
     lexer = None if document.extension in PROSE else _lexer(document.name)
     if lexer:
         if document.extension.endswith("json") or lexer.name == "JSON":
             text = "".join(_indented_json(text[:MAX_CHARACTERS]))
-        return Lettering(_highlighted(_top(text), lexer), MONO, 12.5)
+        return paper.typeset(_highlighted(_top(text), lexer), MONO, 12.5)
     if re.search(r"\.log(\.\d+)?$", document.name, re.IGNORECASE):
-        return Lettering("".join(_with_levels(_clipped(_top(text)))), MONO, 11)
+        return paper.typeset("".join(_with_levels(_clipped(_top(text)))), MONO, 11)
     # Columns lined up with spaces need a fixed pitch, and unbroken lines.
     if len(re.findall(r"\S {3,}\S", _top(text))) > 3:
-        return Lettering(span(_clipped(_top(text))), MONO, 11)
-    return Lettering(span(_top(text)[:MAX_CHARACTERS]), SANS, 14, wrap_at=width)
+        return paper.typeset(span(_clipped(_top(text))), MONO, 11)
+    return paper.typeset(span(_top(text)[:MAX_CHARACTERS]), SANS, 14, wrap_at=width)
 
 
 def _lexer(name: str) -> Lexer | None:

@@ -10,7 +10,6 @@ from .part import EMU_PER_PIXEL, Part, built, replace, size_of
 
 # A chart does not know its own size.
 USUAL_CHART = (6_000_000, 4_000_000)
-TEXTURE_PIXELS = 600
 WHOLE = 100_000
 
 
@@ -34,7 +33,7 @@ def stretch_textures(part: Part) -> None:
             continue  # to be noted when the picture itself is read
         extents = (it.find("{*}xfrm/{*}ext") for it in tile.iterancestors("{*}spPr"))
         size = size_of(next(extents, None), USUAL_CHART)
-        scale = TEXTURE_PIXELS / max(size)
+        scale = part.package.document.drawing_size / max(size)
         across, down = (
             pixels * EMU_PER_PIXEL * scale * integer(tile.get(name), WHOLE) / WHOLE
             for pixels, name in zip(texture.size, ("sx", "sy"), strict=True)
