@@ -3,49 +3,62 @@ import asyncio
 import inspect
 import os
 import platform
+from pathlib import Path
 
 import psutil
 
 from tests.support.installation import temporary_cluster
 
-from . import memory, queueing, rendering, serving, storing
-from .files import CORPUS
+from . import formats, memory, queueing, rendering, serving, storing
+from .options import options
 
 SECTIONS = {
     "backlog": rendering.backlog,
-    "latency": rendering.latency,
+    "idle": rendering.idle,
+    "cold": rendering.cold,
     "photos": rendering.photos,
-    "scaling": rendering.scaling,
+    "previews": rendering.previews,
+    "memory": memory.worker_memory,
+    "drift": memory.drift,
+    "formats": formats.every_format,
+    "serving": serving.revalidation,
+    "lookup": serving.lookup,
+    "listing": serving.listing,
     "claims": queueing.claims,
     "plans": queueing.plans,
     "locks": queueing.locks,
     "pickup": queueing.pickup,
     "backfill": queueing.backfill,
-    "revalidation": serving.revalidation,
-    "listing": serving.listing,
     "originals": storing.originals,
-    "memory": memory.worker_memory,
 }
 
 
-async def main():
-    listed = "\n".join(f"  {name:13}{inspect.getdoc(it)}" for name, it in SECTIONS.items())
+def parse_options():
+    listed = "\n".join(f"  {name:11}{inspect.getdoc(it)}" for name, it in SECTIONS.items())
     parser = argparse.ArgumentParser(
         "benchmarks/run", epilog=listed, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("sections", nargs="*")
-    chosen = parser.parse_args().sections or list(SECTIONS)
-    if unknown := set(chosen) - set(SECTIONS):
+    add = parser.add_argument
+    add("sections", nargs="*", help="by default, all")
+    add("--files", nargs="+", type=Path, default=[], help="folders; by default, the fixtures")
+    add("--half", type=int, choices=[1, 2], help="every second file: tune on one, report the other")
+    add("--baseline", type=Path, help="the `thumbnailer` command of another version, as a peer")
+    parser.parse_args(namespace=options)
+    if unknown := set(options.sections) - set(SECTIONS):
         parser.error(f"no such section: {', '.join(unknown)}")
+    if missing := [str(it) for it in options.files if not it.is_dir()]:
+        parser.error(f"no such folder: {', '.join(missing)}")
+
+
+async def main():
+    parse_options()
     gigabytes = psutil.virtual_memory().total / 2**30
-    print(f"{os.cpu_count()} {platform.machine()} cores, {gigabytes:.0f} GiB.", end=" ")
-    print("Files: the corpus." if CORPUS.exists() else "Files: the fixtures.", end="\n\n")
-    print("| Work | Thumbnailer | Beside | Result | Target | Met |\n|---|---|---|---|---|---|")
+    print(f"{os.cpu_count()} {platform.machine()} cores, {gigabytes:.0f} GiB.\n")
+    print("| Work | Thumbnailer | Beside | Result |\n|---|---|---|---|")
     with temporary_cluster() as cluster:
-        for name in chosen:
+        for name in options.sections or SECTIONS:
             async for row in SECTIONS[name](cluster):
-                *cells, is_met = row
-                print(f"| {' | '.join(cells)} | {'yes' if is_met else '**no**'} |", flush=True)
+                print(f"| {' | '.join(row)} |", flush=True)
 
 
 asyncio.run(main())

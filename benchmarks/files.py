@@ -1,20 +1,49 @@
-import csv
+"""The files to measure on: the user's, or else the fixtures."""
+
+import json
+import random
+import subprocess
+import tempfile
+from functools import cache
+from pathlib import Path
 
 from fixtures import SAMPLES
-from tests.support.processes import ROOT
+from tests.support.processes import COMMAND
 
-CORPUS = ROOT.parent / "shared/corpus"
-DRIVE = CORPUS.with_name("drive")
-REFUSED = ("encrypted", "corrupt", "empty", "unsupported")
+from .options import options
+
+OFFICE = ("docx", "pptx", "xlsx")
+OLD_OFFICE = ("doc", "ppt", "xls", "odt")
+PHOTOS = ("jpg", "jpeg", "png")
+VIDEOS = ("mp4", "mov", "mkv", "webm", "avi", "wmv", "3gp")
+FIXTURE_COPIES = 10
 
 
-def drawable(*extensions, corpus=CORPUS):
-    """The corpus's files that have a thumbnail, or else ten of each fixture."""
-    if corpus.exists():
-        with open(corpus / "manifest.tsv") as manifest:
-            rows = list(csv.DictReader(manifest, delimiter="\t"))
-        paths = [corpus / row["path"] for row in rows if row["check"] not in REFUSED]
-        paths = [path for path in paths if not extensions or path.parent.name != "odd"]
-    else:
-        paths = sorted(SAMPLES.iterdir()) * 10
-    return [path for path in paths if not extensions or path.suffix[1:] in extensions]
+def drawable(*extensions):
+    """Those that have a thumbnail, mixed, and in the same order in every run."""
+    wanted = extensions or sorted({_extension(path) for path in _all()})
+    paths = [path for extension in wanted for path in _with_thumbnail(extension)]
+    paths *= 1 if options.files else FIXTURE_COPIES
+    return random.Random(1).sample(paths, len(paths))
+
+
+def _all():
+    found = (path for folder in options.files or [SAMPLES] for path in folder.resolve().rglob("*"))
+    return sorted(filter(Path.is_file, found))
+
+
+def _extension(path):
+    return path.suffix[1:].lower()
+
+
+@cache
+def _with_thumbnail(extension):
+    paths = [path for path in _all() if _extension(path) == extension]
+    if paths:
+        with tempfile.TemporaryDirectory() as folder:
+            command = [COMMAND, "render", "--json", "--jobs", "2", "-o", f"{folder}/", *paths]
+            results = map(
+                json.loads, subprocess.run(command, capture_output=True).stdout.splitlines()
+            )
+        paths = sorted(Path(it["input"]) for it in results if "error" not in it)
+    return paths[options.half - 1 :: 2] if options.half else paths

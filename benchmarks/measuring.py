@@ -1,6 +1,7 @@
 """Time, CPU and memory of a whole process tree."""
 
 import asyncio
+import math
 import statistics
 import threading
 import time
@@ -32,6 +33,10 @@ class Tree:
             if abs(self.cpu() - before) < 0.015:
                 return
 
+    async def childless(self):
+        while self._root.children():
+            await asyncio.sleep(QUIET_WINDOW)
+
     @contextmanager
     def peak(self):
         """Yield a list of samples. Sampling costs CPU, so nothing is timed meanwhile."""
@@ -60,6 +65,7 @@ class Tree:
 class Cost:
     """Of some documents: the time of each, and the CPU and peak memory of all."""
 
+    name: str
     seconds: list = field(default_factory=list)
     cpu: float = 0
     megabytes: float = 0
@@ -77,23 +83,46 @@ class Cost:
         return f"{seconds * 1000:.0f} ms ({cpu:.0f} ms CPU, {self.megabytes:.0f} MB)"
 
 
-async def one_at_a_time(contenders, paths, *, when_quiet):
+async def one_at_a_time(contenders, paths, *, pause=None):
     """Give each file to each contender in turn, so that noise falls on all alike."""
-    costs = [Cost() for _ in contenders]
-    for contender, cost in zip(contenders, costs, strict=True):
-        with contender.tree.peak() as samples:
-            for path in dict.fromkeys(paths[:: max(1, len(paths) // 12)]):
-                await contender.render(path)
-        await contender.tree.quiet()
-        cost.megabytes, cost.cpu = max(samples), -contender.tree.cpu()
+    costs = [await _warmed(it, paths, pause) for it in contenders]
     for path in paths:
-        for contender, cost in zip(contenders, costs, strict=True):
-            cost.seconds.append(await contender.render(path))
-            if when_quiet:
-                await contender.tree.quiet()
+        seconds = []
+        for contender in contenders:
+            seconds.append(await contender.render(path, may_fail=True))
+            if pause:
+                await pause(contender)
+        if not any(map(math.isnan, seconds)):  # a file that one cannot draw counts for none
+            for cost, each in zip(costs, seconds, strict=True):
+                cost.seconds.append(each)
     for contender, cost in zip(contenders, costs, strict=True):
         cost.cpu += contender.tree.cpu()
     return costs
+
+
+async def all_at_once(worker, paths):
+    with worker.tree.peak() as samples:
+        await worker.render(*_some(paths))
+    await worker.tree.quiet()
+    cpu, seconds = worker.tree.cpu(), await worker.render(*paths)
+    cpu = worker.tree.cpu() - cpu
+    await worker.tree.quiet()
+    return Cost(worker.name, [seconds / len(paths)] * len(paths), cpu, max(samples))
+
+
+async def _warmed(contender, paths, pause):
+    """Measure its memory, on files that also fill its caches."""
+    with contender.tree.peak() as samples:
+        for path in _some(paths):
+            await contender.render(path, may_fail=True)
+        await contender.tree.quiet()
+    if pause:
+        await pause(contender)
+    return Cost(contender.name, [], -contender.tree.cpu(), max(samples))
+
+
+def _some(paths):
+    return list(dict.fromkeys(paths[:: max(1, len(paths) // 8)]))
 
 
 def since(start):

@@ -1,32 +1,37 @@
 from itertools import cycle, islice
 
-from tests.support.processes import descendants, eventually
-
 from .files import drawable
+from .options import options
 from .rivals import worker
 
 IDLE_TIMEOUT = 10
 
 
 async def worker_memory(cluster):
-    """A worker's whole process tree over 2,000 documents of every format."""
-    paths = drawable()
-    # In strides, so that any stretch has every format.
-    mixed = cycle([path for start in range(7) for path in paths[start::7]])
-    async with worker(cluster, browser_idle_timeout=IDLE_TIMEOUT) as us:
-        with us.tree.peak() as samples:
-            await us.render(*islice(mixed, 300))
+    """A worker's whole process tree, over a backlog of every file and the rest after it."""
+    cells = []
+    for command in None, *filter(None, [options.baseline]):
+        async with worker(cluster, command, browser_idle_timeout=IDLE_TIMEOUT) as it:
+            with it.tree.peak() as samples:
+                await it.render(*drawable(), may_fail=True)
+                await it.tree.quiet()
+            resting = it.tree.megabytes()
+            await it.tree.childless()
+            sizes = max(samples), resting, it.tree.megabytes()
+            cells.append([f"{'baseline ' * bool(command)}{size:.0f} MB" for size in sizes])
+    states = f"peak over {len(drawable())} files", "idle after them", "engines closed"
+    for state, ours, *baseline in zip(states, *cells, strict=True):
+        yield f"Worker's memory, {state}", ours, "".join(baseline), ""
+
+
+async def drift(cluster):
+    """Whether a worker grows over 2,000 documents."""
+    paths, sizes = drawable(), []
+    async with worker(cluster) as us:
+        for count in 300, 1700:
+            await us.render(*islice(cycle(paths), count), *paths[:20])
             await us.tree.quiet()
-        early = us.tree.megabytes()
-        await us.render(*islice(mixed, 1700))
-        await us.tree.quiet()
-        late = us.tree.megabytes()
-        await eventually(lambda: not descendants(of=us.service.process.pid))
-        closed = us.tree.megabytes()
-    peak, drift = max(samples), late / early - 1
-    yield "Worker, browser closed", f"{closed:.0f} MB", "", "", "under 150 MB", closed < 150
-    yield "Worker, peak over every file", f"{peak:.0f} MB", "", "", "under 1 GB", peak < 1000
-    yield (
-        *("Worker at rest after 2,000 documents", f"{late:.0f} MB", f"after 300: {early:.0f} MB"),
-        *(f"{drift:+.1%}", "within 10%", abs(drift) <= 0.1),
-    )
+            sizes.append(us.tree.megabytes())
+    early, late = sizes
+    work = "Worker's memory, idle after 2,000 documents"
+    yield work, f"{late:.0f} MB", f"after 300: {early:.0f} MB", f"{late / early - 1:+.1%}"

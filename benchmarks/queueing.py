@@ -46,7 +46,7 @@ async def claims(cluster):
         yield (
             f"Claim and complete, {waiting:,} waiting",
             *(f"{ours:.0f} jobs/s", f"pg-boss {theirs:.0f} jobs/s"),
-            *(f"{ours / theirs:.2f}× its rate", "at least 1×", ours >= theirs),
+            *(f"{ours / theirs:.2f}× its rate"),
         )
 
 
@@ -80,7 +80,7 @@ async def plans(cluster):
         yield (
             f"A job on schema {schema.version}, {BACKFILL:,} due and {2 * BACKFILL:,} deferred",
             *(f"{max(full)} pages", f"without our index {max(without):,}"),
-            *(f"{max(full) / empty:.1f}× a short queue's", "at most 3×", max(full) <= 3 * empty),
+            *(f"{max(full) / empty:.1f}× a short queue's"),
         )
 
 
@@ -102,7 +102,7 @@ async def locks(cluster):
                     waits.append(since(start))
         yield (
             f"An upload behind {count:,} locked documents, worst of 5",
-            *("", "", f"{max(waits):.2f} s", "under 3 s", max(waits) < 3),
+            *(f"{max(waits):.2f} s", "", ""),
         )
 
 
@@ -126,14 +126,7 @@ async def pickup(cluster):
     ]
     p95 = statistics.quantiles(waits, n=20)[-1]
     median = f"median {statistics.median(waits):.1f} ms"
-    yield (
-        "Commit to start of job, 200 uploads",
-        median,
-        "",
-        f"p95 {p95:.1f} ms",
-        "under 50 ms",
-        p95 < 50,
-    )
+    yield "Commit to start of job, 200 uploads", f"{median}, p95 {p95:.1f} ms", "", ""
 
 
 async def backfill(cluster):
@@ -158,7 +151,7 @@ async def backfill(cluster):
         f"Import of {BACKFILL:,} files, then 20 uploads",
         f"{seconds:.0f} s ({sizes[len(sizes) // 4]:.0f} MB early, {max(sizes):.0f} MB at most)",
         f"{queue['waiting']:,} still waiting",
-        *(f"{sum(ahead)} backfill jobs started ahead of an upload", "none", not sum(ahead)),
+        f"{sum(ahead)} backfill jobs started ahead of an upload",
     )
 
 

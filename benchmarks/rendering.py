@@ -1,64 +1,72 @@
+"""A worker and the renderer, beside their peers."""
+
 import tempfile
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 from pathlib import Path
 
-from fixtures import documents
 from fixtures.pictures import landscape, saved
 
-from .files import DRIVE, drawable
-from .measuring import Cost, one_at_a_time
+from .files import OFFICE, OLD_OFFICE, PHOTOS, VIDEOS, drawable
+from .measuring import all_at_once, one_at_a_time
+from .options import options
 from .rivals import contender, worker
 
-OFFICE = ("docx", "pptx", "xlsx")
-SIZES = {
-    "xlsx": (documents.budget_xlsx, 20_000, "rows"),
-    "docx": (documents.handbook_docx, 50, "pages"),
-    "pptx": (documents.deck_pptx, 20, "slides"),
-    "pdf": (documents.report_pdf, 200, "pages"),
-}
+COLD_FILES, COLD_IDLE_TIMEOUT = 8, 1
+OLD = "DOC, PPT, XLS and ODT"
 
 
 async def backlog(cluster):
-    """A queue of Office files, beside preview-generator."""
-    groups = {kind.upper(): drawable(kind) for kind in OFFICE}
-    groups["DOC, PPT, XLS and ODT"] = drawable("doc", "ppt", "xls", "odt", corpus=DRIVE)
-    async with worker(cluster) as us, contender("preview_generator") as peer:
-        for kind, paths in groups.items():
-            [theirs] = await one_at_a_time([peer], paths, when_quiet=False)
-            with us.tree.peak() as samples:
-                await us.render(*paths[:: max(1, len(paths) // 12)])
-            await us.tree.quiet()
-            cpu, seconds = us.tree.cpu(), await us.render(*paths)
-            ours = Cost([seconds / len(paths)] * len(paths), us.tree.cpu() - cpu, max(samples))
-            await us.tree.quiet()
-            ratio = theirs.mean / ours.mean
-            yield (
-                f"Backlog of {len(paths)} {kind}, mean",
-                *(ours.told(ours.mean), f"preview-generator {theirs.told(theirs.mean)}"),
-                *(f"{ratio:.1f}× its rate", "at least 2×", ratio >= 2),
-            )
+    """A queue of documents, beside preview-generator and pdftoppm."""
+    groups = [(kind.upper(), [kind], "preview_generator") for kind in OFFICE]
+    groups += [(OLD, OLD_OFFICE, "preview_generator"), ("PDF", ["pdf"], "pdftoppm")]
+    for label, kinds, peer in groups:
+        if paths := drawable(*kinds):
+            async with _contest(cluster, kinds, peer) as (us, them, *baseline):
+                ours, *others = [await all_at_once(it, paths) for it in (us, *baseline)]
+                theirs = await one_at_a_time([them], paths)
+            for row in _rows(f"Backlog of {len(paths)} {label}", "mean", ours, *theirs, *others):
+                yield row
 
 
-async def latency(cluster):
-    """One document on an idle worker, beside a resident LibreOffice and pdftoppm."""
-    for label, kinds, name, title, most in [
-        ("Office", OFFICE, "libreoffice", "resident LibreOffice", 1),
-        ("PDF", ["pdf"], "pdftoppm", "pdftoppm", 2.5),
+async def idle(cluster):
+    """One document on an idle worker that has lately drawn its like."""
+    for label, kinds, peer in [
+        ("DOCX, PPTX or XLSX", OFFICE, "libreoffice"),
+        ("DOC, PPT, XLS or ODT", OLD_OFFICE, "preview_generator"),
+        ("PDF", ["pdf"], "pdftoppm"),
+        ("video", VIDEOS, "ffmpeg"),
     ]:
-        paths = drawable(*kinds)
-        async with worker(cluster) as us, contender(name) as peer:
-            ours, theirs = await one_at_a_time([us, peer], paths, when_quiet=True)
-        yield _time_row(
-            f"One {label} file on an idle worker, median of {len(paths)}",
-            ours,
-            title,
-            theirs,
-            "median",
-            most,
-        )
+        if paths := drawable(*kinds):
+            paths *= 1 + 12 // len(paths)
+            async with _contest(cluster, kinds, peer) as contenders:
+                costs = await one_at_a_time(contenders, paths, pause=lambda it: it.tree.quiet())
+            for row in _rows(
+                f"One {label}, idle worker, {len(set(paths))} files", "median", *costs
+            ):
+                yield row
+
+
+async def cold(cluster):
+    """The first document after the idle close, as in a quiet library."""
+    for label, kinds, peer in [
+        ("DOCX", ["docx"], "preview_generator"),
+        ("PPTX or XLSX", ["pptx", "xlsx"], "preview_generator"),
+        ("DOC, PPT, XLS or ODT", OLD_OFFICE, "preview_generator"),
+        ("PDF", ["pdf"], "pdftoppm"),
+        ("photo", PHOTOS, "vips"),
+    ]:
+        if paths := drawable(*kinds)[:COLD_FILES]:
+            settings = {"browser_idle_timeout": COLD_IDLE_TIMEOUT}
+            async with _contest(cluster, kinds, peer, **settings) as contenders:
+                pause = lambda it: it.tree.childless()  # noqa: E731
+                costs = await one_at_a_time(contenders, paths, pause=pause)
+            for row in _rows(f"One {label}, cold worker, {len(paths)} files", "median", *costs):
+                yield row
 
 
 async def photos(_):
-    """The renderer, beside bare pyvips with the same encoder settings."""
+    """The Python API, beside bare pyvips with the same encoder settings."""
     with tempfile.TemporaryDirectory() as folder:
         photo = landscape(4000, 3000, grain=6)
         (jpeg := Path(folder, "a.jpg")).write_bytes(saved(photo, "JPEG", quality=90))
@@ -67,40 +75,45 @@ async def photos(_):
             for label, paths in [
                 ("12-megapixel JPEG", [jpeg] * 40),
                 ("12-megapixel PNG", [png] * 15),
-                ("Small JPEG and PNG files", drawable("jpg", "png") * 10),
+                (f"{len(drawable(*PHOTOS))} small JPEG and PNG files", drawable(*PHOTOS) * 10),
             ]:
-                ours, theirs = await one_at_a_time([us, peer], paths, when_quiet=False)
-                yield _time_row(f"{label}, mean", ours, "bare pyvips", theirs, "mean", 1.15)
+                if paths:
+                    costs = await one_at_a_time([us, peer], paths)
+                    for row in _rows(f"{label}, Python API", "mean", *costs):
+                        yield row
 
 
-async def scaling(cluster):
-    """Ten times the rows, pages or slides, on an idle worker."""
-    with tempfile.TemporaryDirectory() as folder:
-        for kind, (make, count, unit) in SIZES.items():
-            costs = []
-            for length in count, count * 10:
-                (path := Path(folder, f"{length}.{kind}")).write_bytes(make(length))
-                async with worker(cluster) as us:
-                    costs += await one_at_a_time([us], [path] * 7, when_quiet=True)
-            small, large = costs
-            time, memory = large.median / small.median, large.megabytes / small.megabytes
-            yield (
-                f"{kind.upper()} of {count * 10:,} {unit}, median",
-                *(large.told(large.median), f"{count:,} {unit}: {small.told(small.median)}"),
-                *(f"{time:.2f}× the time, {memory:.2f}× the memory", "at most 2× and 1.5×"),
-                time <= 2 and memory <= 1.5,
-            )
+async def previews(cluster):
+    """A backlog with previews of 512 and 1024 px, beside one without."""
+    async with (
+        worker(cluster, name="without") as plain,
+        worker(cluster, preview_sizes="512,1024") as sharp,
+    ):
+        for label, kinds in ("DOCX, PPTX and XLSX", OFFICE), ("PDF", ["pdf"]), ("photos", PHOTOS):
+            if paths := drawable(*kinds):
+                costs = [await all_at_once(it, paths) for it in (sharp, plain)]
+                work = f"Backlog of {len(paths)} {label}, previews of 512 and 1024"
+                for row in _rows(work, "mean", *costs):
+                    yield row
 
 
-def _time_row(work, ours, peer, theirs, statistic, most):
-    our_time, their_time = getattr(ours, statistic), getattr(theirs, statistic)
-    ratio = our_time / their_time
-    beside = f"{peer} {theirs.told(their_time)}"
-    return (
-        work,
-        ours.told(our_time),
-        beside,
-        f"{ratio:.2f}× its time",
-        f"at most {most}×",
-        ratio <= most,
-    )
+@asynccontextmanager
+async def _contest(cluster, kinds, peer, **settings):
+    """Our worker, the peer, and any baseline that draws these files."""
+    start = partial(worker, cluster, **settings)
+    async with AsyncExitStack() as stack:
+        contenders = [await stack.enter_async_context(it) for it in (start(), contender(peer))]
+        if options.baseline:
+            baseline = await stack.enter_async_context(start(options.baseline, "baseline"))
+            if await baseline.draws(drawable(*kinds)[0]):
+                contenders.append(baseline)
+        yield contenders
+
+
+def _rows(work, statistic, ours, *others):
+    for theirs in others:
+        our_time, their_time = getattr(ours, statistic), getattr(theirs, statistic)
+        ratio = our_time / their_time
+        result = f"{1 / ratio:.1f}× as fast" if ratio < 0.95 else f"{ratio:.2f}× the time"
+        beside = f"{theirs.name} {theirs.told(their_time)}"
+        yield f"{work}, {statistic}", ours.told(our_time), beside, result

@@ -2,12 +2,13 @@
 
 import asyncio
 import json
+import math
+import shlex
 import sys
 import tempfile
 import time
 import uuid
 from contextlib import asynccontextmanager
-from pathlib import Path
 from types import SimpleNamespace
 
 import psycopg
@@ -18,6 +19,14 @@ from tests.support.processes import ROOT
 from .measuring import Tree, since
 
 PYTHONS = {"preview_generator": ROOT / ".venv/peers/bin/python", "libreoffice": "/usr/bin/python3"}
+NAMES = {
+    "preview_generator": "preview-generator",
+    "libreoffice": "resident LibreOffice",
+    "vips": "bare pyvips",
+}
+CHANNEL = (
+    "SELECT coalesce(to_jsonb(i) ->> 'channel', 'thumbnailer') FROM thumbnailer.installation i"
+)
 SUBMIT = "SELECT thumbnailer.submit(%s, 'owner', %s, content => %s)"
 
 
@@ -32,12 +41,14 @@ async def contender(name):
             stdout=asyncio.subprocess.PIPE,
         )
 
-        async def render(path):
+        async def render(path, may_fail=False):
             process.stdin.write(f"{path}\n".encode())
-            return float(await process.stdout.readline())
+            seconds = float(await process.stdout.readline())
+            assert may_fail or not math.isnan(seconds), f"{name} failed on {path}"
+            return seconds
 
         try:
-            yield SimpleNamespace(tree=Tree(process.pid), render=render)
+            yield SimpleNamespace(name=NAMES.get(name, name), tree=Tree(process.pid), render=render)
         finally:
             process.stdin.close()
             await process.wait()
@@ -54,28 +65,44 @@ async def installation(cluster):
 
 
 @asynccontextmanager
-async def worker(cluster, **settings):
-    """A real worker with default settings. Its time runs from the commit to the last notice."""
-    async with (
-        installation(cluster) as library,
-        await psycopg.AsyncConnection.connect(library.url, autocommit=True) as application,
-    ):
-        service = await library.start("worker", **settings)
-        await application.execute(f"LISTEN {library.value('SELECT thumbnailer.channel()')}")
+async def worker(cluster, command=None, name="", role="worker", **settings):
+    """A real worker with default settings, of this version or of another's `command`."""
+    library = Installation(cluster)
+    wrapper = ("sh", "-c", f'exec {shlex.quote(str(command))} "$@"') if command else ()
+    try:
+        service = await library.start(role, wrapper=wrapper, **settings)
+        async with await psycopg.AsyncConnection.connect(
+            library.url, autocommit=True
+        ) as connection:
+            await connection.execute(f"LISTEN {library.value(CHANNEL)}")
+            it = Worker(name, library, service, connection)
+            await it.tree.quiet()
+            yield it
+    finally:
+        await library.close()
 
-        async def render(*paths: Path):
-            async with application.transaction():
-                for path in paths:
-                    await application.execute(
-                        SUBMIT, [uuid.uuid4().hex, path.name, path.read_bytes()]
-                    )
-            start = time.perf_counter()
-            notices = [
-                json.loads(it.payload) async for it in application.notifies(stop_after=len(paths))
-            ]
-            assert all(notice["state"] == "ready" for notice in notices), service.output
-            return since(start)
 
-        tree = Tree(service.process.pid)
-        await tree.quiet()
-        yield SimpleNamespace(tree=tree, render=render, library=library, service=service)
+class Worker:
+    def __init__(self, name, library, service, application):
+        self.name, self.library, self.service = name, library, service
+        self.tree = Tree(service.process.pid)
+        self._application = application
+
+    async def render(self, *paths, may_fail=False):
+        """The time from the commit of the uploads to the last notice, or NaN if one failed."""
+        async with self._application.transaction():
+            for path in paths:
+                upload = [uuid.uuid4().hex, path.name, path.read_bytes()]
+                await self._application.execute(SUBMIT, upload)
+        start = time.perf_counter()
+        are_ready = await self.settled(len(paths))
+        assert are_ready or may_fail, self.service.output
+        return since(start) if are_ready else math.nan
+
+    async def draws(self, path):
+        return not math.isnan(await self.render(path, may_fail=True))
+
+    async def settled(self, count):
+        """Wait for so many documents, and return whether all are ready."""
+        notices = self._application.notifies(stop_after=count)
+        return all([json.loads(it.payload)["state"] == "ready" async for it in notices])

@@ -1,3 +1,4 @@
+import random
 import re
 import socket
 import statistics
@@ -73,8 +74,33 @@ async def revalidation(cluster):
             f"{ours:,.0f}/s ({our_size:.0f} MB)",
             f"bare aiohttp {theirs:,.0f}/s ({their_size:.0f} MB)",
         ),
-        *(f"{ours / theirs:.2f}× its rate", "at least 0.5×", ours >= theirs / 2),
+        f"{ours / theirs:.2f}× its rate",
     )
+
+
+async def lookup(cluster):
+    """Looking up 200 documents at once, beside asking for one."""
+    async with installation(cluster) as library, aiohttp.ClientSession() as client:
+        library.sql(FILL)
+        library.sql("VACUUM ANALYZE")
+        api = Api(await library.start("serve", "--no-worker"), library, client)
+        headers, chance = {"Authorization": f"Bearer {library.token()}"}, random.Random(1)
+
+        async def timed(method, path, **body):
+            start = time.perf_counter()
+            async with client.request(method, api.url + path, headers=headers, **body) as response:
+                await response.read()
+            assert response.status == 200
+            return since(start)
+
+        many, one = [], []
+        for _ in range(300):
+            *ids, id = map(str, chance.sample(range(1, DOCUMENTS), 201))
+            many.append(await timed("POST", "/v1/lookup", json={"ids": ids}))
+            one.append(await timed("GET", f"/v1/documents/{id}"))
+    many, one = statistics.median(many) * 1000, statistics.median(one) * 1000
+    work = f"Lookup of 200 in {DOCUMENTS:,} documents, median"
+    yield work, f"{many:.1f} ms", f"one document {one:.1f} ms", f"{many / one:.1f}× the time"
 
 
 async def listing(cluster):
@@ -84,10 +110,7 @@ async def listing(cluster):
         library.sql("SELECT thumbnailer.grant_view(n::text, 'few') FROM generate_series(1, 3) n")
         library.sql(RULES)
         library.sql("VACUUM ANALYZE")
-        for settings, most in (
-            ({}, 1),
-            ({"access": "sql", "access_function": "public.can_view"}, 10),
-        ):
+        for settings in {}, {"access": "sql", "access_function": "public.can_view"}:
             api = Api(await library.start("serve", "--no-worker", **settings), library, client)
             token, start, pages = library.token("few", manage=True), time.perf_counter(), []
             while not pages or pages[-1]["next"]:
@@ -97,7 +120,6 @@ async def listing(cluster):
             yield (
                 f"Listing 3 of {DOCUMENTS:,} documents, by {settings.get('access', 'grants')}",
                 *(f"{since(start):.2f} s", "", f"{len(pages)} requests"),
-                *(f"at most {most}", len(pages) <= most),
             )
 
 

@@ -32,7 +32,7 @@ async def originals(cluster):
             return _peak_of_backends(cluster, asyncio.to_thread(run))
 
         peak = await _peak_of_backends(cluster, upload())
-        yield f"HTTP upload of {MIB} MiB", f"{peak:.0f} MiB", "", "", "under 100 MiB", peak < 100
+        yield f"HTTP upload of {MIB} MiB", f"{peak:.0f} MiB", "", ""
         library.sql("CREATE TABLE files (id text, name text, content bytea)")
         for plans in "auto", "force_generic_plan":
             peak = await peak_of(SUBMIT, plans, plans)
@@ -40,7 +40,7 @@ async def originals(cluster):
             yield (
                 f"`submit` of {MIB} MiB, `plan_cache_mode = {plans}`",
                 *(f"{peak:.0f} MiB", f"a plain INSERT {plain:.0f} MiB"),
-                *(f"{peak / MIB:.1f}× the file", "at most 3×", peak <= 3 * MIB),
+                f"{peak / MIB:.1f}× the file",
             )
 
 

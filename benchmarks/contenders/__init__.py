@@ -7,5 +7,8 @@ import time
 def answer_each_line(render):
     for line in sys.stdin:
         start = time.perf_counter()
-        render(line.rstrip("\n"))
+        try:
+            render(line.rstrip("\n"))
+        except Exception:
+            start = float("nan")
         print(time.perf_counter() - start, flush=True)
