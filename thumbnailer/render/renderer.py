@@ -51,7 +51,12 @@ class Renderer:
         if isinstance(source, str | os.PathLike):
             name = name or os.path.basename(source)
         async with self._slots, opened(source, self.options.max_file_bytes) as file:
+            self.expect(name)
             return await self._render(file, name, sizes, Trace(trace))
+
+    def expect(self, name: str) -> None:
+        """Start what a file of this name will probably need, while the caller fetches it."""
+        self._engines.expect(name)
 
     async def check(self) -> None:
         """Prove that a decoder and Chromium start, or raise `RenderError`."""

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import TYPE_CHECKING
 
 from ..errors import RenderError, internal
-from ..formats.registry import FORMATS
+from ..formats.registry import FORMATS, usual_format
 from ..messages import Convert, Draw, Message, Photograph, Range, Read, Refusal, Task
 from ..options import RenderOptions
 from ..source import RangedFile
@@ -42,6 +42,22 @@ class Engines:
             warm_ups={name: it.warm_ups for name, it in FORMATS.items() if options.keep_warm},
             on_start=on_browser_start,
         )
+        self._starting: set[asyncio.Task[None]] = set()
+
+    def expect(self, name: str) -> None:
+        """Start, all at once, what a file of this name will probably need."""
+        format = usual_format(name)
+        self._start(self.decoders)
+        with suppress(RenderError):
+            is_converted = format and format.engine == "libreoffice" and self.has_libreoffice
+            if is_converted:
+                self._start(self.converters)
+            if format and (is_converted or format.engine == "chromium"):
+                self._start(self.tabs, format.usual_script)
+
+    @property
+    def has_libreoffice(self) -> bool:
+        return self.converters.has_spare or bool(find_library(self.options.libreoffice_path))
 
     @asynccontextmanager
     async def lease(self, file: int | RangedFile, trace: Trace) -> AsyncIterator[Lease]:
@@ -58,7 +74,19 @@ class Engines:
         await self.tabs.make_ready()
 
     async def close(self) -> None:
+        for task in self._starting:
+            task.cancel()
+        await asyncio.gather(*self._starting, return_exceptions=True)
         await asyncio.gather(self.tabs.close(), self.decoders.close(), self.converters.close())
+
+    def _start(self, supervisor: Supervisor[AnyChild], format: str | None = None) -> None:
+        async def start() -> None:
+            with suppress(RenderError):  # the document that needs it will find that out
+                await supervisor.make_ready(format)
+
+        if not supervisor.has_spare:
+            self._starting.add(task := asyncio.create_task(start()))
+            task.add_done_callback(self._starting.discard)
 
 
 class Lease:
@@ -97,7 +125,7 @@ class Lease:
                 return await self._convert(task)
 
     async def _convert(self, task: Convert) -> Message:
-        if not find_library(self._engines.options.libreoffice_path):
+        if not self._engines.has_libreoffice:
             return Refusal(reason="absent")
         if not self._converter:
             with self._trace.stage("converter"):

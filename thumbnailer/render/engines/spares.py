@@ -25,26 +25,33 @@ class Spare(Generic[AnyChild]):
 class Spares(Generic[AnyChild]):
     def __init__(self, engine: Engine[AnyChild], max_documents: float) -> None:
         self.engine = engine
-        self._documents_left = max_documents
+        self._max_documents = max_documents
+        self._documents = 0
+        self._last_format: str | None = None
         self._spares: list[Spare[AnyChild]] = []
         self._background: set[asyncio.Task[None]] = set()
 
     @property
     def is_spent(self) -> bool:
-        return self._documents_left <= 0
+        return self._documents >= self._max_documents
+
+    @property
+    def has_spare(self) -> bool:
+        return bool(self._spares)
 
     async def take(self, format: str | None) -> AnyChild:
         """Return an unused child. The caller must `discard` it."""
-        self._documents_left -= 1
+        self._documents += 1
+        self._last_format = format
         spare = self._best(format)
         self._spares.remove(spare)
         try:
             await asyncio.shield(spare.ready)
         except BaseException:
-            spare.ready.add_done_callback(lambda _: self.discard(spare.child))
+            self._discard_when_ready(spare)
             raise
-        # A cold child means a backlog: start the next one while this one works.
-        if not (spare.warm_ups or self._spares or self.is_spent):
+        # A second cold child means a backlog: start the next one while this one works.
+        if self._documents > 1 and not (spare.warm_ups or self._spares or self.is_spent):
             self._add(format)
         return spare.child
 
@@ -61,10 +68,14 @@ class Spares(Generic[AnyChild]):
         self._in_background(close())
 
     async def warm_up(self, wanted: Mapping[str, int]) -> None:
-        """Hold a child for each format that has drawn that format's sample so many times.
+        """Hold a child for each format, which has drawn its sample so many times; else a cold one.
 
         A pass at a time, so that a document that arrives waits for no more than one.
         """
+        for unwanted in [it for it in self._spares if wanted and it.format not in wanted]:
+            self._drop(unwanted)
+        if not (wanted or self._spares):
+            self._add(self._last_format)
         for count in range(1, max(wanted.values(), default=0) + 1):
             for format in [format for format, most in wanted.items() if count <= most]:
                 found = (spare for spare in self._spares if spare.format == format)
@@ -84,13 +95,19 @@ class Spares(Generic[AnyChild]):
 
     def _best(self, format: str | None) -> Spare[AnyChild]:
         for dead in [spare for spare in self._spares if spare.is_dead]:
-            self._spares.remove(dead)
-            self.discard(dead.child)
+            self._drop(dead)
         # Any child can do another format, and that beats starting a new one.
         return max(
             self._spares or [self._add(format)],
             key=lambda each: (each.format == format, -each.warm_ups),
         )
+
+    def _drop(self, spare: Spare[AnyChild]) -> None:
+        self._spares.remove(spare)
+        self._discard_when_ready(spare)
+
+    def _discard_when_ready(self, spare: Spare[AnyChild]) -> None:
+        spare.ready.add_done_callback(lambda _: self.discard(spare.child))
 
     def _add(self, format: str | None) -> Spare[AnyChild]:
         child = self.engine.new_child()

@@ -9,6 +9,7 @@ from typing import Generic
 from ..errors import ErrorCode, RenderError, SetupError
 from .interface import AnyChild, Engine
 from .spares import Spares
+from .warmth import Warmth
 
 # Warming up doubles the work for a document, so it waits until no more seem to be coming.
 QUIET_TIME = 0.15
@@ -29,7 +30,7 @@ class Supervisor(Generic[AnyChild]):
         self._new_engine = new_engine
         self._idle_timeout = idle_timeout
         self._max_documents = max_documents
-        self._warm_ups = warm_ups or {}
+        self._warmth = Warmth(warm_ups or {}, idle_timeout)
         self._on_start = on_start
         self._running: Spares[AnyChild] | None = None
         # Starting and closing belong to no caller: a cancel must not leave either half done.
@@ -40,9 +41,14 @@ class Supervisor(Generic[AnyChild]):
         self._unused = asyncio.Event()
         self._unused.set()
 
+    @property
+    def has_spare(self) -> bool:
+        return bool(self._running and self._running.has_spare)
+
     @asynccontextmanager
     async def child(self, format: str | None = None) -> AsyncIterator[AnyChild]:
         """Lend a child that no document has touched, and end it afterwards."""
+        self._warmth.note_use(format)
         try:
             spares, child = await self._take(format)
         except SetupError:
@@ -151,6 +157,6 @@ class Supervisor(Generic[AnyChild]):
             async with asyncio.timeout(self._idle_timeout):
                 await asyncio.sleep(QUIET_TIME)
                 if self._running and self._is_usable():
-                    await self._running.warm_up(self._warm_ups)
+                    await self._running.warm_up(self._warmth.wanted())
                 await asyncio.Future()
         await self._replace(start=False)

@@ -20,9 +20,7 @@ IN_ORDER = sorted(
 NOT_A_NAME = {"octet", "plain", *FORMATS, *(it.label.split()[0].lower() for it in FORMATS.values())}
 LIBMAGIC = magic.Magic(mime=True)
 # Compiled once, in the template.
-PATTERNS = {
-    sign: re.compile(sign.pattern, re.DOTALL) for sign, _ in IN_ORDER if isinstance(sign, Starts)
-}
+PATTERNS = [sign.compiled for sign, _ in IN_ORDER if isinstance(sign, Starts)]
 
 
 def identify(document: Document) -> Format:
@@ -40,7 +38,7 @@ def identify(document: Document) -> Format:
 def _shows(document: Document, sign: Sign, format: Format) -> bool:
     match sign:
         case Starts():
-            return bool(PATTERNS[sign].match(document.head))
+            return bool(sign.compiled.match(document.head))
         case InZip(entries, saying):
             if not (document.is_zip and all(map(document.zip.find, entries))):
                 return False

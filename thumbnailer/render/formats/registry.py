@@ -1,6 +1,5 @@
 """Every format that we recognise. Within a stage of detection, the earlier row wins."""
 
-import re
 from functools import partial
 
 from .row import Family, Format
@@ -78,14 +77,14 @@ _ROWS = [
     Format("tga", "TGA image", "image", [Asks(Stage.SEARCH)]),
     _chromium("docx", "Word document", "document",
               _package(rb"(wordprocessingml|ms-word)[\w.]*\.main", "word/document.xml"),
-              warm_ups=4),
+              warm_ups=4, extensions="docm dotx"),
     _chromium("pptx", "presentation", "slides",
               _package(rb"(presentationml|ms-powerpoint)[\w.]*\.main", "ppt/presentation.xml"),
-              warm_ups=2),
+              warm_ups=2, extensions="pptm ppsx potx"),
     _chromium("xlsx", "workbook", "sheet",
               _package(rb"(spreadsheetml\.\w+|ms-excel\.\w+\.macroEnabled)\.main",
                        "xl/workbook.xml"),
-              warm_ups=3),
+              warm_ups=3, extensions="xlsm xltx"),
     Format("ooxml", "Office file", "other", [InOle("EncryptedPackage"), InOle("\x06DataSpaces")],
            module="ooxml.encrypted"),
 
@@ -101,12 +100,13 @@ _ROWS = [
     _legacy("rtf", "RTF document", "document", [Starts(rb"(\xef\xbb\xbf)?\s*\{\\rtf")]),
     _legacy("visio", "Visio drawing", "slides",
             [*_package(rb"ms-visio[\w.]*\.main"), InOle("VisioDocument"),
-             XmlRoot(_OFFICE_XML % r"visio/2003/core\}VisioDocument")]),
+             XmlRoot(_OFFICE_XML % r"visio/2003/core\}VisioDocument")],
+            extensions="vsd vsdx"),
     _legacy("pub", "Publisher file", "document", [InOle("Quill/QuillSub/CONTENTS")]),
     _changed("odf", "OpenDocument file", "document",
              [_declares(rb"application/vnd\.(oasis\.opendocument|sun\.xml)\.(?!base|formula|math)"),
               XmlRoot(r"\{urn:oasis:names:tc:opendocument:xmlns:office:1.0\}document")],
-             engine="libreoffice"),
+             engine="libreoffice", extensions="odt odp ods odg"),
     Format("epub", "EPUB book", "document", [_declares(rb"application/epub\+zip")]),
     _changed("iwork", "iWork file", "document", [Asks(Stage.CONTAINER)]),
     _changed("sketch", "Sketch file", "image",
@@ -141,7 +141,7 @@ _ROWS = [
            MediaType("application/(gzip|zstd|x-(gzip|bzip2|xz|lz4|lzma|compress))")),
 
     _changed("zip", "ZIP archive", "archive", [InZip()]),
-    _chromium("html", "web page", "other", [Asks(Stage.TEXT)]),
+    _chromium("html", "web page", "other", [Asks(Stage.TEXT)], extensions="htm mht mhtml"),
     _chromium("eml", "message", "mail", [Asks(Stage.TEXT)]),
     _chromium("ipynb", "notebook", "other", [Asks(Stage.TEXT)]),
     _changed("csv", "table", "sheet", [Asks(Stage.TEXT)]),
@@ -153,11 +153,15 @@ FORMATS = {row.name: row for row in _ROWS}
 RENDERER_VERSION = max(row.version for row in _ROWS)
 
 
+def usual_format(name: str) -> Format | None:
+    """What a file of this name is likely to be. Only its content can tell."""
+    extension = name.rpartition(".")[2].lower()
+    return next((it for it in _ROWS if extension in (it.name, *it.extensions.split())), None)
+
+
 def is_read_by_ranges(head: bytes) -> bool:
     """Whether the file that starts so need never be read whole."""
     for row in _ROWS:
-        if any(
-            isinstance(it, Starts) and re.match(it.pattern, head, re.DOTALL) for it in row.signs
-        ):
+        if any(isinstance(it, Starts) and it.compiled.match(head) for it in row.signs):
             return row.is_read_by_ranges
     return False

@@ -42,6 +42,16 @@ class Format:
     warm_ups: int = 0
     """How often an idle context draws the `sample` in its folder. V8 optimises what it has run."""
 
+    extensions: str = ""
+    """Its usual ones, besides its name. They decide nothing but which engines start early."""
+
+    @property
+    def usual_script(self) -> str | None:
+        """The `draw.js` that is worth loading ahead."""
+        if self.engine == "libreoffice":
+            return "xlsx" if self.family == "sheet" else "pdf"
+        return self.name if self.warm_ups else None
+
     @property
     def sample(self) -> Path:
         return Path(__file__).with_name(self.name) / f"sample.{self.name}"

@@ -3,8 +3,10 @@
 Detection tries every sign of one stage, in the registry's order, before any of the next.
 """
 
+import re
 from dataclasses import dataclass
 from enum import IntEnum, auto
+from functools import cached_property
 from typing import ClassVar
 
 
@@ -23,6 +25,10 @@ class Starts:
 
     stage: ClassVar = Stage.SIGNATURE
     pattern: bytes
+
+    @cached_property
+    def compiled(self) -> re.Pattern[bytes]:
+        return re.compile(self.pattern, re.DOTALL)
 
 
 @dataclass(frozen=True)

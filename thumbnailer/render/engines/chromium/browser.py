@@ -18,6 +18,7 @@ from ...errors import ErrorCode, RenderError, SetupError
 from ...options import RenderOptions
 from ..fonts import write_stand_ins
 from .discovery import find_browser
+from .flags import flags
 
 LAUNCH_TIMEOUT = 30
 # A browser that takes this long over a command is frozen.
@@ -136,18 +137,7 @@ class Browser:
         browser = await self._playwright.chromium.launch(
             executable_path=Path(__file__).with_name("launch.sh"),
             chromium_sandbox=self._options.browser_sandbox,
-            args=[
-                # Playwright's routing and a CSP each let some protocols through; these do not.
-                f"--host-resolver-rules=MAP {origin} {origin}, MAP * ~NOTFOUND",
-                "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
-                "--no-proxy-server",
-                "--disable-gpu",
-                "--disable-software-rasterizer",
-                "--disable-lcd-text",
-                "--font-render-hinting=none",
-                # A page lives for one document, so favour code that is quick to compile.
-                "--js-flags=--no-wasm-tier-up --no-wasm-dynamic-tiering --always-sparkplug",
-            ],
+            args=flags(origin),
             env={
                 "BROWSER": str(executable),
                 "MEMORY_KIB": str(self._options.max_memory_bytes // 1024),

@@ -1,7 +1,7 @@
 """The only address that Chromium can reach: our assets, fonts, and each tab's private routes."""
 
 import asyncio
-import mimetypes
+import base64
 import secrets
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -18,15 +18,15 @@ POLICY = (
     "style-src 'unsafe-inline' data:; frame-src blob:; base-uri 'none'; form-action 'none'"
 )
 PAGE = '<!doctype html><meta charset="utf-8"><script type="module" src="/assets/tab.js"></script>'
-# A context's cache dies with it, but carries over from its warm-up.
-CACHED = {"Cache-Control": "max-age=86400"}
+# A page fetches nothing twice, and filling a cache that dies with it takes time.
+NO_STORE = {"Cache-Control": "no-store"}
 
 TabHandler = Callable[[str, web.BaseRequest], Awaitable[web.StreamResponse]]
 
 
-def for_reading_now(content: bytes, headers: dict[str, str]) -> web.Response:
+def for_reading_now(content: bytes) -> web.Response:
     """In the form that read-now.js takes."""
-    return web.Response(body=b"\0" + content, headers=headers)
+    return web.Response(body=base64.b64encode(content), content_type="text/plain", headers=NO_STORE)
 
 
 class Origin:
@@ -65,13 +65,9 @@ class Origin:
     async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
         folder, _, rest = request.path[1:].partition("/")
         if folder == "assets" and rest in self._assets:
-            return web.Response(
-                body=self._assets[rest].read_bytes(),
-                content_type=mimetypes.guess_type(rest)[0],
-                headers=CACHED,
-            )
+            return web.FileResponse(self._assets[rest], headers=NO_STORE)
         if folder == "fonts" and (font := await asyncio.to_thread(font_file, rest)):
-            return for_reading_now(font, CACHED)
+            return for_reading_now(font)
         if folder not in self._tabs:
             return web.Response(status=404)
         if rest:

@@ -30,7 +30,10 @@ function refusalFor(error) {
 async function perform(task, bytes) {
   if (task.maxWidth) return ["Staged", await stage(bytes, task)];
   const script = task.script && (await import(`/assets/${task.script}.js`));
-  if (!task.size) return ["Loaded", {}];
+  if (!task.size) {
+    await script?.load?.(task);
+    return ["Loaded", {}];
+  }
   if (task.isWarmUp) openCommonFonts();
 
   const canvas = document.createElement("canvas");

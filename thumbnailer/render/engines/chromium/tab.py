@@ -34,7 +34,7 @@ from ...messages import (
 from ...options import MAX_SIZE, RenderOptions, drawing_size
 from ..processes import describe_exit
 from .browser import Browser, browser_crashed
-from .origin import Origin, for_reading_now
+from .origin import NO_STORE, Origin, for_reading_now
 
 # For steps that involve no user's document.
 OWN_WORK_TIMEOUT = 20
@@ -45,7 +45,6 @@ STATUS_TIMEOUT = 2
 WHOLE_FILE_BYTES = 4 * 2**20
 FIRST_RANGE_BYTES = 2**16
 MAX_REPORT_BYTES = MAX_DRAWING_SIDE**2 * 4 + 2**17
-NO_STORE = {"Cache-Control": "no-store"}
 
 Result = TypeVar("Result")
 
@@ -200,9 +199,7 @@ class Tab:
             return web.Response(status=204)
         elif route == "document" and self._file is not None:
             start, size = (abs(int(request.query[name])) for name in ("start", "size"))
-            return for_reading_now(
-                os.pread(self._file, min(size, WHOLE_FILE_BYTES), start), NO_STORE
-            )
+            return for_reading_now(os.pread(self._file, min(size, WHOLE_FILE_BYTES), start))
         return web.Response(status=404)
 
     def _mark_gone(self) -> None:

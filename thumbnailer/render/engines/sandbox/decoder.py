@@ -17,7 +17,7 @@ from .template import ForkedChild, Template
 
 MAX_NAME = 255
 # A decoder may write nothing, and without a cache each would scan every font.
-CACHE_FONTS = "import pyvips; pyvips.Image.text('x')"
+CACHE_FONTS = "import os; os.nice(19); import pyvips; pyvips.Image.text('x')"
 
 
 class Decoders(Template):

@@ -4,6 +4,8 @@ import os
 import traceback
 from typing import BinaryIO, cast
 
+from PIL import Image
+
 from ....errors import type_and_place
 from ...errors import ErrorCode, RenderError, internal, out_of_memory
 from ...formats.detection import identify
@@ -12,6 +14,7 @@ from ...toolkit import vips  # noqa: F401 - it blocks the loaders that we do not
 from ...toolkit.damage import DAMAGE, is_out_of_memory, is_over_xml_limit
 from ...toolkit.document import Document
 from ...toolkit.encoding import encode
+from ...toolkit.picture import Picture
 from ...toolkit.remote_file import RemoteFile
 from .channel import ChildEnd
 
@@ -21,6 +24,7 @@ def serve(service: ChildEnd) -> None:
         service.send(task)
         return service.receive(*expected)
 
+    _rehearse()
     request = service.receive(Open)
     if request.remote_length is None:
         file: BinaryIO = os.fdopen(service.descriptors[0], "rb", buffering=0)
@@ -36,6 +40,13 @@ def serve(service: ChildEnd) -> None:
         service.send(encode(picture, ask(picture.measured(), Encode).sizes))
     except Exception as error:
         service.send(Failure.of(_explained(error, label, request.limits.max_memory_bytes)))
+
+
+def _rehearse() -> None:
+    """While it waits. A fork copies each page at its first use, and vips starts threads at its."""
+    picture = Picture(Image.new("RGB", (32, 32)))
+    picture.measured().header()
+    encode(picture, [16]).header()
 
 
 def _explained(error: Exception, label: str, max_memory_bytes: int) -> RenderError:

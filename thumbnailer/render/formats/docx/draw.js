@@ -1,6 +1,8 @@
 import { DocxDocument } from "@silurus/ooxml/docx";
 import { drawPackage, fittedWidth } from "../ooxml/office.js";
 
+export { load } from "../ooxml/office.js";
+
 export function draw(canvas, bytes, task) {
   return drawPackage(DocxDocument, canvas, bytes, task, async (word) => {
     const { widthPt, heightPt } = word.pageSize(0);

@@ -16,7 +16,7 @@ async function compileProgram(source) {
   return (await import(URL.createObjectURL(blob))).default;
 }
 
-function wasmModule(url) {
+export function wasmModule(url) {
   return remembered(modules, String(url), () => WebAssembly.compileStreaming(fetch(url)));
 }
 

@@ -1,7 +1,7 @@
 // What the three Office engines share.
 
 import { refuse } from "../../engines/chromium/refuse.js";
-import { LocalWorker } from "./local-worker.js";
+import { LocalWorker, wasmModule } from "./local-worker.js";
 
 globalThis.Worker = LocalWorker;
 
@@ -11,6 +11,11 @@ const OPTIONAL_MODULES = {
   chartEx: () => import("@silurus/ooxml/chart-ex"),
   regionMap: () => import("@silurus/ooxml/region-map"),
 };
+
+const parserUrl = (task) => `${location.origin}/assets/${task.script}_parser_bg.wasm`;
+
+/** What can be done before there is a document. */
+export const load = (task) => wasmModule(parserUrl(task));
 
 function translated(error) {
   if (/LimitError$/.test(error?.name)) return refuse("too-complex", error);
@@ -23,7 +28,7 @@ function translated(error) {
 /** Load a package with `Engine`, run `paint` on it, and fail if the engine drew an error card. */
 export async function drawPackage(Engine, canvas, bytes, task, paint) {
   const options = {
-    wasmUrl: `${location.origin}/assets/${task.script}_parser_bg.wasm`,
+    wasmUrl: parserUrl(task),
     // The decoder has already applied our own limits.
     resourceLimits: { maxArchiveEntryBytes: null, maxTotalInflatedBytes: null },
   };

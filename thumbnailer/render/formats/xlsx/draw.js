@@ -3,6 +3,8 @@ import { drawPackage } from "../ooxml/office.js";
 import { frameContent } from "./frame.js";
 import { keepNumbersTrue } from "./numbers.js";
 
+export { load } from "../ooxml/office.js";
+
 export function draw(canvas, bytes, task) {
   return drawPackage(XlsxWorkbook, canvas, bytes, task, async (book) => {
     const index = task.sheet ?? 0;

@@ -1,0 +1,22 @@
+"""What Chromium is started with, besides Playwright's own flags."""
+
+JS_FLAGS = "--no-wasm-tier-up --no-wasm-dynamic-tiering --no-maglev --no-turbofan"
+
+
+def flags(origin: str) -> list[str]:
+    return [
+        # Playwright's routing and a CSP each let some protocols through; these do not.
+        f"--host-resolver-rules=MAP {origin} {origin}, MAP * ~NOTFOUND",
+        "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+        "--no-proxy-server",
+        # It has no sandbox either way, and a process of its own costs time and memory.
+        "--enable-features=NetworkServiceInProcess2,CDPScreenshotNewSurface",
+        "--disable-gpu",
+        "--disable-gpu-compositing",
+        "--num-raster-threads=1",
+        "--disable-software-rasterizer",
+        "--disable-lcd-text",
+        "--font-render-hinting=none",
+        # A page lives for one document, so favour code that is quick to compile.
+        f"--js-flags={JS_FLAGS}",
+    ]
