@@ -34,7 +34,7 @@ async def test_serve_with_no_settings_keeps_its_data_and_secret(data_dir, client
     settings = {"data_dir": data_dir, "port": 0}
     first = await Service(["serve"], settings).started()
     try:
-        token = thumbnailer("token", "--subject", "local", "--manage", **settings).stdout.strip()
+        token = thumbnailer("token", "--manage", **settings).stdout.strip()
         headers = {"Authorization": f"Bearer {token}"}
         assert (
             await client.put(f"{first.url}/v1/documents/a", data=b"Words", headers=headers)

@@ -66,8 +66,9 @@ async def test_database_of_the_first_release_opens_whole(released, client):
         assert released.original(row["document_id"]) == row["content"]
     friend = released.token("friend", manage=True)
     assert (await api("GET", path_of("ready", "/thumbnail"), friend)).body == picture
-    listed = (await api("GET", "/v1/documents", friend)).data["documents"]
-    assert [each["id"] for each in listed] == ["ready"]
+    for query in "", "?q=RED":
+        listed = (await api("GET", f"/v1/documents{query}", friend)).data["documents"]
+        assert [each["id"] for each in listed] == ["ready"]
     assert released.submit("large", large) is False
 
     with psycopg.connect(application_url) as connection:
@@ -108,7 +109,7 @@ async def test_upgrade_waits_for_an_open_transaction_without_holding_up_the_next
 
 async def test_changed_functions_are_applied_again_and_inherit_their_grants(library):
     reader, stranger = (library.new_role()[0] for _ in "ab")
-    library.sql(f"""DROP FUNCTION thumbnailer.thumbnail;
+    library.sql(f"""DROP FUNCTION thumbnailer.thumbnail(text), thumbnailer.thumbnail(text, int);
         CREATE FUNCTION thumbnailer.thumbnail() RETURNS int LANGUAGE sql AS 'SELECT 1';
         REVOKE ALL ON FUNCTION thumbnailer.thumbnail FROM PUBLIC;
         GRANT EXECUTE ON FUNCTION thumbnailer.thumbnail TO {reader}""")

@@ -16,6 +16,7 @@ from tests.support.api import path_of
 from tests.support.pictures import BLUE, RED, colour_at, difference, is_near, opened, swatch
 from tests.support.processes import eventually
 from thumbnailer.library.catalogue import END, Catalogue
+from thumbnailer.library.listing import STATES, Filter
 
 THUMBNAIL = path_of("a", "/thumbnail")
 ROLLBACKS = "SELECT xact_rollback FROM pg_stat_database WHERE datname = current_database()"
@@ -160,12 +161,13 @@ async def test_listing_reads_only_the_subjects_documents_or_those_in_the_state(l
     async with Pool(library.url, 1) as pool:
         catalogue = Catalogue(pool, None, uses_grants=True)
         for subject, state, ids in (
-            ("few", None, "321"),
-            ("few", "queued", "321"),
-            ("many", "failed", "4"),
+            ("few", STATES, "321"),
+            ("few", ["queued"], "321"),
+            ("many", ["failed"], "4"),
+            ("many", ["pending", "failed", "processing"], "4"),
         ):
             with mock.patch.object(pool, "fetch", wraps=pool.fetch) as fetch:
-                rows, after = await catalogue.page(subject, state, END, 50)
+                rows, after = await catalogue.page(subject, Filter(state), END, 50)
             assert ([row["id"] for row in rows], after) == (list(ids), None)
             assert fetch.call_count <= 3
 

@@ -17,6 +17,9 @@ from ..logs import configure_logs
 from ..settings import Settings, is_weak_secret
 from .running import refuse, run
 
+# Who uses the private database, unless they say otherwise.
+LOCAL_SUBJECT = "local"
+
 Command = Callable[[str], Coroutine[None, None, int | None]]
 
 

@@ -109,16 +109,23 @@ def migrate() -> None:
 
 @app.command()
 def token(
-    subject: Annotated[str, Option(help="Who it speaks for.", callback=_identifier)],
+    subject: Annotated[
+        str | None,
+        Option(help="Who it speaks for; `local` with the private database.", callback=_identifier),
+    ] = None,
     manage: Annotated[bool, Option("--manage", help="Allow changes.")] = False,
     lifetime: Annotated[int, Option(min=1, help="In seconds.")] = 86400,
 ) -> None:
     """Print a token for the API."""
     from ..access.tokens import Tokens
-    from .installation import find_secret
+    from .installation import LOCAL_SUBJECT, find_secret
 
     chosen = settings()
-    print(Tokens(chosen, find_secret(chosen)).issue(subject, lifetime, manage=manage))
+    if not subject and (chosen.database_url or not chosen.private_database):
+        refuse("Give --subject: who the token speaks for.")
+    print(
+        Tokens(chosen, find_secret(chosen)).issue(subject or LOCAL_SUBJECT, lifetime, manage=manage)
+    )
 
 
 @app.command()

@@ -20,11 +20,11 @@ from ..web.app import api_app, monitoring_app
 from ..web.connections import Connections
 from ..web.monitoring import Monitoring
 from ..worker.worker import Worker
+from .installation import LOCAL_SUBJECT
 
 API_PORT, WORKER_PORT = 8080, 8081
 # After the drain: time to put jobs back and close, just inside a 40 s stop period.
 EXIT_GRACE = 9.5
-GALLERY_SUBJECT = "local"
 GALLERY_TOKEN_LIFETIME = 7 * 86400
 
 log = structlog.get_logger()
@@ -111,5 +111,5 @@ def _announce(listener: socket.socket, settings: Settings, tokens: Tokens | None
     address = (settings.public_url or f"http://{host}:{port}").rstrip("/")
     # A deployment's output is collected as a log, so only a private installation gets a token.
     if not settings.database_url:
-        token = tokens.issue(GALLERY_SUBJECT, GALLERY_TOKEN_LIFETIME, manage=True)
+        token = tokens.issue(LOCAL_SUBJECT, GALLERY_TOKEN_LIFETIME, manage=True)
         print(f"\nGallery: {address}/#token={token}\n", flush=True)

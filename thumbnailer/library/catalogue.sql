@@ -4,25 +4,23 @@
 EXISTS (SELECT FROM thumbnailer.grants g WHERE g.document_id = id AND subject = %(subject)s::text)
 
 -- name: thumbnail
--- The image is stored out of line, so it is not read unless this selects it.
+-- {picture} is one of the next two. An image is stored out of line, so is not read unless selected.
 SELECT state, name, format, error_code, error_message, etag,
   CASE WHEN strpos(%(known)s, '"' || etag || '"') = 0 AND %(known)s <> '*' THEN webp END AS webp
-FROM thumbnailer.documents LEFT JOIN thumbnailer.thumbnails ON document_id = id
+FROM thumbnailer.documents LEFT JOIN {picture}
 WHERE id = %(id)s::text AND {visible}
 
+-- name: smallest_picture
+thumbnailer.thumbnails ON document_id = id
+
+-- name: picture_of_size
+thumbnailer._picture(%(id)s::text, %(size)s::int) ON true
+
 -- name: details
-SELECT id, position, name, state, format, error_code, error_message,
-  etag, width, height, pages, placeholder, incomplete
+SELECT id, position, name, state, format, error_code, error_message, created_at, updated_at,
+  etag, width, height, pages, placeholder, incomplete,
+  CASE WHEN preview_sizes <> '{{}}' THEN (
+    SELECT json_agg(json_build_array(p.width, p.height, p.etag) ORDER BY size)
+    FROM thumbnailer.previews p WHERE p.document_id = id) END AS previews
 FROM thumbnailer.documents LEFT JOIN thumbnailer.thumbnails ON document_id = id
 WHERE id = ANY (%(ids)s::text[]) AND {visible}
-
--- name: newest
-SELECT id, position FROM thumbnailer.documents
-WHERE position < %(before)s::bigint AND {in_state}
-ORDER BY position DESC LIMIT %(limit)s
-
--- name: newest_granted
--- The lower bound admits the index grants_by_subject.
-SELECT document_id AS id, document_position AS position FROM thumbnailer.grants
-WHERE subject = %(subject)s::text AND document_position > 0 AND document_position < %(before)s::bigint
-ORDER BY document_position DESC LIMIT %(limit)s

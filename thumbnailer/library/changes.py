@@ -15,7 +15,7 @@ from pgboss_consumer.database import Connection, Pool, Row, fetch_all, load_quer
 from pgboss_consumer.database.pool import HOLD_TIMEOUT
 
 from ..errors import Unavailable
-from .catalogue import State
+from .listing import State
 from .temporary import TemporaryCopy
 
 Result = TypeVar("Result")

@@ -17,6 +17,27 @@ RETURNS void LANGUAGE sql AS $$
   FROM thumbnailer.installation
 $$;
 
+CREATE OR REPLACE FUNCTION thumbnailer._index_name() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  IF NEW.name IS DISTINCT FROM OLD.name THEN
+    INSERT INTO thumbnailer.names VALUES (NEW.position, thumbnailer._folded(NEW.name))
+    ON CONFLICT (position) DO UPDATE SET folded = excluded.folded;
+  END IF;
+  RETURN NULL;
+END $$;
+CREATE OR REPLACE TRIGGER index_name AFTER INSERT OR UPDATE OF name ON thumbnailer.documents
+FOR EACH ROW EXECUTE FUNCTION thumbnailer._index_name();
+
+-- The smallest picture whose longer side is at least this, or else the largest.
+CREATE OR REPLACE FUNCTION thumbnailer._picture(id text, least_size integer)
+RETURNS TABLE (etag text, webp bytea) LANGUAGE sql STABLE AS $$
+  SELECT etag, webp FROM (
+    SELECT greatest(width, height) AS size, etag, webp FROM thumbnailer.thumbnails WHERE document_id = id
+    UNION ALL
+    SELECT size, etag, webp FROM thumbnailer.previews WHERE document_id = id) pictures
+  ORDER BY CASE WHEN size < least_size THEN NULL ELSE size END NULLS LAST, size DESC LIMIT 1
+$$;
+
 -- Whether another transaction holds the document. If none does, the caller now holds it.
 CREATE OR REPLACE FUNCTION thumbnailer._is_locked(id text) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
@@ -302,6 +323,11 @@ $$;
 CREATE OR REPLACE FUNCTION thumbnailer.thumbnail(id text) RETURNS bytea LANGUAGE sql STABLE
 SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
   SELECT webp FROM thumbnailer.thumbnails WHERE document_id = id
+$$;
+
+CREATE OR REPLACE FUNCTION thumbnailer.thumbnail(id text, size integer) RETURNS bytea
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+  SELECT webp FROM thumbnailer._picture(id, size)
 $$;
 
 -- PostgreSQL lets any role listen on any channel, so the name is the secret.

@@ -9,7 +9,7 @@ from typing import Literal
 from pgboss_consumer.database import Pool, Row, fetch_all, load_queries
 
 from ..render import FORMATS, RENDERER_VERSION
-from .catalogue import STATES
+from .listing import STATES
 from .queues import BACKFILL_PRIORITY
 
 QUERIES = load_queries(Path(__file__).with_name("reports.sql"))

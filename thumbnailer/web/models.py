@@ -1,12 +1,14 @@
 """What requests carry and responses hold. The OpenAPI schemas are made from these."""
 
+from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field, WithJsonSchema
+from pydantic import BaseModel, BeforeValidator, Field, WithJsonSchema
 
 from ..errors import ErrorCode
 from ..identifiers import MAX_IDENTIFIER, MAX_NAME
-from ..library.catalogue import END, State
+from ..library.catalogue import END
+from ..library.listing import State
 
 MAX_LOOKUP = 200
 MAX_WAIT = 60
@@ -29,6 +31,8 @@ class GrantPath(DocumentPath):
 
 
 class ThumbnailRequest(DocumentPath):
+    size: Annotated[int, Field(ge=1, lt=2**31)] | None = None
+    """The smallest picture whose longer side is at least this, or else the largest."""
     wait: Annotated[int, Field(ge=0, le=86400)] = 0
     """Seconds to wait for it to settle. More than 60 counts as 60."""
     fallback: Literal["icon"] | None = None
@@ -47,8 +51,10 @@ class PutRequest(DocumentPath):
 
 
 class ListRequest(Model):
-    state: State | None = None
-    """Only those in this state."""
+    state: Annotated[list[State], BeforeValidator(lambda it: it.split(","))] | None = None
+    """Only those in one of these states, separated by commas."""
+    q: Annotated[str, Field(max_length=MAX_NAME, pattern=NO_NUL)] | None = None
+    """Only those whose name contains each of these words, whatever the case and accents."""
     limit: Annotated[int, Field(ge=1, le=MAX_LOOKUP)] = 50
     """The most to return."""
     cursor: Annotated[int, Field(ge=0, le=END), WithJsonSchema({"type": "string"})] | None = None
@@ -70,15 +76,20 @@ class Failure(Model):
     message: str
 
 
-class ThumbnailLink(Model):
+class Picture(Model):
     url: str
     width: int
     height: int
+
+
+class ThumbnailLink(Picture):
     pages: int | None
     placeholder: str
     """A ThumbHash, in base64."""
     incomplete: bool
     """Something on the cover had to be left out."""
+    sizes: list[Picture]
+    """The thumbnail and then each larger preview, for `srcset`."""
 
 
 class Document(Model):
@@ -86,6 +97,8 @@ class Document(Model):
     name: str
     state: State
     format: str | None
+    created_at: datetime
+    updated_at: datetime
     error: Failure | None
     thumbnail: ThumbnailLink | None
     link: str

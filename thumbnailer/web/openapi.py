@@ -228,6 +228,7 @@ def _parameters(operation: Operation) -> list[Json]:
             "required": name in schema.get("required", ()),
             "description": its_schema.pop("description", ""),
             "schema": its_schema,
+            **({"explode": False} if its_schema.get("type") == "array" else {}),
         }
         for name, its_schema in schema["properties"].items()
     ]

@@ -13,6 +13,7 @@ from pgboss_consumer.database import Row
 from .. import metrics
 from ..access.tokens import Caller, InvalidToken, Tokens
 from ..library.catalogue import END, Catalogue
+from ..library.listing import STATES, Filter
 from . import inputs
 from .models import (
     MAX_WAIT,
@@ -24,6 +25,7 @@ from .models import (
     ListRequest,
     Lookup,
     Page,
+    Picture,
     ThumbnailLink,
     ThumbnailRequest,
 )
@@ -52,7 +54,7 @@ class ReadRoutes:
         condition = ",".join(request.headers.getall("If-None-Match", ())).strip()
         known = "*" if condition == "*" else "".join(OUR_TAG.findall(condition))
         found = await (
-            self._settled(caller, id, known, wait) if wait else self._find(caller, id, known)
+            self._settled(caller, asked, known, wait) if wait else self._find(caller, asked, known)
         )
 
         if found["etag"]:
@@ -83,20 +85,23 @@ class ReadRoutes:
         caller = await inputs.manager_of(request, self._tokens)
         asked = inputs.parameters(request, ListRequest)
         before = END if asked.cursor is None else asked.cursor
-        rows, after = await self._catalogue.page(caller.subject, asked.state, before, asked.limit)
+        wanted = Filter(asked.state or STATES, asked.q or "")
+        rows, after = await self._catalogue.page(caller.subject, wanted, before, asked.limit)
         documents = [self._described(row, caller) for row in rows]
         return json_response(Page(documents=documents, next=str(after) if after else None))
 
-    async def _find(self, caller: Caller, id: str, known: str) -> Row:
-        if found := await self._catalogue.thumbnail(caller.subject, id, known):
+    async def _find(self, caller: Caller, asked: ThumbnailRequest, known: str) -> Row:
+        if found := await self._catalogue.thumbnail(caller.subject, asked.id, asked.size, known):
             return found
         raise not_found()
 
-    async def _settled(self, caller: Caller, id: str, known: str, wait: float) -> Row:
+    async def _settled(
+        self, caller: Caller, asked: ThumbnailRequest, known: str, wait: float
+    ) -> Row:
         deadline = time.monotonic() + wait
-        with self._waiters.watching(id) as woken:  # before looking, or a notice could slip by
+        with self._waiters.watching(asked.id) as woken:  # before looking, or a notice could slip by
             while True:
-                found = await self._find(caller, id, known)
+                found = await self._find(caller, asked, known)
                 time_left = deadline - time.monotonic()
                 if (
                     found["etag"]
@@ -122,7 +127,13 @@ class ReadRoutes:
             error = Failure(code=row["error_code"], message=row["error_message"] or "")
         if row["etag"]:
             # A page that is already open refetches an image only if its address changes.
-            thumbnail = ThumbnailLink(**row, url=f"{link}&v={row['etag'][:8]}")
+            sizes = [Picture(**row, url=f"{link}&v={row['etag'][:8]}")] + [
+                Picture(
+                    url=f"{link}&size={max(width, height)}&v={tag[:8]}", width=width, height=height
+                )
+                for width, height, tag in row["previews"] or ()
+            ]
+            thumbnail = ThumbnailLink(**row, url=sizes[0].url, sizes=sizes)
         return Document(**row, error=error, thumbnail=thumbnail, link=link)
 
 

@@ -1,4 +1,5 @@
--- Originals in pieces, a private channel, and indexes for listing. functions.sql follows.
+-- Originals in pieces, a private channel, previews, and indexes for listing and search.
+-- functions.sql follows.
 
 -- All at once and in the functions' own order, so that waiting for one cannot undo long work.
 LOCK thumbnailer.documents, thumbnailer.grants, thumbnailer.thumbnails, thumbnailer.originals,
@@ -49,3 +50,52 @@ CREATE INDEX documents_waiting_with_content ON thumbnailer.documents (position)
 ALTER TABLE thumbnailer.thumbnails ADD incomplete boolean NOT NULL DEFAULT false;
 -- The version of the renderer that last refused it.
 ALTER TABLE thumbnailer.documents ADD refused_version integer NOT NULL DEFAULT 1;
+
+CREATE INDEX documents_by_owner ON thumbnailer.documents (owner, position);
+
+-- The sizes that were asked for. A small picture is not enlarged, so it may have fewer previews.
+ALTER TABLE thumbnailer.thumbnails ADD preview_sizes smallint[] NOT NULL DEFAULT '{}';
+-- They belong to the thumbnail, so whatever withdraws it withdraws them.
+CREATE TABLE thumbnailer.previews (
+  document_id thumbnailer.identifier REFERENCES thumbnailer.thumbnails ON DELETE CASCADE,
+  size smallint GENERATED ALWAYS AS (greatest(width, height)) STORED,
+  width smallint NOT NULL,
+  height smallint NOT NULL,
+  etag text NOT NULL,
+  webp bytea NOT NULL,
+  PRIMARY KEY (document_id, size)
+);
+ALTER TABLE thumbnailer.previews ALTER webp SET STORAGE EXTERNAL;
+
+
+-- Search by name, with no extension. These two functions are here because stored data depends on them.
+
+-- Text without case or accents. ICU, where the server has it, knows every script in any locale.
+DO $do$ BEGIN
+  EXECUTE format($sql$
+    CREATE FUNCTION thumbnailer._folded(words text) RETURNS text
+    LANGUAGE plpgsql IMMUTABLE STRICT AS $$
+    BEGIN
+      RETURN left(normalize(upper(
+        regexp_replace(normalize(words, NFKD), '[\u0300-\u036f]', '', 'g') COLLATE %I), NFC), 2048);
+    END $$
+  $sql$, coalesce((SELECT collname FROM pg_collation WHERE collname = 'und-x-icu'), 'default'));
+END $do$;
+
+-- The three characters from each place. Fewer than three are found as a prefix.
+CREATE FUNCTION thumbnailer._trigrams(folded text) RETURNS tsvector
+LANGUAGE plpgsql IMMUTABLE STRICT AS $$
+BEGIN
+  RETURN array_to_tsvector(ARRAY(
+    SELECT substr(folded, place, 3) FROM generate_series(1, char_length(folded)) place));
+END $$;
+
+-- Apart from the documents, where each change of state would write every trigram again.
+CREATE TABLE thumbnailer.names (
+  position bigint PRIMARY KEY REFERENCES thumbnailer.documents (position) ON DELETE CASCADE,
+  folded text NOT NULL
+);
+INSERT INTO thumbnailer.names SELECT position, thumbnailer._folded(name) FROM thumbnailer.documents;
+-- Each search reads the pending list, and one unlucky `submit` merges it, so it is kept short.
+CREATE INDEX names_by_trigram ON thumbnailer.names USING gin (thumbnailer._trigrams(folded))
+  WITH (gin_pending_list_limit = 256);

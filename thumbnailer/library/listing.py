@@ -1,0 +1,92 @@
+"""Finds which documents a listing should look at next, by whichever index gets furthest."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple, get_args
+
+from psycopg import sql
+
+from pgboss_consumer.database import Pool, Row, load_queries
+
+QUERIES = load_queries(Path(__file__).with_name("listing.sql"))
+State = Literal["pending", "queued", "processing", "ready", "failed"]
+STATES = get_args(State)
+BATCH = 200
+# A common word is found sooner by reading this many names than by fetching all that have it.
+NAMES_TO_READ = 2000
+
+
+@dataclass(frozen=True)
+class Filter:
+    states: Collection[str] = STATES
+    text: str = ""
+    """Words that the name must contain."""
+
+
+class Batch(NamedTuple):
+    ids: list[str]
+    """Newest first. Some may prove hidden, or in another state."""
+    reached: int
+    """The position to go on from, or 0 at the end."""
+
+
+class Listing:
+    def __init__(self, pool: Pool, is_granted: str | None) -> None:
+        """`is_granted` is the SQL that checks our grants, unless access is decided elsewhere."""
+        self._pool = pool
+        self._is_granted = is_granted
+
+    async def next(self, subject: str, wanted: Filter, before: int) -> Batch:
+        parameters = {"subject": subject, "before": before, "limit": BATCH}
+        queries = self._newest(wanted.states)
+        if words := await self._words(wanted.text):
+            return await self._named(words, queries, parameters | {"states": list(wanted.states)})
+        batches = [_batch(await self._pool.fetch(query, parameters)) for query in queries]
+        return min(batches, key=lambda it: it.reached)
+
+    def _newest(self, states: Collection[str]) -> list[str]:
+        """Queries for the subject's next documents, and for the next in these states."""
+        queries = [QUERIES["newest_granted"]] if self._is_granted else []
+        if "ready" in states:  # which no index holds, as nearly all are
+            return queries or [QUERIES["newest"].format(in_state="true")]
+        conditions = [sql.SQL("state = {}").format(it).as_string() for it in sorted(set(states))]
+        several = " UNION ALL ".join(
+            f"({QUERIES['newest'].format(in_state=it)})" for it in conditions
+        )
+        return [*queries, QUERIES["newest_of_several"].format(several=several)]
+
+    async def _words(self, text: str) -> list[str]:
+        if not text:
+            return []
+        [row] = await self._pool.fetch(QUERIES["folded"], {"text": text})
+        return str(row["_folded"]).split()
+
+    async def _named(self, words: list[str], queries: list[str], parameters: Row) -> Batch:
+        parameters["patterns"] = ["%" + re.sub(r"[\\%_]", r"\\\g<0>", it) + "%" for it in words]
+        for query in queries:
+            rows = await self._pool.fetch(
+                QUERIES["named_among"].format(newest=query), parameters | {"limit": NAMES_TO_READ}
+            )
+            if len(rows) > BATCH or all(row["id"] for row in rows):
+                return _batch(rows[:BATCH])
+        query = QUERIES["named"].format(visible=self._is_granted or "true")
+        return _batch(await self._pool.fetch(query, parameters | {"trigrams": _trigrams(words)}))
+
+
+def _batch(rows: list[Row]) -> Batch:
+    return Batch([row["id"] for row in rows], rows[-1]["position"] if len(rows) == BATCH else 0)
+
+
+def _trigrams(words: list[str]) -> str:
+    """A `tsquery` for names that may have all these words."""
+    whole = {word[start : start + 3] for word in words for start in range(len(word) - 2)}
+    # A prefix reads all the trigrams that begin with it, so it serves only where none is whole.
+    return " & ".join(
+        map(_quoted, sorted(whole)) if whole else (f"{_quoted(it)}:*" for it in words)
+    )
+
+
+def _quoted(lexeme: str) -> str:
+    return "'" + re.sub(r"['\\]", r"\\\g<0>", lexeme) + "'"
