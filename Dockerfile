@@ -30,7 +30,7 @@ USER 10001
 WORKDIR /tmp
 EXPOSE 8080
 HEALTHCHECK --interval=15s --timeout=5s --start-period=30s CMD ["python", "-c", \
-  "import os, http.client as h; c = h.HTTPConnection('127.0.0.1', int(os.environ['THUMBNAILER_PORT'])); c.request('GET', '/healthz'); exit(c.getresponse().status != 200)"]
+  "import os, http.client as h; c = h.HTTPConnection('127.0.0.1', int(os.environ.get('THUMBNAILER_OPERATIONS_PORT') or os.environ['THUMBNAILER_PORT'])); c.request('GET', '/healthz'); exit(c.getresponse().status != 200)"]
 # tini reaps what a killed browser leaves behind.
 ENTRYPOINT ["tini", "--", "thumbnailer"]
 CMD ["worker"]

@@ -11,19 +11,17 @@ from aiohttp.test_utils import TestServer as LoopbackServer
 
 from fixtures import SAMPLES
 from tests.support.browser import shows_pictures, visitor
+from tests.support.examples import example
 from tests.support.pgboss import pg_boss
 from tests.support.pictures import opened
 from tests.support.processes import NODE, ROOT
 
 
-def example(page, language):
-    [code] = re.findall(rf"(?ms)^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text())
-    return code
-
-
 async def test_integration(library, tmp_path):
     async def application_page(_):
-        return web.Response(text=example("integration.md", "html"), content_type="text/html")
+        return web.Response(
+            text=example("existing-application.md", "html"), content_type="text/html"
+        )
 
     (application := web.Application()).router.add_get("/", application_page)
     shutil.copy(SAMPLES / "report.pdf", tmp_path)

@@ -1,7 +1,10 @@
 """Prometheus metrics. docs/operations.md describes them."""
 
-from prometheus_client import Counter, Gauge, Histogram
+from prometheus_client import Counter, Gauge, Histogram, Info
 
+from .version import VERSION
+
+Info("thumbnailer_build", "The release that is running.").info({"version": VERSION})
 RENDER_SECONDS = Histogram(
     "thumbnailer_render_seconds",
     "Time to fetch and draw a document.",

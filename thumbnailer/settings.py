@@ -24,6 +24,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from .errors import ConfigurationError
 from .render import RenderOptions
+from .render.options import checked_preview_sizes
 
 PREFIX = "THUMBNAILER_"
 MIN_SECRET_LENGTH = 32
@@ -48,6 +49,12 @@ def _split(value: object) -> object:
     return value.replace(",", " ").split() if isinstance(value, str) else value
 
 
+def _split_at_commas(value: object) -> object:
+    if isinstance(value, str):
+        return [each.strip() for each in value.split(",") if each.strip()]
+    return value
+
+
 def _default_data_dir() -> Path:
     if os.geteuid() == 0:  # PostgreSQL's user cannot enter root's home
         return Path("/var/lib/thumbnailer")
@@ -61,6 +68,18 @@ SqlName = Annotated[str, _matching(r"[a-z_][a-z0-9_]{0,49}", "a lower-case SQL n
 SQL_FUNCTION = r"[a-z_][a-z0-9_]*\.[a-z_][a-z0-9_]*"
 SqlFunction = Annotated[str, _matching(SQL_FUNCTION, "like schema.function, in lower case")]
 Url = Annotated[str, _matching(r"https?://[^\s/]+(/\S*)?", "an http or https URL")]
+AccessUrl = Annotated[
+    str, _matching(r"https?://[^\s/@]+(/\S*)?", "an http or https URL, with no password")
+]
+# A browser would take a path that begins with `//` or `/\` for another host.
+PublicUrl = Annotated[
+    str,
+    _matching(
+        r"(https?://[^\s/?#]+)?(/[^\s/\\?#]+)*/?", "like https://example.com/covers or /covers"
+    ),
+]
+# The characters of RFC 6749's scope-token.
+Scope = Annotated[str, _matching(r"[!#-\[\]-~]+", "one scope, with no space or quote")]
 WebOrigin = Annotated[str, _matching(r"https?://[^\s/*]+", "like https://app.example.com")]
 Store = Annotated[
     str,
@@ -72,6 +91,9 @@ DEFAULTS = RenderOptions()
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True)
 
+    preview_sizes: Annotated[
+        tuple[int, ...], NoDecode, BeforeValidator(_split), AfterValidator(checked_preview_sizes)
+    ] = ()
     timeout: Seconds = DEFAULTS.timeout
     concurrency: Annotated[int, Field(ge=1, le=64)] = DEFAULTS.concurrency
     max_file_bytes: Annotated[ByteSize, Field(gt=0)] = ByteSize(DEFAULTS.max_file_bytes)
@@ -106,8 +128,10 @@ class Settings(BaseSettings):
 
     source_store: Store | None = None
 
-    access: Literal["grants", "sql", "spicedb"] = "grants"
+    access: Literal["grants", "sql", "http", "spicedb"] = "grants"
     access_function: SqlFunction | None = None
+    access_url: AccessUrl | None = None
+    access_token: SecretStr | None = None
     access_lock: Annotated[int, Field(ge=-(2**63), lt=2**63)] | None = None
     access_timeout: Seconds = 2
     spicedb_endpoint: str | None = None
@@ -119,12 +143,15 @@ class Settings(BaseSettings):
 
     host: str = "127.0.0.1"
     port: Port | None = None
-    public_url: Url | None = None
+    operations_port: Port | None = None
+    public_url: PublicUrl | None = None
     cors_origins: Annotated[list[WebOrigin], NoDecode, BeforeValidator(_split)] = []
     secret: SecretStr | None = None
     jwks_url: Url | None = None
     jwt_issuer: str | None = None
-    jwt_audience: str | None = None
+    jwt_audience: Annotated[list[str], NoDecode, BeforeValidator(_split_at_commas)] = []
+    jwt_manage_scope: Scope = "manage"
+    jwt_subject_claim: str = "sub"
     link_lifetime: WholeSeconds = 3600
 
     log_level: Literal["debug", "info", "warning", "error"] = "info"
@@ -135,6 +162,13 @@ class Settings(BaseSettings):
         if secret and is_weak_secret(secret.get_secret_value()):
             raise ValueError("is too weak; make one with `openssl rand -hex 32`")
         return secret
+
+    @field_validator("access_token")
+    @classmethod
+    def _fits_a_header(cls, token: SecretStr | None) -> SecretStr | None:
+        if token and not re.fullmatch(r"[!-~]+", token.get_secret_value()):
+            raise ValueError("must be ASCII, with no space or line break")
+        return token
 
     @field_validator("database_url")
     @classmethod
@@ -149,6 +183,7 @@ class Settings(BaseSettings):
     def _is_consistent(self) -> Self:
         for is_chosen, choice, names in [
             (self.access == "sql", "ACCESS=sql", ["access_function"]),
+            (self.access == "http", "ACCESS=http", ["access_url", "access_token"]),
             (self.access == "spicedb", "ACCESS=spicedb", ["spicedb_endpoint", "spicedb_token"]),
             (self.jwks_url, "JWKS_URL", ["jwt_issuer", "jwt_audience"]),
         ]:
@@ -156,7 +191,11 @@ class Settings(BaseSettings):
                 if is_chosen and not getattr(self, name):
                     raise ValueError(f"{PREFIX}{choice} needs {PREFIX}{name.upper()}")
         # Or the application's rules would be silently ignored in favour of our grants.
-        for name, access in ("access_function", "sql"), ("spicedb_endpoint", "spicedb"):
+        for name, access in [
+            ("access_function", "sql"),
+            ("access_url", "http"),
+            ("spicedb_endpoint", "spicedb"),
+        ]:
             if getattr(self, name) and self.access != access:
                 raise ValueError(f"{PREFIX}{name.upper()} needs {PREFIX}ACCESS={access}")
         if self.heartbeat_timeout < 2 * self.heartbeat_interval:

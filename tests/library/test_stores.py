@@ -2,7 +2,7 @@
 
 import json
 import os
-from types import SimpleNamespace
+import random
 
 import psutil
 import pytest
@@ -14,66 +14,18 @@ from tests.support.documents import long_film
 from tests.support.limits import WITHOUT_ROOT_POWERS
 from tests.support.pictures import BLUE, RED, colour_at, is_near, swatch
 from tests.support.processes import eventually
-from tests.support.s3 import temporary_bucket
 from thumbnailer.errors import ThumbnailerError, Unavailable
 from thumbnailer.library.backfill import stable_id
+from thumbnailer.library.reading import FIRST_BYTES
+from thumbnailer.library.reading import opened as opened_original
 from thumbnailer.library.stores import SourceMissing, open_store
 from thumbnailer.library.temporary import TemporaryCopy
 
-TABLE = """
-    CREATE TABLE files (key text PRIMARY KEY, content bytea);
-    CREATE FUNCTION public.read_file(text) RETURNS bytea LANGUAGE sql
-      AS 'SELECT content FROM files WHERE key = $1'"""
 PUBLISHED = """
     UPDATE thumbnailer.documents SET state = 'ready';
     INSERT INTO thumbnailer.thumbnails
       SELECT id, 'tag', 1, 1, NULL, '', 1, now(), 'picture' FROM thumbnailer.documents"""
 LISTABLE = pytest.mark.parametrize("store", ["folder", "s3"], indirect=True)
-
-
-@pytest.fixture(params=["folder", "s3", "sql"])
-def store(request, library, tmp_path, monkeypatch):
-    """Its address, and ways to put a file in it and to take it down and up."""
-    if request.param == "folder":
-        root, away = tmp_path / "root", tmp_path / "away"
-        root.mkdir()
-
-        def put(key, content):
-            (root / key).parent.mkdir(parents=True, exist_ok=True)
-            (root / key).write_bytes(content)
-
-        put("../outside", b"secret")
-        yield SimpleNamespace(
-            address=str(root),
-            put=put,
-            delete=lambda key: (root / key).unlink(),
-            stop=lambda: (root.rename(away), root.mkdir()),  # as an unmounted mount point
-            start=lambda: away.rename(root),
-        )
-    elif request.param == "s3":
-        with temporary_bucket() as bucket:
-            for name, value in bucket.environment.items():
-                monkeypatch.setenv(name, value)
-            bucket.put("outside", b"secret")
-            bucket.put("root/docs/folder marker/", b"")
-            yield SimpleNamespace(
-                address=f"s3://{bucket.name}/root",
-                put=lambda key, content: bucket.put(f"root/{key}", content),
-                delete=lambda key: bucket.delete(f"root/{key}"),
-                stop=bucket.proxy.stop,
-                start=bucket.proxy.start,
-                proxy=bucket.proxy,
-            )
-    else:
-        library.sql(TABLE)
-        upsert = "INSERT INTO files VALUES (%s, %s) ON CONFLICT (key) DO UPDATE SET content = $2"
-        yield SimpleNamespace(
-            address="sql:public.read_file",
-            put=lambda key, content: library.sql(upsert, key, content),
-            delete=lambda key: library.sql("DELETE FROM files WHERE key = %s", key),
-            stop=lambda: library.sql("ALTER TABLE files RENAME TO away"),
-            start=lambda: library.sql("ALTER TABLE away RENAME TO files"),
-        )
 
 
 async def read(opened, key, limit=100):
@@ -131,6 +83,26 @@ async def test_large_video_is_drawn_from_a_little_of_it(library, store, tmp_path
         assert (status["error_code"] or status["format"]) == outcome
     read = psutil.Process(worker.process.pid).io_counters().read_chars - before
     assert (store.proxy.carried if is_bucket else read) < 32 * 2**20
+
+
+@LISTABLE
+async def test_large_file_is_fetched_once_and_not_spliced_with_another(store):
+    content, asked = random.Random(1).randbytes(FIRST_BYTES * 2 + 5), []
+    store.put("k", content)
+    source = open_store(store.address, None)
+
+    async def copy(target, part):
+        asked.append(part)
+        await source.copy("k", target, part)
+        if len(asked) == 3:
+            store.put("k", content + b"more")
+
+    async with opened_original(copy, 2**22, has_ranges=True) as file:
+        assert file.read() == content and sum(map(len, asked)) == len(content)
+    with pytest.raises(Unavailable, match="changed"):
+        async with opened_original(copy, 2**22, has_ranges=True):
+            pass
+    await source.close()
 
 
 async def test_video_in_our_table_is_read_by_ranges_too(library, tmp_path):
@@ -321,7 +293,7 @@ async def test_import_status_and_retry(library, store):
     library.sql(
         "UPDATE thumbnailer.thumbnails SET renderer_version = 0 WHERE document_id = 'docs/taken'"
     )
-    for arguments in ["--code", "corrupt"], ["--failed"], ["--outdated"], ["docs/a b+é%41.png"]:
+    for arguments in ["--code", "corrupt"], ["--all"], ["--outdated"], ["docs/a b+é%41.png"]:
         assert run("retry", *arguments).stdout == "1 queued.\n"
     assert library.value("SELECT count(*) FROM thumbnailer.status WHERE state = 'queued'") == 5
     assert [

@@ -210,6 +210,9 @@ async def test_bad_input_names_its_field(serve, library):
         ("PUT", "/v1/documents/a?source_version=1", b"x", "source_version"),
         *(("GET", f"{THUMBNAIL}?wait={wait}", None, "wait") for wait in ("-1", "nan", "%C2%B2")),
         ("GET", THUMBNAIL + "?fallback=x", None, "fallback"),
+        *(("GET", f"{THUMBNAIL}?size={it}", None, "size") for it in ("0", "x", "9" * 10)),
+        *(("GET", f"/v1/documents?q={it}", None, "q") for it in ("%00", "%ff", "x" * 1025)),
+        ("GET", "/v1/documents?state=ready,", None, "state"),
         *(
             ("GET", f"/v1/documents?{it}={'9' * 19}", None, it)
             for it in ("state", "limit", "cursor")
@@ -235,7 +238,7 @@ async def test_bad_input_names_its_field(serve, library):
     assert (
         await api("PUT", path_of("a"), data=b"x", headers={"Content-Encoding": "gzip"})
     ).status == 415
-    assert (await api("PATCH", path_of("a"))).data["code"] == "method_not_allowed"
+    assert (await api("POST", path_of("a"))).data["code"] == "method_not_allowed"
     assert library.status("a") is None
 
 
@@ -345,6 +348,6 @@ async def test_cross_origin_callers_and_public_url(serve, library):
                 origin if is_allowed else None
             )
     link = (await opened_up("GET", path_of("a"))).data["link"]
-    assert link.startswith("https://t.example/x/v1/documents/a/thumbnail?token=")
+    assert link.startswith("https://t.example/x/v1/thumbnail?token=")
     # Another replica honours it, with nothing shared but the database and the secret.
     assert (await closed("GET", link.removeprefix("https://t.example/x"), None)).status == 202

@@ -25,7 +25,7 @@ async def test_mistaken_change_loses_nothing(serve, library, tmp_path):
         for body in None, b"", no_chunks():
             response = await api("PUT", path_of(id, "?name=new.txt"), data=body)
             assert (response.status, response.data["field"]) == (400, "body")
-            assert "send the file" in response.data["detail"]
+            assert "use PATCH" in response.data["detail"]
         part = await api("PUT", path_of(id), data=b"x", headers={"Content-Range": "bytes 0-0/9"})
         assert (part.status, part.data["field"]) == (400, "Content-Range")
         for headers in (

@@ -1,6 +1,8 @@
 """Tokens signed by an identity provider, whose key server may fail."""
 
 import asyncio
+import time
+import uuid
 from types import SimpleNamespace
 
 import jwt
@@ -57,6 +59,71 @@ async def test_only_the_providers_and_our_own_tokens_pass(provider):
         with pytest.raises(InvalidToken):
             await tokens.verify(token)
     assert provider.fetches == 1
+
+
+ENTRA = {"aud": "thumbnails", "sub": "pairwise", "oid": "object id", "ver": "2.0"}
+OKTA = {"aud": "thumbnails", "sub": "login", "uid": "00u1", "cid": "0oa1", "ver": 1}
+COGNITO = {"aud": None, "client_id": "thumbnails", "token_use": "access"}
+COGNITO_SCOPE = {"jwt_manage_scope": "https://covers.example/manage"}
+
+
+@pytest.mark.parametrize(
+    ("claims", "settings", "may_manage"),
+    [
+        (ENTRA | {"scp": "files.read manage"}, {}, True),
+        (ENTRA | {"roles": ["reader", "manage"]}, {}, True),
+        (ENTRA | {"scp": "manage", "roles": ["Admin"]}, {"jwt_manage_scope": "Admin"}, True),
+        (ENTRA | {"scp": "manage"}, {"jwt_manage_scope": "Admin"}, False),
+        (ENTRA | {"scp": "manager", "roles": ["may not manage"]}, {}, False),
+        (ENTRA | {"roles": "may not manage", "scp": {"manage": False}}, {}, False),
+        (OKTA | {"scp": ["openid", "manage"]}, {}, True),
+        (OKTA | {"scp": ["openid"], "aud": ["other", "thumbnails"]}, {}, False),
+        (COGNITO | {"scope": "openid https://covers.example/manage"}, COGNITO_SCOPE, True),
+        (COGNITO | {"scope": "https://other.example/manage"}, {}, False),
+        (COGNITO | {"client_id": "back end"}, {"jwt_audience": "thumbnails, back end"}, False),
+        # None: it is refused.
+        (COGNITO | {"client_id": "another client"}, {}, None),
+        (COGNITO | {"aud": "another service"}, {}, None),
+        (COGNITO | {"token_use": "id"}, {}, None),
+        (COGNITO, {"jwt_subject_claim": "oid"}, None),
+    ],
+)
+async def test_tokens_as_each_provider_shapes_them(provider, claims, settings, may_manage):
+    tokens = Tokens(Settings(**provider.settings | settings), SECRET)
+    verifying = tokens.verify(signed(KEY, "RS256", **{"iss": "issuer", "scope": None} | claims))
+    if may_manage is None:
+        with pytest.raises(InvalidToken):
+            await verifying
+    else:
+        assert (await verifying).may_manage is may_manage
+    assert (await tokens.verify(tokens.issue("ours", 60, manage=True))).may_manage
+
+
+async def test_subject_can_be_another_claim_and_clocks_may_differ(provider):
+    tokens = Tokens(Settings(**provider.settings, jwt_subject_claim="oid"), SECRET)
+    now, claims = time.time(), GOOD | ENTRA
+    early = signed(KEY, "RS256", nbf=now + 50, iat=now + 50, **claims)
+    assert (await tokens.verify(early)).subject == "object id"
+    for times in {"nbf": now + 300}, {"exp": now - 1}:
+        with pytest.raises(InvalidToken):
+            await tokens.verify(signed(KEY, "RS256", **claims | times))
+
+
+async def test_large_headers_and_challenges(provider, serve):
+    api = await serve("--no-worker", **provider.settings, jwt_manage_scope="covers/manage")
+    groups = [str(uuid.uuid4()) for _ in range(200)]  # the most that Entra sends
+    large = signed(KEY, "RS256", groups=groups, scope="covers/manage", **GOOD)
+    cookies = {"Cookie": "session=" + "x" * 16_000}
+    assert len(large) > 8800 and (await api("GET", "/v1/documents", large, cookies)).status == 200
+    expired = "The token is invalid or has expired."
+    for token, status, details in [
+        (None, 401, ""),
+        ("wrong", 401, f', error="invalid_token", error_description="{expired}"'),
+        (signed(**GOOD), 403, ', error="insufficient_scope", scope="covers/manage"'),
+    ]:
+        response = await api("GET", "/v1/documents", token)
+        assert response.status == status
+        assert response.headers["WWW-Authenticate"] == f'Bearer realm="thumbnailer"{details}'
 
 
 async def test_last_good_keys_outlast_a_hanging_server_but_not_their_withdrawal(

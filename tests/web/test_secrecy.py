@@ -2,9 +2,13 @@
 
 import json
 import time
+from itertools import product
+from urllib.parse import quote
 
 import openapi_spec_validator
 import pytest
+from aiohttp import web
+from aiohttp.test_utils import TestServer as LoopbackServer
 
 from tests.support.api import path_of
 from tests.support.installation import SECRET, signed
@@ -29,15 +33,23 @@ OPERATIONS = {
 # No token and a bad one get 401 everywhere.
 MATRIX = {
     ("GET", "/v1/documents/{id}/thumbnail"): (404, 200, 200, 200),
+    ("GET", "/v1/thumbnail"): (401, 200, 401, 401),
     ("GET", "/v1/documents/{id}"): (404, 401, 200, 200),
     ("POST", "/v1/lookup"): (200, 401, 200, 200),
     ("GET", "/v1/documents"): (403, 401, 403, 200),
     ("POST", "/v1/documents/{id}/retry"): (403, 401, 403, 202),
     ("PUT", "/v1/documents/{id}/grants/{subject}"): (403, 401, 403, 204),
     ("DELETE", "/v1/documents/{id}/grants/{subject}"): (403, 401, 403, 204),
+    ("PATCH", "/v1/documents/{id}"): (403, 401, 403, 200),
     ("PUT", "/v1/documents/{id}"): (403, 401, 403, 202),
     ("DELETE", "/v1/documents/{id}"): (403, 401, 403, 204),
 }
+# Each is tried with every one of these queries.
+VARIANTS = {
+    "/v1/documents/{id}/thumbnail": ["", "size=512", "size=1024", "size=512&fallback=icon&wait=1"],
+    "/v1/documents": ["", "q=secret", "q=hidden&state=ready,queued"],
+}
+VARIANTS["/v1/thumbnail"] = VARIANTS["/v1/documents/{id}/thumbnail"]
 RULES = """CREATE FUNCTION public.can_view(text, text[]) RETURNS SETOF text LANGUAGE sql
     AS 'SELECT document_id FROM thumbnailer.grants WHERE subject = $1'"""
 
@@ -65,16 +77,38 @@ async def test_description_matches_the_routes(library):
     assert set(MATRIX) == {route for route, it in OPERATIONS.items() if it.get("security") != []}
 
 
-@pytest.mark.parametrize("access", ["grants", "sql"])
-async def test_every_route_against_every_caller(serve, library, access):
+@pytest.fixture(params=["grants", "sql", "http"])
+async def access(request, library):
+    """The settings of each back end, all deciding by the grants."""
+
+    async def viewable(asked):
+        subject = (await asked.json())["subject"]
+        rows = connection.execute("SELECT public.can_view(%s, NULL)", [subject])
+        return web.json_response({"ids": [row["can_view"] for row in rows]})
+
     library.sql(RULES)
-    api = await serve(access=access, access_function="public.can_view" if access == "sql" else "")
-    for id in "shared", "hidden":
-        library.submit(id, swatch(RED), owner="author", name=f"secret {id}")
+    connection = library.connect(autocommit=True)
+    (application := web.Application()).router.add_post("/", viewable)
+    async with LoopbackServer(application) as server:
+        yield {"access": request.param} | {
+            "sql": {"access_function": "public.can_view"},
+            "http": {"access_url": server.make_url("/"), "access_token": "t"},
+        }.get(request.param, {})
+    connection.close()
+
+
+async def test_every_route_against_every_caller(serve, library, access):
+    api = await serve(**access, preview_sizes="512,1024")
+    for id in "shared", "hidden", "hidden and waiting":
+        library.submit(id, swatch(RED, (1200, 1200)), owner="author", name=f"secret {id}")
+        await library.reaches(id, "ready")
+    library.sql("SELECT thumbnailer.register('hidden and waiting', 'author', NULL, 'new')")
     library.sql(
         "SELECT thumbnailer.grant_view('shared', s) FROM unnest('{viewer,owner}'::text[]) s"
     )
-    tag = (await library.settled("hidden"))["etag"]
+    tags = library.value("""SELECT string_agg('"' || etag || '"', ', ') FROM (
+        SELECT etag FROM thumbnailer.thumbnails UNION SELECT etag FROM thumbnailer.previews) t""")
+    assert tags.count(",") == 2
     link = (
         (await api("GET", path_of("shared"), library.token("author")))
         .data["link"]
@@ -90,23 +124,43 @@ async def test_every_route_against_every_caller(serve, library, access):
     ]
 
     async def ask(method, route, id, token, query, **headers):
-        path = route.format(id=id, subject="someone") + f"?{query}"
-        body = json.dumps({"ids": [id]}) if method in ("POST", "PUT") else None
-        return await api(method, path, token, headers, data=body)
+        path = route.format(id=quote(id), subject="someone") + f"?{query}"
+        body = {"name": "secret"} if method == "PATCH" else {"ids": [id]}
+        data = json.dumps(body) if method in ("POST", "PUT", "PATCH") else None
+        return await api(method, path, token, headers, data=data)
+
+    async def check_hidden_looks_missing(method, route, caller_for):
+        verbs = [method, "HEAD"] if method == "GET" else [method]
+        for verb, condition in product(verbs, ["", "*", tags]):
+            *hidden, missing = [
+                await ask(verb, route, id, *caller_for(id), **{"If-None-Match": condition})
+                for id in ("hidden", "hidden and waiting", "absent")
+            ]
+            for each in hidden:
+                assert visible(each) == visible(missing), (verb, route, caller_for("hidden"))
+                assert b"hidden" not in each.body and "ETag" not in each.headers
+
+    # Links as someone would hold them who has lost their access since.
+    sign = Tokens(Settings(), SECRET).links.signer("viewer")
+    for route in "/v1/thumbnail", "/v1/documents/{id}/thumbnail":
+        for variant in VARIANTS[route]:
+            await check_hidden_looks_missing(
+                "GET", route, lambda id, query=variant: (None, f"token={sign(id)}&{query}")
+            )
 
     for (method, route), statuses in MATRIX.items():
-        for index, (caller, status) in enumerate(zip(callers, (401, 401, *statuses), strict=True)):
-            is_change = status in (202, 204)
-            for verb in [] if is_change else [method, "HEAD"] if method == "GET" else [method]:
-                for condition in "", "*", f'"{tag}"':
-                    hidden, missing = [
-                        await ask(verb, route, id, *caller, **{"If-None-Match": condition})
-                        for id in ("hidden", "absent")
-                    ]
-                    assert visible(hidden) == visible(missing), (verb, route, index)
-                    assert b"hidden" not in hidden.body and "ETag" not in hidden.headers
+        expectations = enumerate(zip(callers, (401, 401, *statuses), strict=True))
+        for (index, ((token, query), status)), variant in product(
+            expectations, VARIANTS.get(route, [""])
+        ):
+            caller = token, f"{query}&{variant}"
+            is_change = status in (202, 204) or (method, status) == ("PATCH", 200)
+            # That route takes no id: it shows the link's own document, whatever is asked for.
+            if not is_change and (route, status) != ("/v1/thumbnail", 200):
+                await check_hidden_looks_missing(method, route, lambda _, it=caller: it)
             response = await ask(method, route, "shared", *caller)
-            expected = 409 if is_change and "grants" in route and access == "sql" else status
+            is_idle = is_change and "grants" in route and access["access"] != "grants"
+            expected = 409 if is_idle else status
             assert response.status == expected, (method, route, index)
             assert str(expected) in OPERATIONS[method, route]["responses"]
             assert response.headers["Cache-Control"] in ("no-store", "private, no-cache")
@@ -114,9 +168,8 @@ async def test_every_route_against_every_caller(serve, library, access):
                 assert b"secret" not in response.body and b"WEBP" not in response.body
 
     assert (await api("GET", path_of("hidden"), link.partition("=")[2])).status == 401
-    assert (
-        await api("GET", path_of("hidden", f"/thumbnail?token={library.token('author')}"), None)
-    ).status == 401
+    for path in path_of("hidden", "/thumbnail"), "/v1/thumbnail":
+        assert (await api("GET", f"{path}?token={library.token('author')}", None)).status == 401
 
 
 async def test_tokens_never_reach_the_log(serve, library):
@@ -129,7 +182,8 @@ async def test_tokens_never_reach_the_log(serve, library):
     assert b"400" in await reader.readline()
     writer.close()
     await api.service.stop()
-    assert "eyJ" not in api.service.output and SECRET not in api.service.output
+    for secret in "eyJ", link.rpartition(".")[2], SECRET:
+        assert secret not in api.service.output
 
 
 @pytest.mark.parametrize(
@@ -154,18 +208,29 @@ async def test_bad_tokens(token):
         await Tokens(Settings(), SECRET).verify(token)
 
 
-async def test_links_stay_the_same_for_a_while_and_then_expire(monkeypatch):
+def test_links_stay_the_same_for_a_while_and_then_expire(monkeypatch):
     tokens, now = Tokens(Settings(), SECRET), time.time()
     start, links = now // 3600 * 3600, []
     with monkeypatch.context() as patch:
         for moment in start, start + 3599, start - 7200:
             patch.setattr(time, "time", lambda moment=moment: moment)
-            links.append(tokens.link("viewer", "a"))
+            links.append(tokens.links.signer("viewer")("a"))
     assert links[0] == links[1]
-    caller = await tokens.verify(links[0], is_link=True)
+    caller = tokens.verify_link(links[0])
     assert (caller.subject, caller.only_document, caller.may_manage) == ("viewer", "a", False)
     with pytest.raises(InvalidToken):
-        await tokens.verify(links[2], is_link=True)
+        tokens.verify_link(links[2])
+
+
+def test_no_part_of_a_link_can_be_changed():
+    tokens = Tokens(Settings(), SECRET)
+    own = tokens.links.signer("viewer")("a").split(".")
+    others = Tokens(Settings(link_lifetime=86399), SECRET).links.signer("author")("b").split(".")
+    forged = [".".join([*own[:place], others[place], *own[place + 1 :]]) for place in range(4)]
+    foreign = Tokens(Settings(), "another secret").links.signer("viewer")("a")
+    for token in *forged, foreign, ".".join(own[:3]), "", "...", "é.\udcff":
+        with pytest.raises(InvalidToken):
+            tokens.verify_link(token)
 
 
 async def test_remembered_token_still_expires():

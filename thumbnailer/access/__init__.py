@@ -31,6 +31,11 @@ def open_access(settings: Settings, pool: Pool) -> Access:
         return GrantsAccess(pool, settings.access_timeout)
     if settings.access_function:
         return FunctionAccess(pool, settings.access_timeout, settings.access_function)
+    if settings.access_url and settings.access_token:
+        from .http import HttpAccess  # so that the commands load aiohttp only if it is used
+
+        token = settings.access_token.get_secret_value()
+        return HttpAccess(settings.access_url, token, settings.access_timeout)
     try:
         from .spicedb import SpiceDBAccess
     except ImportError:

@@ -44,6 +44,10 @@ class KeySet:
                 raise Unavailable("The signing keys cannot be fetched.", cause=self._failure)
         return self._keys.get(str(key_id))
 
+    async def count(self) -> int:
+        await self.find(None)
+        return len(self._keys)
+
     async def _refresh(self) -> None:
         try:
             self._keys, self._failure = await self._download(), None

@@ -1,6 +1,5 @@
 """Who is asking: callers' tokens, and the narrower ones in thumbnail links."""
 
-import hmac
 import time
 from dataclasses import dataclass
 from typing import Any
@@ -11,14 +10,18 @@ from ..errors import ThumbnailerError
 from ..identifiers import is_identifier
 from ..settings import Settings
 from .key_set import KeySet
+from .links import Links
 
-LINK_AUDIENCE = "thumbnailer:link"
 KEY_SET_ALGORITHMS = (
     *("RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA"),
 )
+# How far an issuer's clock may run ahead of ours. No token outlives its `exp` for it.
+CLOCK_SKEW = 60
 # A grid sends one token with every request, and checking a signature costs more than the rest.
 REMEMBER_SECONDS = 60
-REMEMBER_COUNT = 10_000
+REMEMBER_BYTES = 2**23
+
+Claims = dict[str, Any]
 
 
 class InvalidToken(ThumbnailerError):
@@ -36,73 +39,89 @@ class Caller:
 
 class Tokens:
     def __init__(self, settings: Settings, secret: str) -> None:
+        self.links = Links(secret, settings.link_lifetime)
+        self.manage_scope = settings.jwt_manage_scope
         self._settings = settings
         self._secret = secret
-        self._link_key = hmac.digest(secret.encode(), LINK_AUDIENCE.encode(), "sha256")
         self._key_set = KeySet(settings.jwks_url) if settings.jwks_url else None
-        self._remembered: dict[tuple[str, bool], tuple[Caller, float]] = {}
+        self._remembered: dict[str, tuple[Caller, float]] = {}
+        self._remembered_bytes = 0
 
     def issue(self, subject: str, lifetime: int, *, manage: bool) -> str:
         claims = {
             "sub": subject,
             "exp": int(time.time()) + lifetime,
-            "scope": "manage" if manage else None,
+            "scope": self.manage_scope if manage else None,
             "iss": self._settings.jwt_issuer,
-            "aud": self._settings.jwt_audience,
+            "aud": next(iter(self._settings.jwt_audience), None),
         }
         return jwt.encode({name: it for name, it in claims.items() if it}, self._secret, "HS256")
 
-    def link(self, subject: str, document: str) -> str:
-        """The same for a whole period, so that browsers can revalidate; good for one more."""
-        period = self._settings.link_lifetime
-        expiry = (int(time.time()) // period + 2) * period
-        claims = {"sub": subject, "doc": document, "aud": LINK_AUDIENCE, "exp": expiry}
-        return jwt.encode(claims, self._link_key, "HS256")
+    def verify_link(self, token: str) -> Caller:
+        if not (link := self.links.read(token)):
+            raise InvalidToken("the link is not one of ours")
+        if time.time() >= link.expires_at:
+            raise InvalidToken("the link has expired")
+        return Caller(link.subject, link.expires_at, only_document=link.document)
 
-    async def verify(self, token: str, *, is_link: bool = False) -> Caller:
-        caller, until = self._remembered.get((token, is_link), (None, 0))
+    async def verify(self, token: str) -> Caller:
+        caller, until = self._remembered.get(token, (None, 0))
         if caller and time.time() < until:
             return caller
         try:
-            claims = self._link_claims(token) if is_link else await self._claims(token)
+            caller = await self._caller(token)
         except (jwt.PyJWTError, ValueError, TypeError, OverflowError, RecursionError) as error:
             raise InvalidToken(type(error).__name__) from None
-        if not is_identifier(claims["sub"]):
-            raise InvalidToken("`sub` is not 1 to 255 characters")
-        scope = claims.get("scope")
-        scopes = (
-            scope.split() if isinstance(scope, str) else scope if isinstance(scope, list) else []
-        )
-        document = claims["doc"] if is_link else None
-        caller = Caller(claims["sub"], int(claims["exp"]), "manage" in scopes, document)
-        if len(self._remembered) >= REMEMBER_COUNT:
-            self._remembered.clear()
-        until = min(caller.expires_at, time.time() + REMEMBER_SECONDS)
-        self._remembered[token, is_link] = caller, until
+        self._remembered_bytes += len(token)
+        if self._remembered_bytes > REMEMBER_BYTES:
+            self._remembered, self._remembered_bytes = {}, len(token)
+        self._remembered[token] = caller, min(caller.expires_at, time.time() + REMEMBER_SECONDS)
         return caller
 
-    def _link_claims(self, token: str) -> dict[str, Any]:
-        required = ["sub", "exp", "doc"]
-        return jwt.decode(
-            token, self._link_key, ["HS256"], audience=LINK_AUDIENCE, options={"require": required}
-        )
-
-    async def _claims(self, token: str) -> dict[str, Any]:
+    async def _caller(self, token: str) -> Caller:
         header = jwt.get_unverified_header(token)
-        algorithm = header.get("alg")
-        key: Any = self._secret
-        if self._key_set and algorithm in KEY_SET_ALGORITHMS:
+        if self._key_set and header.get("alg") in KEY_SET_ALGORITHMS:
             if not (found := await self._key_set.find(header.get("kid"))):
                 raise InvalidToken("THUMBNAILER_JWKS_URL has no key with its `kid`")
-            key = found.key
+            claims = self._claims(token, found.key, header["alg"])
+            subject_claim = self._settings.jwt_subject_claim
         else:
-            algorithm = "HS256"
-        return jwt.decode(
+            claims, subject_claim = self._claims(token, self._secret, "HS256"), "sub"
+        if not is_identifier(subject := claims.get(subject_claim)):
+            raise InvalidToken(f"`{subject_claim}` is not 1 to 255 characters")
+        return Caller(subject, int(claims["exp"]), self.manage_scope in _permissions(claims))
+
+    def _claims(self, token: str, key: Any, algorithm: str) -> Claims:
+        audiences = self._settings.jwt_audience
+        claims = jwt.decode(
             token,
             key,
             [algorithm],
             issuer=self._settings.jwt_issuer,
-            audience=self._settings.jwt_audience,
-            # An issuer's clock may run a little ahead of ours; `exp` and `nbf` are what count.
-            options={"require": ["sub", "exp"], "verify_iat": False},
+            leeway=CLOCK_SKEW,
+            options={"require": ["exp"], "verify_iat": False, "verify_aud": False},
         )
+        if time.time() >= int(claims["exp"]):
+            raise jwt.ExpiredSignatureError
+        intended = _audiences(claims)
+        if (audiences or claims.get("aud")) and not any(each in audiences for each in intended):
+            raise jwt.InvalidAudienceError
+        return claims
+
+
+def _audiences(claims: Claims) -> list[object]:
+    if "aud" not in claims and claims.get("token_use") == "access":  # as Cognito's are
+        return [claims.get("client_id")]
+    return _as_list(claims.get("aud"))
+
+
+def _permissions(claims: Claims) -> list[object]:
+    """Scopes come as a list, or as one string with spaces. A role's name may have spaces."""
+    found = _as_list(claims.get("roles"))
+    for scopes in claims.get("scope"), claims.get("scp"):
+        found += scopes.split(" ") if isinstance(scopes, str) else _as_list(scopes)
+    return found
+
+
+def _as_list(value: object) -> list[object]:
+    return list(value) if isinstance(value, list) else [value]

@@ -1,15 +1,24 @@
-"""`thumbnailer doctor`: can this machine draw true covers, safely?"""
+"""`thumbnailer doctor`: can this machine draw true covers, safely, and reach what it needs?"""
 
 import shutil
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from functools import partial
 
+import psycopg
+
+from pgboss_consumer import describe
+
+from ..errors import ThumbnailerError
 from ..render import FORMATS, Renderer, RenderError, RenderOptions, SetupError
 from ..render.engines import Engines
 from ..render.engines.chromium.discovery import find_browser
 from ..render.engines.fonts import installed_families
 from ..render.engines.libreoffice.discovery import PACKAGES, find_library
 from ..render.engines.sandbox.decoder import Decoders
+from ..settings import Settings
+from ..version import VERSION
+from . import dependencies
 from .running import BAD_USAGE
 
 # A family, and the Debian package that has it.
@@ -25,23 +34,36 @@ FONTS = {
 }
 
 
-async def examine(options: RenderOptions) -> int:
-    checks: dict[str, Callable[[RenderOptions], Awaitable[str]]] = {
-        "browser": _browser,
-        "sandbox": _sandbox,
+async def examine(settings: Settings) -> int:
+    options = replace(settings.render_options(), keep_warm=False)
+    checks: dict[str, Callable[[], Awaitable[str]]] = {
+        "browser": partial(_browser, options),
+        "sandbox": partial(_sandbox, options),
         "fonts": _fonts,
         "libmagic": _libmagic,
-        "decoders": _decoders,
-        "libreoffice": _libreoffice,
+        "decoders": partial(_decoders, options),
+        "libreoffice": partial(_libreoffice, options),
+        **{name: partial(check, settings) for name, check in dependencies.CHECKS.items()},
     }
+    print(f"Thumbnailer {VERSION}")
+    return await report(checks)
+
+
+async def report(checks: dict[str, Callable[[], Awaitable[str]]]) -> int:
     exit_code = 0
     for name, check in checks.items():
         try:
-            print(f"ok    {name}: {await check(replace(options, keep_warm=False))}")
-        except RenderError as error:
-            print(f"FAIL  {name}: {error.message}\n{error.detail}".rstrip())
+            print(f"ok    {name}: {await check()}")
+        except (ThumbnailerError, psycopg.Error, TimeoutError) as error:
+            print(f"FAIL  {name}: {_reason(error)}")
             exit_code = BAD_USAGE
     return exit_code
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, RenderError):
+        return f"{error.message}\n{error.detail}".rstrip()
+    return error.explained if isinstance(error, ThumbnailerError) else f"{describe(error)}."
 
 
 async def _browser(options: RenderOptions) -> str:
@@ -70,7 +92,7 @@ async def _sandbox(options: RenderOptions) -> str:
     return "pages run in their own namespaces, behind a system call filter"
 
 
-async def _fonts(_: RenderOptions) -> str:
+async def _fonts() -> str:
     if not shutil.which("fc-list"):
         raise SetupError("Fontconfig is missing. Install fontconfig.")
     installed = installed_families()
@@ -79,7 +101,7 @@ async def _fonts(_: RenderOptions) -> str:
     return ", ".join(FONTS)
 
 
-async def _libmagic(_: RenderOptions) -> str:
+async def _libmagic() -> str:
     try:
         import magic
     except ImportError:

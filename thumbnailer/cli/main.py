@@ -12,6 +12,7 @@ from ..identifiers import is_identifier
 from ..render import ErrorCode
 from ..render.options import MAX_SIZE
 from ..settings import Settings
+from ..version import VERSION
 from .running import refuse, run, settings
 
 app = typer.Typer(
@@ -34,8 +35,32 @@ def _identifier(value: str | None) -> str | None:
     return value
 
 
-def _with_port(port: int | None) -> Settings:
-    return settings().model_copy(update={} if port is None else {"port": port})
+def _identifiers(values: list[str] | None) -> list[str] | None:
+    for each in values or ():
+        _identifier(each)
+    return values
+
+
+Ids = Annotated[list[str] | None, Argument(metavar="[ID]...", callback=_identifiers)]
+
+
+def _with_port(port: int | None, setting: str) -> Settings:
+    return settings().model_copy(update={} if port is None else {setting: port})
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"thumbnailer {VERSION}")
+        raise typer.Exit
+
+
+@app.callback()
+def main(
+    version: Annotated[
+        bool, Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
+    pass
 
 
 @app.command()
@@ -67,10 +92,12 @@ def render(
 
 @app.command()
 def doctor() -> None:
-    """Check the browser, its sandbox, the fonts and libmagic."""
+    """Check the engines and their sandboxes, the database, the store and access."""
+    from ..logs import configure_logs
     from .doctor import examine
 
-    run(examine(settings().render_options()))
+    configure_logs("critical")  # each check says what it found
+    run(examine(settings()))
 
 
 @app.command()
@@ -83,7 +110,7 @@ def serve(
     from .installation import find_secret, require_database, run_with_database
     from .service import run_service
 
-    chosen = _with_port(port)
+    chosen = _with_port(port, "port")
     require_database(chosen)
     tokens = Tokens(chosen, find_secret(chosen))
     run_with_database(chosen, lambda url: run_service(url, chosen, tokens, with_worker=worker))
@@ -95,7 +122,7 @@ def worker(port: Port = None) -> None:
     from .installation import run_with_database
     from .service import run_service
 
-    chosen = _with_port(port)
+    chosen = _with_port(port, "operations_port")
     run_with_database(chosen, lambda url: run_service(url, chosen, None, with_worker=True))
 
 
@@ -132,39 +159,77 @@ def token(
 def status(
     id: Annotated[str | None, Argument(help="Show this document.", callback=_identifier)] = None,
     code: Annotated[ErrorCode | None, Option(help="List the documents that failed so.")] = None,
+    failed: Annotated[bool, Option("--failed", help="List all that failed.")] = False,
+    owner: Annotated[str | None, Option(help="Only this owner's.", callback=_identifier)] = None,
     as_json: AsJson = False,
 ) -> None:
     """Show documents by state, failures by code and format, and the queue."""
-    from . import admin
+    from . import admin, status
 
-    admin.run(partial(admin.status, id=id, code=code, as_json=as_json))
+    if id and (code or failed or owner):
+        refuse("Give an id alone, or --code, --failed and --owner without one.")
+    if id:
+        admin.run(partial(status.document, id=id, as_json=as_json))
+    if code or failed:
+        admin.run(partial(status.failures, code=code, owner=owner, as_json=as_json))
+    admin.run(partial(status.summary, owner=owner, as_json=as_json))
 
 
 @app.command()
 def retry(
-    ids: Annotated[list[str] | None, Argument(metavar="[ID]...")] = None,
+    ids: Ids = None,
     code: Annotated[ErrorCode | None, Option(help="All that failed with this code.")] = None,
-    failed: Annotated[bool, Option("--failed", "--all", help="All that failed.")] = False,
-    outdated: Annotated[bool, Option("--outdated", help="All by an older renderer.")] = False,
+    failed: Annotated[bool, Option("--failed", help="Failures that may yet succeed.")] = False,
+    all_failed: Annotated[bool, Option("--all", help="All that failed.")] = False,
+    outdated: Annotated[
+        bool, Option("--outdated", help="All by an older renderer, or short of a preview size.")
+    ] = False,
     incomplete: Annotated[bool, Option("--incomplete", help="All that lack a part.")] = False,
 ) -> None:
     """Draw documents again, or move waiting ones ahead of a backfill."""
     from . import admin
 
-    if not (ids or code or failed or outdated or incomplete):
-        refuse("Give ids, --code, --failed, --outdated or --incomplete.")
-    for id in ids or []:
-        _identifier(id)
-    groups: dict[str, Any] = {"failed": failed, "outdated": outdated, "incomplete": incomplete}
+    groups: dict[str, Any] = {"failed": failed, "all_failed": all_failed}
+    groups |= {"outdated": outdated, "incomplete": incomplete}
+    if not (ids or code or any(groups.values())):
+        refuse("Give ids, --code, --failed, --all, --outdated or --incomplete.")
     admin.run(partial(admin.retry, ids=ids or [], code=code, **groups))
+
+
+@app.command()
+def remove(
+    ids: Ids = None,
+    owner: Annotated[
+        str | None,
+        Option(help="All that this subject owns, and all their grants.", callback=_identifier),
+    ] = None,
+) -> None:
+    """Delete documents with their thumbnails and grants. Files in a store are left."""
+    from . import admin
+
+    if bool(ids) == bool(owner):  # together, --owner could be taken for a filter on the ids
+        refuse("Give either ids or --owner.")
+    admin.run(partial(admin.remove, ids=ids or [], owner=owner))
 
 
 @app.command("import")
 def import_(
     prefix: Annotated[str, Argument(help="A folder in the store, or `.` for all of it.")],
     owner: Annotated[str, Option(help="The owner of new documents.", callback=_identifier)],
+    exclude: Annotated[
+        list[str] | None, Option(help="Pass over names or paths like this.", metavar="PATTERN")
+    ] = None,
+    prune: Annotated[bool, Option("--prune", help="Remove those whose file is gone.")] = False,
+    force: Annotated[bool, Option("--force", help="Prune even if most are gone.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only list what would change.")] = False,
 ) -> None:
     """Queue every file under a prefix of THUMBNAILER_SOURCE_STORE, and mark the vanished."""
-    from . import admin
+    from ..library.backfill import ImportOptions
+    from . import admin, importing
 
-    admin.run(partial(admin.import_prefix, prefix=prefix, owner=owner))
+    if force and not prune:
+        refuse("--force goes with --prune.")
+    options = ImportOptions(
+        prefix=prefix, owner=owner, exclude=exclude or (), prune=prune, force=force, dry_run=dry_run
+    )
+    admin.run(partial(importing.import_prefix, options=options))

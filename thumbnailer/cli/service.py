@@ -1,11 +1,11 @@
 """`thumbnailer serve` and `thumbnailer worker`."""
 
 import asyncio
-import errno
 import os
 import signal
 import socket
 import threading
+from collections.abc import Awaitable
 from contextlib import AsyncExitStack
 
 import structlog
@@ -16,6 +16,7 @@ from ..errors import ConfigurationError
 from ..library.migrate import Migrate
 from ..services import open_services
 from ..settings import Settings
+from ..version import VERSION
 from ..web.app import api_app, monitoring_app
 from ..web.connections import Connections
 from ..web.monitoring import Monitoring
@@ -25,6 +26,8 @@ from .installation import LOCAL_SUBJECT
 API_PORT, WORKER_PORT = 8080, 8081
 # After the drain: time to put jobs back and close, just inside a 40 s stop period.
 EXIT_GRACE = 9.5
+# For a header, or the request's line. A token with many groups, or a site's cookies, pass 8 KiB.
+MAX_HEADER_BYTES = 2**15
 GALLERY_TOKEN_LIFETIME = 7 * 86400
 
 log = structlog.get_logger()
@@ -34,11 +37,17 @@ async def run_service(
     url: str, settings: Settings, tokens: Tokens | None, *, with_worker: bool
 ) -> None:
     """Serve the API if there are `tokens`, or else only the routes for monitoring."""
+    log.info("starting", version=VERSION)
     if with_worker:
         settings.check_for_worker()
     stop = asyncio.Event()
     async with AsyncExitStack() as stack:
-        listener = stack.enter_context(_bind(settings, is_api=tokens is not None))
+        api = operations = None
+        if tokens:
+            port = API_PORT if settings.port is None else settings.port
+            api = stack.enter_context(_bind(settings.host, port, "THUMBNAILER_PORT or --port"))
+        if not tokens or settings.operations_port is not None:
+            operations = stack.enter_context(_bind_operations(settings, is_worker=not tokens))
         services = await stack.enter_async_context(
             open_services(url, settings, Migrate.ALWAYS, set_queues=with_worker)
         )
@@ -53,39 +62,68 @@ async def run_service(
             stopping=stop,
         )
         connections = Connections()
-        if tokens:
-            app = api_app(services, tokens, monitoring, connections)
-        else:
-            app = monitoring_app(monitoring, connections)
-        # No access log: a thumbnail's URL holds a token.
-        runner = web.AppRunner(app, access_log=None, shutdown_timeout=settings.drain_timeout)
-        await runner.setup()
-        assert runner.server
+        if api and tokens:
+            app = api_app(services, tokens, None if operations else monitoring, connections)
+            api_runner = await _runner(app, settings)
+        if operations:
+            operations_runner = await _runner(monitoring_app(monitoring, connections), settings)
         _stop_on_signals(stop, settings.drain_timeout + EXIT_GRACE)
-        _announce(listener, settings, tokens)
+        _announce(api, operations, settings, tokens)
         async with asyncio.TaskGroup() as group:
-            accepting = group.create_task(connections.accept(listener, runner.server))
-            working = group.create_task(worker.run(stop) if worker else stop.wait())
-            await stop.wait()
-            if not tokens:  # a draining worker still answers its health check
-                await asyncio.wait([working])
-            accepting.cancel()
-            await asyncio.wait([accepting])
-            listener.close()
-            await runner.cleanup()
+            work = [group.create_task(worker.run(stop) if worker else stop.wait())]
+            if api:
+                work.append(group.create_task(_serve(api_runner, api, connections, stop.wait())))
+            if operations:  # a draining process still answers its health check
+                await _serve(operations_runner, operations, connections, asyncio.wait(work))
 
 
-def _bind(settings: Settings, *, is_api: bool) -> socket.socket:
-    port = settings.port if settings.port is not None else API_PORT if is_api else WORKER_PORT
-    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+async def _runner(app: web.Application, settings: Settings) -> web.AppRunner:
+    runner = web.AppRunner(
+        app,
+        access_log=None,  # a thumbnail's URL holds a token
+        shutdown_timeout=settings.drain_timeout,
+        max_field_size=MAX_HEADER_BYTES,
+        max_line_size=MAX_HEADER_BYTES,
+    )
+    await runner.setup()
+    return runner
+
+
+async def _serve(
+    runner: web.AppRunner,
+    listener: socket.socket,
+    connections: Connections,
+    until: Awaitable[object],
+) -> None:
+    assert runner.server
+    async with asyncio.TaskGroup() as group:
+        accepting = group.create_task(connections.accept(listener, runner.server))
+        await until
+        accepting.cancel()
+    listener.close()
+    await runner.cleanup()
+
+
+def _bind_operations(settings: Settings, *, is_worker: bool) -> socket.socket:
+    port_setting = "THUMBNAILER_OPERATIONS_PORT" + (" or --port" if is_worker else "")
+    if settings.operations_port is not None:
+        return _bind(settings.host, settings.operations_port, port_setting)
+    if settings.port is not None:
+        return _bind(settings.host, settings.port, "THUMBNAILER_PORT or --port")
     try:
-        return socket.create_server((settings.host, port), family=family, backlog=socket.SOMAXCONN)
+        return _bind(settings.host, WORKER_PORT, "THUMBNAILER_PORT")
+    except ConfigurationError:
+        return _bind(settings.host, 0, "THUMBNAILER_PORT")  # a second worker
+
+
+def _bind(host: str, port: int, port_setting: str) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, backlog=socket.SOMAXCONN)
     except OSError as error:
-        if error.errno == errno.EADDRINUSE and settings.port is None and not is_api:
-            return socket.create_server((settings.host, 0), family=family)  # a second worker
         raise ConfigurationError(
-            f"Cannot listen on {settings.host}:{port} ({os.strerror(error.errno or 0)}). "
-            "Change THUMBNAILER_HOST, or THUMBNAILER_PORT or --port."
+            f"Cannot listen on {host}:{port} ({os.strerror(error.errno or 0)}). "
+            f"Change THUMBNAILER_HOST, or {port_setting}."
         ) from None
 
 
@@ -102,14 +140,21 @@ def _stop_on_signals(stop: asyncio.Event, time_limit: float) -> None:
         asyncio.get_running_loop().add_signal_handler(number, on_signal)
 
 
-def _announce(listener: socket.socket, settings: Settings, tokens: Tokens | None) -> None:
-    host, port = listener.getsockname()[:2]
-    log.info("listening", host=host, port=port)
-    if not tokens:
+def _announce(
+    api: socket.socket | None,
+    operations: socket.socket | None,
+    settings: Settings,
+    tokens: Tokens | None,
+) -> None:
+    addresses = [each.getsockname() for each in (api, operations) if each]
+    host, port = addresses[0][:2]
+    log.info("listening", host=host, port=port, operations_port=addresses[-1][1])
+    # A deployment's output is collected as a log, so only a private installation gets a token.
+    if not tokens or settings.database_url:
         return
     host = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-    address = (settings.public_url or f"http://{host}:{port}").rstrip("/")
-    # A deployment's output is collected as a log, so only a private installation gets a token.
-    if not settings.database_url:
-        token = tokens.issue(LOCAL_SUBJECT, GALLERY_TOKEN_LIFETIME, manage=True)
-        print(f"\nGallery: {address}/#token={token}\n", flush=True)
+    address = settings.public_url or ""
+    if not address.startswith("http"):
+        address = f"http://{host}:{port}"
+    token = tokens.issue(LOCAL_SUBJECT, GALLERY_TOKEN_LIFETIME, manage=True)
+    print(f"\nGallery: {address.rstrip('/')}/#token={token}\n", flush=True)

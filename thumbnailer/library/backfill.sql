@@ -6,6 +6,7 @@ SELECT file.key, CASE
   WHEN document.id IS NOT NULL AND document.source_key IS DISTINCT FROM file.key THEN 'id taken'
   WHEN document.source_version = file.version AND document.state <> 'pending'
     AND document.error_code IS DISTINCT FROM 'source_missing' THEN 'unchanged'
+  WHEN %(is_dry_run)s THEN 'queued'
   WHEN document.id IS NOT NULL AND thumbnailer._is_locked(file.id) THEN 'locked'
   WHEN thumbnailer.submit(
     file.id, coalesce(document.owner, %(owner)s), coalesce(document.name, file.name),
@@ -20,8 +21,13 @@ SELECT id, position, version, source_key, error_code FROM thumbnailer.documents
 WHERE source_key IS NOT NULL AND position > %(after)s::bigint
 ORDER BY position LIMIT 1000
 
--- name: mark_vanished
-WITH document AS MATERIALIZED (
+-- name: unchanged_document
+document AS MATERIALIZED (
   SELECT id FROM thumbnailer.documents
   WHERE id = %(id)s::text AND version = %(version)s FOR UPDATE NOWAIT)
-SELECT thumbnailer._fail(id, %(code)s, %(message)s) FROM document
+
+-- name: mark_vanished
+WITH {unchanged_document} SELECT thumbnailer._fail(id, %(code)s, %(message)s) FROM document
+
+-- name: prune
+WITH {unchanged_document} SELECT thumbnailer.remove(id) FROM document

@@ -1,4 +1,4 @@
-"""Changes to one document, for the API and the commands."""
+"""Changes to documents, for the API and the commands."""
 
 import asyncio
 import hashlib
@@ -6,6 +6,7 @@ import time
 from collections.abc import Awaitable, Callable
 from dataclasses import asdict, dataclass
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -25,6 +26,9 @@ Precondition = Callable[[datetime | None], None]
 QUERIES = load_queries(Path(__file__).with_name("changes.sql"))
 PIECE_BYTES = 2**20
 UPLOAD_TIMEOUT = 120
+ERASE_BATCH = 100
+# A batch of the largest originals takes long to delete.
+ERASE_TIMEOUT = 600
 LOCK_WAIT = 10
 MAX_LOCK_PAUSE = 0.5
 
@@ -78,12 +82,37 @@ class Changes:
         is_large = content and content.size > PIECE_BYTES
         return await self._when_unlocked(change, UPLOAD_TIMEOUT if is_large else HOLD_TIMEOUT)
 
-    async def remove(self, id: str, precondition: Precondition) -> None:
-        async def change(connection: Connection) -> None:
-            if await _lock(connection, id, precondition):
-                await _ask(connection, "remove", id=id)
+    async def update(
+        self, id: str, name: str | None, owner: str | None, precondition: Precondition
+    ) -> State | None:
+        """Return the document's state, or None if there is no such document."""
 
-        await self._when_unlocked(change)
+        async def change(connection: Connection) -> State | None:
+            if not await _lock(connection, id, precondition):
+                return None
+            await _ask(connection, "update", id=id, name=name, owner=owner)
+            state: State = (await _ask(connection, "state", id=id))["state"]
+            return state
+
+        return await self._when_unlocked(change)
+
+    async def remove(self, id: str, precondition: Precondition = lambda _: None) -> bool:
+        """Return whether the document existed."""
+
+        async def change(connection: Connection) -> bool:
+            if existed := bool(await _lock(connection, id, precondition)):
+                await _ask(connection, "remove", id=id)
+            return existed
+
+        return await self._when_unlocked(change)
+
+    async def remove_owned(self, owner: str) -> int:
+        """Remove a batch of their documents. Return how many: 0 when none is left."""
+        return await self._erase_batch("remove_owned", owner)
+
+    async def revoke_all(self, subject: str) -> int:
+        """Revoke a batch of their grants. Return how many: 0 when none is left."""
+        return await self._erase_batch("revoke_all", subject)
 
     async def retry(self, id: str) -> tuple[str, State] | None:
         """Return what was done and the document's state, or None if there is no such document."""
@@ -101,6 +130,10 @@ class Changes:
             lambda it: _ask(it, "set_grant", id=id, subject=subject, is_granted=is_granted)
         )
         return bool(row["existed"])
+
+    async def _erase_batch(self, query: str, subject: str) -> int:
+        batch = partial(_ask, query=query, subject=subject, limit=ERASE_BATCH)
+        return int((await self._when_unlocked(batch, ERASE_TIMEOUT))["count"])
 
     async def _when_unlocked(
         self, change: Callable[[Connection], Awaitable[Result]], timeout: float = HOLD_TIMEOUT

@@ -1,5 +1,5 @@
 -- What changes.py runs. The helpers of functions.sql obey our lock timeout; the public
--- functions set their own, so `remove` is called only on a document that is already locked.
+-- functions set their own, so those are called only on a document that is already locked.
 
 -- name: lock
 SELECT owner, name, content_at FROM thumbnailer.documents WHERE id = %(id)s::text FOR UPDATE
@@ -23,6 +23,15 @@ SELECT state FROM thumbnailer.documents WHERE id = %(id)s::text
 
 -- name: retry
 SELECT thumbnailer._retry(%(id)s) AS outcome
+
+-- name: update
+SELECT thumbnailer.update(%(id)s, %(name)s, %(owner)s)
+
+-- name: remove_owned
+SELECT thumbnailer._remove_owned(%(subject)s, %(limit)s::int) AS count
+
+-- name: revoke_all
+SELECT thumbnailer._revoke_all(%(subject)s, %(limit)s::int) AS count
 
 -- name: remove
 SELECT thumbnailer.remove(%(id)s)

@@ -166,6 +166,40 @@ RETURNS text LANGUAGE sql STABLE AS $$
     ELSE encode(sha256(convert_to(version, 'UTF8')), 'hex') END
 $$;
 
+-- Gives a locked document its name and owner. Returns whether that calls for a new job.
+CREATE OR REPLACE FUNCTION thumbnailer._relabel(old thumbnailer.documents, name text, owner text)
+RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+  IF (name, owner) = (old.name, old.owner) THEN
+    RETURN false;
+  END IF;
+  UPDATE thumbnailer.documents d
+  SET name = _relabel.name, owner = _relabel.owner, updated_at = now() WHERE d.id = old.id;
+  IF owner <> old.owner THEN
+    PERFORM thumbnailer._set_grant(old.id, old.owner, false),
+      thumbnailer._set_grant(old.id, owner, true);
+    -- A job under way may have been refused for the former owner, and not have said so yet.
+    IF old.error_code = 'forbidden' OR old.state = 'processing' THEN
+      RETURN true;
+    END IF;
+  END IF;
+  -- The extension decides how text is shown, so a new one calls for a new picture.
+  RETURN old.state IN ('processing', 'ready')
+    AND coalesce(old.format, 'text') IN ('text', 'csv', 'html', 'eml', 'ipynb')
+    AND lower(substring(name FROM '\.[^.]*$'))
+      IS DISTINCT FROM lower(substring(old.name FROM '\.[^.]*$'));
+END $$;
+
+CREATE OR REPLACE FUNCTION thumbnailer._make_pending(old thumbnailer.documents)
+RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  UPDATE thumbnailer.documents
+  SET state = 'pending', job_id = NULL, attempts = 0, error_code = NULL, error_message = NULL,
+      updated_at = now()
+  WHERE id = old.id;
+  PERFORM thumbnailer._cancel_job(old.job_id);
+END $$;
+
 -- Stores and locks a document, and leaves it `pending` if it needs a job. Returns `created`,
 -- `changed` or `unchanged`. If it has a hash and no pieces, the caller must then write them.
 CREATE OR REPLACE FUNCTION thumbnailer._store(
@@ -197,22 +231,10 @@ BEGIN
   _store.name := coalesce(_store.name, old.name);
   is_new_content := (hash = old.content_hash
     OR (_store.source_key = old.source_key AND _store.source_version = old.source_version)) IS NOT TRUE;
-  -- The extension decides how text is shown, so a new one calls for a new picture.
-  needs_job := is_new_content OR old.state = 'failed' OR (
-    old.state IN ('processing', 'ready')
-    AND coalesce(old.format, 'text') IN ('text', 'csv', 'html', 'eml', 'ipynb')
-    AND lower(substring(_store.name FROM '\.[^.]*$'))
-      IS DISTINCT FROM lower(substring(old.name FROM '\.[^.]*$')));
-
-  IF _store.owner IS DISTINCT FROM old.owner OR _store.name <> old.name THEN
-    UPDATE thumbnailer.documents SET owner = _store.owner, name = _store.name, updated_at = now()
-    WHERE id = _store.id;
-  ELSIF NOT needs_job THEN
+  needs_job := thumbnailer._relabel(old, _store.name, _store.owner);
+  needs_job := needs_job OR is_new_content OR old.state = 'failed';
+  IF NOT needs_job AND (_store.name, _store.owner) = (old.name, old.owner) THEN
     RETURN 'unchanged';
-  END IF;
-  IF _store.owner <> old.owner THEN
-    PERFORM thumbnailer._set_grant(_store.id, old.owner, false),
-      thumbnailer._set_grant(_store.id, _store.owner, true);
   END IF;
   IF is_new_content THEN
     -- The old thumbnail may show what the new content redacts.
@@ -224,13 +246,44 @@ BEGIN
     WHERE id = _store.id;
   END IF;
   IF needs_job THEN
-    UPDATE thumbnailer.documents
-    SET state = 'pending', job_id = NULL, attempts = 0, error_code = NULL, error_message = NULL,
-        updated_at = now()
-    WHERE id = _store.id;
-    PERFORM thumbnailer._cancel_job(old.job_id);
+    PERFORM thumbnailer._make_pending(old);
   END IF;
   RETURN 'changed';
+END $$;
+
+-- The next two take what is not locked. With only locked ones left they wait, so 0 means none.
+-- A bitmap would list all that the subject has, for each batch.
+CREATE OR REPLACE FUNCTION thumbnailer._remove_owned(subject text, most integer)
+RETURNS integer LANGUAGE plpgsql SET enable_seqscan = off SET enable_bitmapscan = off AS $$
+DECLARE
+  ids text[] := ARRAY(
+    SELECT id FROM thumbnailer.documents WHERE owner = subject LIMIT most FOR UPDATE SKIP LOCKED);
+BEGIN
+  IF ids = '{}' THEN
+    ids := ARRAY(
+      SELECT id FROM thumbnailer.documents WHERE owner = subject LIMIT least(most, 1) FOR UPDATE);
+  END IF;
+  PERFORM thumbnailer.remove(id) FROM unnest(ids) id;
+  RETURN cardinality(ids);
+END $$;
+
+-- The bound on the position admits the index grants_by_subject.
+CREATE OR REPLACE FUNCTION thumbnailer._revoke_all(holder text, most integer)
+RETURNS integer LANGUAGE plpgsql
+SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off AS $$
+DECLARE
+  ids text[] := ARRAY(
+    SELECT document_id FROM thumbnailer.grants WHERE subject = holder AND document_position > 0
+      AND NOT thumbnailer._is_locked(document_id)
+    ORDER BY document_position LIMIT most);
+BEGIN
+  IF ids = '{}' THEN
+    ids := ARRAY(
+      SELECT document_id FROM thumbnailer.grants WHERE subject = holder AND document_position > 0
+      ORDER BY document_position LIMIT least(most, 1));
+  END IF;
+  PERFORM thumbnailer._set_grant(id, holder, false) FROM unnest(ids) id;
+  RETURN cardinality(ids);
 END $$;
 
 
@@ -277,6 +330,24 @@ BEGIN
   RETURN is_queued OR changed;
 END $$;
 
+CREATE OR REPLACE FUNCTION thumbnailer.update(id text, name text DEFAULT NULL, owner text DEFAULT NULL)
+RETURNS boolean LANGUAGE plpgsql
+SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+SET lock_timeout = '15s' SET enable_seqscan = off SET jit = off AS $$
+DECLARE
+  old thumbnailer.documents;
+BEGIN
+  SELECT * INTO old FROM thumbnailer.documents d WHERE d.id = $1 FOR UPDATE;
+  IF NOT FOUND THEN
+    RETURN false;
+  END IF;
+  IF thumbnailer._relabel(old, coalesce(name, old.name), coalesce(owner, old.owner)) THEN
+    PERFORM thumbnailer._make_pending(old);
+    PERFORM thumbnailer._queue(ARRAY[id], priority => 0);
+  END IF;
+  RETURN true;
+END $$;
+
 CREATE OR REPLACE FUNCTION thumbnailer.enqueue_pending("limit" integer DEFAULT 1000)
 RETURNS integer LANGUAGE sql
 SECURITY DEFINER SET search_path = pg_catalog, pg_temp
@@ -305,6 +376,18 @@ BEGIN
   PERFORM thumbnailer._cancel_job(job), thumbnailer._announce(id, 'removed');
   RETURN true;
 END $$;
+
+CREATE OR REPLACE FUNCTION thumbnailer.remove_owned(owner text, "limit" integer DEFAULT 100)
+RETURNS integer LANGUAGE sql
+SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET lock_timeout = '15s' SET jit = off AS $$
+  SELECT thumbnailer._remove_owned(owner, "limit")
+$$;
+
+CREATE OR REPLACE FUNCTION thumbnailer.revoke_all(subject text, "limit" integer DEFAULT 100)
+RETURNS integer LANGUAGE sql
+SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET lock_timeout = '15s' SET jit = off AS $$
+  SELECT thumbnailer._revoke_all(subject, "limit")
+$$;
 
 CREATE OR REPLACE FUNCTION thumbnailer.grant_view(id text, subject text)
 RETURNS boolean LANGUAGE sql

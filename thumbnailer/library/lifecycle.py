@@ -1,6 +1,6 @@
 """A document's changes of state. Each runs in the caller's transaction."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from uuid import UUID
@@ -9,6 +9,8 @@ from psycopg import sql
 
 from pgboss_consumer import Claim
 from pgboss_consumer.database import Connection, fetch_all, load_queries
+
+from ..render import RENDERER_VERSION, Thumbnail
 
 QUERIES = load_queries(Path(__file__).with_name("lifecycle.sql"))
 
@@ -42,8 +44,15 @@ async def begin(connection: Connection, document: LockedDocument, claim: Claim) 
     await connection.execute(QUERIES["begin"], {"id": document.id, "job_id": claim.id})
 
 
-async def publish(connection: Connection, id: str, thumbnail: Mapping[str, object]) -> None:
-    await connection.execute(QUERIES["publish"], {**thumbnail, "id": id})
+async def publish(
+    connection: Connection, id: str, thumbnail: Thumbnail, preview_sizes: Sequence[int]
+) -> None:
+    """`preview_sizes` are those that were asked for."""
+    asked = {"renderer_version": RENDERER_VERSION, "preview_sizes": list(preview_sizes)}
+    publication, addition = (QUERIES[it].format_map(QUERIES) for it in ("publish", "add_preview"))
+    await connection.execute(publication, vars(thumbnail) | asked | {"id": id})
+    for preview in thumbnail.previews:
+        await connection.execute(addition, vars(preview) | {"id": id})
 
 
 async def note_return(

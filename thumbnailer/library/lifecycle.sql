@@ -32,20 +32,29 @@ UPDATE thumbnailer.documents
 SET state = 'processing', job_id = %(job_id)s, attempts = attempts + 1, updated_at = now()
 WHERE id = %(id)s
 
+-- name: etag
+left(encode(sha256(%(webp)s), 'hex'), 32)
+
 -- name: publish
 WITH stored AS (
-  INSERT INTO thumbnailer.thumbnails (
-    document_id, etag, width, height, pages, placeholder, incomplete, renderer_version, webp)
-  VALUES (%(id)s, left(encode(sha256(%(webp)s), 'hex'), 32), %(width)s, %(height)s, %(pages)s,
-    %(placeholder)s, %(incomplete)s, %(renderer_version)s, %(webp)s)
+  INSERT INTO thumbnailer.thumbnails (document_id, etag, width, height, pages, placeholder,
+    incomplete, renderer_version, preview_sizes, webp)
+  VALUES (%(id)s, {etag}, %(width)s, %(height)s, %(pages)s, %(placeholder)s,
+    %(incomplete)s, %(renderer_version)s, %(preview_sizes)s::smallint[], %(webp)s)
   ON CONFLICT (document_id) DO UPDATE
-  SET (etag, width, height, pages, placeholder, incomplete, renderer_version, webp, rendered_at) = (
+  SET (etag, width, height, pages, placeholder, incomplete, renderer_version, preview_sizes, webp,
+    rendered_at) = (
     excluded.etag, excluded.width, excluded.height, excluded.pages, excluded.placeholder,
-    excluded.incomplete, excluded.renderer_version, excluded.webp, now()))
+    excluded.incomplete, excluded.renderer_version, excluded.preview_sizes, excluded.webp, now())
+), former_previews AS (DELETE FROM thumbnailer.previews WHERE document_id = %(id)s)
 UPDATE thumbnailer.documents
 SET state = 'ready', format = %(format)s, error_code = NULL, error_message = NULL, updated_at = now()
 WHERE id = %(id)s
 RETURNING thumbnailer._announce(id, state)
+
+-- name: add_preview
+INSERT INTO thumbnailer.previews (document_id, width, height, etag, webp)
+VALUES (%(id)s, %(width)s, %(height)s, {etag}, %(webp)s)
 
 -- name: note_return
 -- Only for people watching, so it does not wait for a document that someone else has locked.

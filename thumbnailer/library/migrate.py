@@ -2,6 +2,8 @@
 
 import asyncio
 import hashlib
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
@@ -15,6 +17,7 @@ from pgboss_consumer.database import Connection, Row, fetch_all, load_queries
 from ..database.checks import checked_connection
 from ..errors import ConfigurationError
 from ..settings import Settings
+from .privileges import missing_privileges
 from .queues import RENDER, queues
 
 HERE = Path(__file__).parent
@@ -26,6 +29,7 @@ FUNCTIONS_DIGEST = hashlib.sha256(FUNCTIONS.encode()).hexdigest()
 PGBOSS_SCHEMA, OWN_QUEUE_SCHEMA = "pgboss", "thumbnailer_queue"
 MIGRATION_LOCK = int.from_bytes(b"thumbnlr")
 LOCK_ATTEMPTS = 30
+NOT_UP_TO_DATE = "The database is not up to date. Run `thumbnailer migrate`."
 
 
 class Migrate(Enum):
@@ -54,20 +58,41 @@ async def prepare(
     url: str, settings: Settings, migrate: Migrate, *, set_queues: bool = False
 ) -> pgboss.Schema:
     """Return pg-boss's schema, once everything is usable. `set_queues` applies queue settings."""
+    async with _connected(url) as connection:
+        installed = await _installed(connection)
+        if migrate is Migrate.ALWAYS or (migrate is Migrate.IF_EMPTY and not installed.migrations):
+            name = await _migrate(connection, settings, set_queues)
+        elif installed.is_current:
+            name = await _queue_schema(connection, installed, settings)
+        else:
+            raise ConfigurationError(NOT_UP_TO_DATE)
+        return await pgboss.open_schema(connection, name, queues(settings))
+
+
+async def examine(url: str, settings: Settings) -> str:
+    """Say how the database stands, or raise what would keep us from working. Changes nothing."""
+    async with _connected(url) as connection:
+        try:
+            installed = await _installed(connection)
+        except psycopg.errors.InsufficientPrivilege:
+            raise ConfigurationError("Our role may not read the schema thumbnailer.") from None
+        if not installed.is_current and not settings.auto_migrate:
+            raise ConfigurationError(NOT_UP_TO_DATE)
+        name = await _queue_schema(connection, installed, settings)
+        to_migrate = not installed.is_current
+        if missing := await missing_privileges(connection, name, to_migrate=to_migrate):
+            raise ConfigurationError(f"Our role lacks {'; '.join(missing)}.")
+        if to_migrate:
+            return f"will be migrated at the next start, with its queue in {name}"
+        await pgboss.open_schema(connection, name, queues(settings))
+        return f"up to date, with its queue in {name} and the privileges that we need"
+
+
+@asynccontextmanager
+async def _connected(url: str) -> AsyncIterator[Connection]:
     try:
         async with await checked_connection(url) as connection:
-            installed = await _installed(connection)
-            if migrate is Migrate.ALWAYS or (
-                migrate is Migrate.IF_EMPTY and not installed.migrations
-            ):
-                name = await _migrate(connection, settings, set_queues)
-            elif installed.is_current:
-                name = await _queue_schema(connection, installed, settings)
-            else:
-                raise ConfigurationError(
-                    "The database is not up to date. Run `thumbnailer migrate`."
-                )
-            return await pgboss.open_schema(connection, name, queues(settings))
+            yield connection
     except (psycopg.Error, pgboss.SchemaError) as error:
         raise ConfigurationError(f"The database cannot be prepared: {error}") from None
 
@@ -149,11 +174,11 @@ async def _grant_new_functions(connection: Connection, old_functions: list[Row])
     """To those who had its namesake or all the public ones, where the default is everyone."""
     holders = [set(each["roles"]) for each in old_functions if each["is_public"]]
     holders_of_all = set.intersection(*holders) if holders else set()
-    holders_by_name = {each["name"]: each["roles"] for each in old_functions}
     known = {each["oid"] for each in old_functions}
     for function in await fetch_all(connection, QUERIES["functions"]):
         if function["oid"] not in known:
             target = f"ON FUNCTION {function['signature']}"  # the server has quoted these names
             await connection.execute(f"REVOKE ALL {target} FROM PUBLIC")
-            for role in holders_of_all.union(holders_by_name.get(function["name"], ())):
+            namesakes = [it["roles"] for it in old_functions if it["name"] == function["name"]]
+            for role in holders_of_all.union(*namesakes):
                 await connection.execute(f"GRANT EXECUTE {target} TO {role}")

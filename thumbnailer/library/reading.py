@@ -36,6 +36,26 @@ class Part:
         self.content += data
 
 
+class Rest:
+    """What follows the start of a file, added to a copy that has the start."""
+
+    def __init__(self, copy: TemporaryCopy, whole_size: int) -> None:
+        self.limit = copy.limit
+        self._copy = copy
+        self._start = copy.size
+        self._whole_size = whole_size
+
+    @property
+    def size(self) -> int:
+        return self._copy.size - self._start
+
+    def expect(self, size: int) -> None:
+        _require_unchanged(size, self._whole_size)
+
+    def write(self, data: bytes) -> None:
+        self._copy.write(data)
+
+
 @asynccontextmanager
 async def opened(
     copy: Copy, limit: int, *, has_ranges: bool
@@ -44,8 +64,7 @@ async def opened(
 
     async def read(start: int, size: int) -> bytes:
         await copy(part := Part(size), range(start, start + size))
-        if part.whole_size != first.whole_size:
-            raise Unavailable("The original changed while it was read.")
+        _require_unchanged(part.whole_size, first.whole_size)
         return bytes(part.content)
 
     first = Part(FIRST_BYTES)
@@ -57,9 +76,16 @@ async def opened(
             return
     with TemporaryCopy(limit) as whole:
         whole.expect(first.whole_size)
-        if has_ranges and first.size == first.whole_size:
-            whole.write(bytes(first.content))
-        else:
+        whole.write(bytes(first.content))
+        if not has_ranges:
             await copy(whole, None)
+        elif first.size < first.whole_size:
+            await copy(Rest(whole, first.whole_size), range(first.size, first.whole_size))
+            _require_unchanged(whole.size, first.whole_size)
         whole.file.seek(0)
         yield whole.file
+
+
+def _require_unchanged(size: int, expected: int) -> None:
+    if size != expected:
+        raise Unavailable("The original changed while it was read.")

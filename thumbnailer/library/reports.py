@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -20,25 +20,33 @@ VERSIONS = {
 }
 
 
-async def summary(pool: Pool) -> Row:
+async def summary(pool: Pool, owner: str | None, preview_sizes: Sequence[int]) -> Row:
+    parameters = VERSIONS | {"owner": owner, "sizes": list(preview_sizes)}
     async with pool.transaction(SCAN_TIMEOUT) as connection:
-        states, failures, [to_draw_again] = [
-            await fetch_all(connection, QUERIES[name].format_map(QUERIES), VERSIONS)
-            for name in ("by_state", "failures", "to_draw_again")
+        states, failures, newest, [to_draw_again] = [
+            await fetch_all(connection, QUERIES[name].format_map(QUERIES), parameters)
+            for name in ("by_state", "failures", "newest_failed", "to_draw_again")
         ]
     documents = dict.fromkeys(STATES, 0) | {row["state"]: row["count"] for row in states}
-    return {"documents": documents, "failures": failures, **to_draw_again}
+    return {"documents": documents, "failures": failures, "newest_failed": newest, **to_draw_again}
+
+
+async def count_failed(pool: Pool, codes: list[str]) -> int:
+    async with pool.transaction(SCAN_TIMEOUT) as connection:
+        [row] = await fetch_all(connection, QUERIES["count_failed"], {"codes": codes})
+    return int(row["count"])
 
 
 async def document(pool: Pool, id: str) -> Row | None:
     return next(iter(await pool.fetch(QUERIES["document"], {"id": id})), None)
 
 
-async def failed(pool: Pool, code: str) -> AsyncIterator[Row]:
-    after = 0
-    while rows := await pool.fetch(QUERIES["failed"], {"code": code, "after": after}):
+async def failed(pool: Pool, code: str | None, owner: str | None) -> AsyncIterator[Row]:
+    query = QUERIES["failed"].format_map(QUERIES)
+    parameters: Row = {"code": code, "left_out": [], "owner": owner, "after": 0}
+    while rows := await pool.fetch(query, parameters):
         for row in rows:
-            after = row.pop("position")
+            parameters["after"] = row.pop("position")
             yield row
 
 

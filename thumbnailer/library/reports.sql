@@ -1,16 +1,30 @@
 -- For operators: what is missing and why, and queueing it again.
 
+-- name: is_owned
+(%(owner)s::text IS NULL OR owner = %(owner)s::text)
+
 -- name: by_state
-SELECT state, count(*) FROM thumbnailer.documents GROUP BY state
+SELECT state, count(*) FROM thumbnailer.documents WHERE {is_owned} GROUP BY state
 
 -- name: failures
 SELECT error_code AS code, format, count(*) FROM thumbnailer.documents
-WHERE state = 'failed' GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2
+WHERE state = 'failed' AND {is_owned} GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2
+
+-- name: failure_columns
+id, name, owner, format, attempts, error_code, error_message
+
+-- name: newest_failed
+SELECT {failure_columns} FROM thumbnailer.documents
+WHERE state = 'failed' AND {is_owned} ORDER BY position DESC LIMIT 10
+
+-- name: count_failed
+SELECT count(*) FROM thumbnailer.documents
+WHERE state = 'failed' AND error_code = ANY (%(codes)s::text[])
 
 -- name: to_draw_again
 SELECT count(*) FILTER (WHERE {is_outdated}) AS outdated,
   count(*) FILTER (WHERE {is_incomplete}) AS incomplete
-FROM thumbnailer.documents LEFT JOIN thumbnailer.thumbnails ON document_id = id
+FROM thumbnailer.documents LEFT JOIN thumbnailer.thumbnails ON document_id = id WHERE {is_owned}
 
 -- name: document
 SELECT id, name, owner, source_key, state, format, attempts, error_code, error_message,
@@ -18,8 +32,8 @@ SELECT id, name, owner, source_key, state, format, attempts, error_code, error_m
 FROM thumbnailer.status WHERE id = %(id)s::text
 
 -- name: failed
-SELECT id, position, name, format, attempts, error_code, error_message FROM thumbnailer.documents
-WHERE state = 'failed' AND error_code = %(code)s AND position > %(after)s::bigint
+SELECT position, {failure_columns} FROM thumbnailer.documents
+WHERE {has_failed} AND {is_owned} AND position > %(after)s::bigint
 ORDER BY position LIMIT 1000
 
 -- name: requeue
@@ -36,13 +50,15 @@ SELECT thumbnailer._queue(ARRAY(TABLE unlocked), %(priority)s::int) AS queued,
 
 -- name: has_failed
 state = 'failed' AND (%(code)s::text IS NULL OR error_code = %(code)s)
+AND error_code <> ALL (%(left_out)s::text[])
 
 -- name: is_incomplete
 state IN ('ready', 'failed') AND incomplete
 
 -- name: is_outdated
--- What an earlier version could not name may be of any format.
+-- What an earlier version could not name may be of any format. One that lacks a size is oldest.
 state IN ('ready', 'failed')
 AND CASE WHEN error_code IN ('unsupported', 'corrupt', 'empty', 'too_large') THEN refused_version
+    WHEN NOT preview_sizes @> %(sizes)s::smallint[] THEN 0
     ELSE renderer_version END
   < coalesce((%(versions)s::jsonb ->> format)::int, %(newest)s::int)

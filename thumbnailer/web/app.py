@@ -15,34 +15,29 @@ from . import gallery, middleware, openapi
 from .connections import Connections
 from .manage_routes import ManageRoutes
 from .monitoring import Monitoring
+from .picture_routes import PictureRoutes
 from .read_routes import ReadRoutes
 from .uploads import hold_continue
 from .waiting import Waiters
 
 
-def monitoring_app(
-    monitoring: Monitoring, connections: Connections, cors_origins: frozenset[str] = frozenset()
-) -> web.Application:
-    app = web.Application(middlewares=[middleware.common(connections, cors_origins)])
-    _add_routes(
-        app,
-        {
-            "getHealth": monitoring.health,
-            "getReadiness": monitoring.readiness,
-            "getMetrics": monitoring.metrics,
-        },
-    )
+def monitoring_app(monitoring: Monitoring, connections: Connections) -> web.Application:
+    app = web.Application(middlewares=[middleware.common(connections, ())])
+    _add_monitoring(app, monitoring)
     return app
 
 
 def api_app(
-    services: Services, tokens: Tokens, monitoring: Monitoring, connections: Connections
+    services: Services, tokens: Tokens, monitoring: Monitoring | None, connections: Connections
 ) -> web.Application:
+    """With no `monitoring`, those routes are left to a port of their own."""
     settings = services.settings
     catalogue = Catalogue(services.pool, services.access, uses_grants=settings.access == "grants")
     waiters = Waiters()
-    read = ReadRoutes(catalogue, tokens, waiters, settings.public_url or "")
+    pictures = PictureRoutes(catalogue, tokens, waiters)
+    read = ReadRoutes(catalogue, tokens, settings.public_url or "")
     manage = ManageRoutes(Changes(services.pool), tokens, settings)
+    other_site = None if (settings.public_url or "/").startswith("/") else settings.public_url
     description = json.dumps(openapi.description())
 
     async def describe_api(_: web.Request) -> web.Response:
@@ -58,15 +53,20 @@ def api_app(
     async def answer_waiters(_: web.Application) -> None:
         waiters.close()
 
-    app = monitoring_app(monitoring, connections, frozenset(settings.cors_origins))
+    origins = frozenset(settings.cors_origins)
+    app = web.Application(middlewares=[middleware.common(connections, origins)])
+    if monitoring:
+        _add_monitoring(app, monitoring)
     app.cleanup_ctx.append(listening)
     app.on_shutdown.append(answer_waiters)
     _add_routes(
         app,
         {
-            "getThumbnail": read.thumbnail,
+            "followLink": pictures.by_link,
+            "getThumbnail": pictures.by_id,
             "getDocument": read.document,
             "putDocument": manage.put,
+            "updateDocument": manage.update,
             "deleteDocument": manage.delete,
             "retryDocument": manage.retry,
             "grantView": manage.set_grant,
@@ -74,12 +74,23 @@ def api_app(
             "lookUpDocuments": read.lookup,
             "listDocuments": read.listing,
             "getDescription": describe_api,
-            "getGallery": gallery.handler_for("index.html", settings.public_url),
+            "getGallery": gallery.handler_for("index.html", other_site),
         },
     )
     for name in gallery.ASSETS:
-        app.router.add_get(f"/static/{name}", gallery.handler_for(name, settings.public_url))
+        app.router.add_get(f"/static/{name}", gallery.handler_for(name, other_site))
     return app
+
+
+def _add_monitoring(app: web.Application, monitoring: Monitoring) -> None:
+    _add_routes(
+        app,
+        {
+            "getHealth": monitoring.health,
+            "getReadiness": monitoring.readiness,
+            "getMetrics": monitoring.metrics,
+        },
+    )
 
 
 def _add_routes(app: web.Application, handlers: Mapping[str, Handler]) -> None:

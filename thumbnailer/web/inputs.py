@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from ..access.tokens import Caller, Tokens
 from .models import Model
-from .responses import HttpError, invalid
+from .responses import HttpError, invalid, lacks_scope, no_token
 
 Fields = TypeVar("Fields", bound=Model)
 
@@ -19,17 +19,23 @@ PATH_POSITIONS = {"id": 3, "subject": 5}
 
 async def caller_of(request: web.Request, tokens: Tokens, *, or_link: bool = False) -> Caller:
     if or_link and "token" in request.query:
-        return await tokens.verify(request.query["token"], is_link=True)
+        return tokens.verify_link(request.query["token"])
     scheme, _, token = request.headers.get("Authorization", "").partition(" ")
     if scheme.lower() == "bearer":
         return await tokens.verify(token.strip())
-    raise HttpError(401, "unauthorized", "Send a token as `Authorization: Bearer ...`.")
+    raise no_token("Send a token as `Authorization: Bearer ...`.")
+
+
+def link_holder_of(request: web.Request, tokens: Tokens) -> Caller:
+    if "token" not in request.query:
+        raise no_token("Use a document's `link` or `thumbnail.url`, which has a token.")
+    return tokens.verify_link(request.query["token"])
 
 
 async def manager_of(request: web.Request, tokens: Tokens) -> Caller:
     caller = await caller_of(request, tokens)
     if not caller.may_manage:
-        raise HttpError(403, "insufficient_scope", "This needs a token with the scope `manage`.")
+        raise lacks_scope(tokens.manage_scope)
     return caller
 
 
@@ -80,4 +86,4 @@ def _invalid(error: ValidationError) -> HttpError:
     field = str(first["loc"][0]) if first["loc"] else "body"
     if first["type"] in ("string_pattern_mismatch", "string_unicode"):
         return invalid(field, "must be UTF-8, with no NUL")
-    return invalid(field, f"is wrong: {first['msg']}")
+    return invalid(field, f"is wrong: {first['msg'].removeprefix('Value error, ')}")

@@ -11,7 +11,7 @@ from ..library.stores import is_valid_key
 from ..library.temporary import TemporaryCopy
 from ..settings import Settings
 from . import inputs
-from .models import Accepted, DocumentPath, GrantPath, PutRequest
+from .models import Accepted, DocumentPath, GrantPath, PutRequest, Update
 from .responses import HttpError, invalid, json_response, not_found
 from .uploads import Uploads
 
@@ -36,6 +36,15 @@ class ManageRoutes:
             raise invalid("source_version", "goes with `source_key`")
         async with self._uploads.received(request) as content:
             return await self._submit(request, submission, content)
+
+    async def update(self, request: web.Request) -> web.Response:
+        await inputs.manager_of(request, self._tokens)
+        id = inputs.parameters(request, DocumentPath).id
+        fields = await inputs.json_body(request, Update)
+        precondition = partial(inputs.check_preconditions, request)
+        if state := await self._changes.update(id, fields.name, fields.owner, precondition):
+            return json_response(Accepted(id=id, state=state))
+        raise not_found()
 
     async def delete(self, request: web.Request) -> web.Response:
         await inputs.manager_of(request, self._tokens)
@@ -78,7 +87,7 @@ class ManageRoutes:
                 raise invalid(
                     "body",
                     "is empty, and would erase the original. To change the name or owner, "
-                    "send the file or its `source_key` again. To empty it, DELETE it first",
+                    "use PATCH. To empty it, DELETE it first",
                 )
 
         changed, state = await self._changes.submit(submission, content, precondition)

@@ -18,10 +18,11 @@ from .openapi import PRECONDITIONS
 from .responses import HttpError, invalid, problem_response
 
 PREFLIGHT = {
-    "Access-Control-Allow-Methods": "GET, HEAD, POST, PUT, DELETE",
+    "Access-Control-Allow-Methods": "GET, HEAD, POST, PUT, PATCH, DELETE",
     "Access-Control-Allow-Headers": ", ".join(["Authorization", "Content-Type", *PRECONDITIONS]),
     "Access-Control-Max-Age": "600",
 }
+EXPOSED_HEADERS = "ETag, Retry-After, WWW-Authenticate"
 STATUS_BY_CODE = {"unauthorized": 401, ErrorCode.TOO_LARGE: 413, ErrorCode.UNAVAILABLE: 503}
 
 log = structlog.get_logger()
@@ -51,7 +52,7 @@ def common(connections: Connections, cors_origins: Collection[str]) -> Middlewar
             response.headers["Vary"] = "Origin"
         if origin and origin in cors_origins:
             response.headers["Access-Control-Allow-Origin"] = origin
-            response.headers["Access-Control-Expose-Headers"] = "ETag, Retry-After"
+            response.headers["Access-Control-Expose-Headers"] = EXPOSED_HEADERS
         counter_for(route, response.status).inc()
         return response
 

@@ -1,9 +1,9 @@
 """What requests carry and responses hold. The OpenAPI schemas are made from these."""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, Field, WithJsonSchema
+from pydantic import BaseModel, BeforeValidator, Field, WithJsonSchema, model_validator
 
 from ..errors import ErrorCode
 from ..identifiers import MAX_IDENTIFIER, MAX_NAME
@@ -30,13 +30,17 @@ class GrantPath(DocumentPath):
     subject: Identifier
 
 
-class ThumbnailRequest(DocumentPath):
+class PictureRequest(Model):
     size: Annotated[int, Field(ge=1, lt=2**31)] | None = None
     """The smallest picture whose longer side is at least this, or else the largest."""
     wait: Annotated[int, Field(ge=0, le=86400)] = 0
     """Seconds to wait for it to settle. More than 60 counts as 60."""
     fallback: Literal["icon"] | None = None
-    """Answer a failure with a tile for the file's type."""
+    """Answer with a tile for the file's type, if it has failed or is not ready."""
+
+
+class ThumbnailRequest(PictureRequest, DocumentPath):
+    pass
 
 
 class PutRequest(DocumentPath):
@@ -48,6 +52,19 @@ class PutRequest(DocumentPath):
     """An original in the configured store, in place of a body."""
     source_version: Text | None = None
     """Names that object's content. Without it, each PUT is new content."""
+
+
+class Update(Model, extra="forbid"):
+    """What is left out stays as it is."""
+
+    name: Text | None = None
+    owner: Identifier | None = None
+
+    @model_validator(mode="after")
+    def _is_not_empty(self) -> Self:
+        if not (self.name or self.owner):
+            raise ValueError("it needs `name` or `owner`")
+        return self
 
 
 class ListRequest(Model):

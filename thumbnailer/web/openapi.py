@@ -15,6 +15,8 @@ Content = type[Model] | str | None
 
 SCHEMAS = "#/components/schemas/"
 DOCUMENT = "/v1/documents/{id}"
+# The id is in the token: a proxy may decode a `%2F` in a path.
+LINK = "/v1/thumbnail"
 GRANT = DOCUMENT + "/grants/{subject}"
 PRECONDITIONS = ("If-Match", "If-None-Match", "If-Unmodified-Since")
 ERRORS = {
@@ -36,7 +38,8 @@ SECURITY_SCHEMES = {
         "type": "http",
         "scheme": "bearer",
         "bearerFormat": "JWT",
-        "description": "Needs `sub` and `exp`. Changes and listing need `manage` in `scope`.",
+        "description": "Needs `sub` and `exp`. Changes and listing need `manage` in `scope`, "
+        "`scp` or `roles`.",
     },
     "link": {
         "type": "apiKey",
@@ -60,16 +63,27 @@ class Operation:
     security: tuple[str, ...] = ("bearer",)
 
 
+PICTURE_ANSWERS: dict[int, tuple[str, Content]] = {
+    200: ("The picture or the fallback tile. All but a waiting one have an `ETag`.", "image/webp"),
+    202: ("Not ready yet. See `Retry-After`.", models.Accepted),
+    304: ("The caller's copy is current.", None),
+}
 OPERATIONS = {
+    "followLink": Operation(
+        "GET",
+        LINK,
+        "The thumbnail or a preview, of the document that the token names",
+        PICTURE_ANSWERS,
+        errors=(404, 422),
+        parameters=models.PictureRequest,
+        headers=("If-None-Match",),
+        security=("link",),
+    ),
     "getThumbnail": Operation(
         "GET",
         DOCUMENT + "/thumbnail",
-        "The thumbnail",
-        {
-            200: ("The thumbnail or the fallback tile, with an `ETag`.", "image/webp"),
-            202: ("Not ready yet. See `Retry-After`.", models.Accepted),
-            304: ("The caller's copy is current.", None),
-        },
+        "The thumbnail or a preview",
+        PICTURE_ANSWERS,
         errors=(404, 422),
         parameters=models.ThumbnailRequest,
         headers=("If-None-Match",),
@@ -92,6 +106,16 @@ OPERATIONS = {
         parameters=models.PutRequest,
         headers=PRECONDITIONS,
         body="application/octet-stream",
+    ),
+    "updateDocument": Operation(
+        "PATCH",
+        DOCUMENT,
+        "Rename a document, or give it another owner",
+        {200: ("Done.", models.Accepted)},
+        errors=(403, 404, 412, 413),
+        parameters=models.DocumentPath,
+        headers=PRECONDITIONS,
+        body=models.Update,
     ),
     "deleteDocument": Operation(
         "DELETE",

@@ -9,18 +9,39 @@ from ..errors import ThumbnailerError
 from .models import Model, Problem
 
 PROBLEM_TYPE = "application/problem+json"
+# As in RFC 6750, which names no error to a request that has no token.
+CHALLENGE = 'Bearer realm="thumbnailer"'
 
 
 class HttpError(ThumbnailerError):
-    def __init__(self, status: int, code: str, message: str, *, field: str | None = None) -> None:
+    def __init__(
+        self,
+        status: int,
+        code: str,
+        message: str,
+        *,
+        field: str | None = None,
+        challenge: str | None = None,
+    ) -> None:
         super().__init__(code, message)
         self.status = status
         self.field = field
+        self.challenge = challenge
 
 
 def not_found() -> HttpError:
     """The one answer for a document that is missing and for one that is hidden."""
     return HttpError(404, "not_found", "There is no such document, or you may not view it.")
+
+
+def no_token(how_to_send: str) -> HttpError:
+    return HttpError(401, "unauthorized", how_to_send, challenge=CHALLENGE)
+
+
+def lacks_scope(scope: str) -> HttpError:
+    message = f"This needs a token with the scope `{scope}`."
+    challenge = f'{CHALLENGE}, error="insufficient_scope", scope="{scope}"'
+    return HttpError(403, "insufficient_scope", message, challenge=challenge)
 
 
 def invalid(field: str, requirement: str, status: int = 400) -> HttpError:
@@ -42,8 +63,12 @@ def problem_response(error: ThumbnailerError, status: int) -> web.Response:
         field=error.field if isinstance(error, HttpError) else None,
     )
     headers = {"Content-Type": PROBLEM_TYPE}
-    if status == HTTPStatus.UNAUTHORIZED:
-        headers["WWW-Authenticate"] = "Bearer"
+    if isinstance(error, HttpError) and error.challenge:
+        headers["WWW-Authenticate"] = error.challenge
+    elif status == HTTPStatus.UNAUTHORIZED:
+        headers["WWW-Authenticate"] = (
+            f'{CHALLENGE}, error="invalid_token", error_description="{error.message}"'
+        )
     elif status == HTTPStatus.SERVICE_UNAVAILABLE:
         headers["Retry-After"] = "5"
     body = problem.model_dump_json(exclude_none=True).encode()

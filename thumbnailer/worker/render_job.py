@@ -131,8 +131,8 @@ class RenderHandler:
                 return
             await self._require_owner_access(connection, document)
             await self._services.jobs.complete(connection, claim)
-            stored = vars(thumbnail) | {"renderer_version": RENDERER_VERSION}
-            await lifecycle.publish(connection, document.id, stored)
+            sizes = self._renderer.options.preview_sizes
+            await lifecycle.publish(connection, document.id, thumbnail, sizes)
         log.info("published", format=thumbnail.format, bytes=len(thumbnail.webp))
 
     async def _lock(self, connection: Connection, id: str, claim: Claim) -> LockedDocument | None:

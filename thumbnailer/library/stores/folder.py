@@ -3,13 +3,23 @@ import errno
 import os
 import stat
 import sys
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
 from ...errors import Outage, Unavailable
-from .store import STALL_TIMEOUT, Listed, Skipped, SourceMissing, Target, require_valid_key
+from .store import (
+    STALL_TIMEOUT,
+    IsWanted,
+    Listed,
+    Listing,
+    Skipped,
+    SourceMissing,
+    Target,
+    everything,
+    require_valid_key,
+)
 
 ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.ENAMETOOLONG, errno.ENXIO)
 CHUNK_BYTES = 2**18
@@ -41,9 +51,9 @@ class FolderStore:
     async def require(self, key: str) -> None:
         await self._in_thread(lambda: self._read(key, None))
 
-    async def list(self, prefix: str) -> AsyncIterator[Listed | Skipped]:
+    async def list(self, prefix: str, is_wanted: IsWanted = everything) -> Listing:
         self._inside(prefix)
-        for found in self._walk(prefix):
+        for found in self._walk(prefix, is_wanted):
             yield found
 
     async def close(self) -> None:
@@ -100,14 +110,16 @@ class FolderStore:
         except ValueError:
             raise SourceMissing("The key is a link that leaves the store.") from None
 
-    def _walk(self, key: str) -> Iterator[Listed | Skipped]:
+    def _walk(self, key: str, is_wanted: IsWanted) -> Iterator[Listed | Skipped]:
+        if key and not is_wanted(key):
+            return
         path = os.path.join(self._root, key)
         try:
             if os.path.isdir(path):
                 with os.scandir(path) as entries:
                     for entry in entries:
                         if not (entry.is_symlink() and os.path.isdir(entry)):  # which could loop
-                            yield from self._walk(os.path.join(key, entry.name))
+                            yield from self._walk(os.path.join(key, entry.name), is_wanted)
                 return
             with suppress(SourceMissing):
                 status = os.stat(

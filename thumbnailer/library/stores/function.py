@@ -1,5 +1,3 @@
-from collections.abc import AsyncIterator
-
 import psycopg
 
 from pgboss_consumer import describe
@@ -7,7 +5,7 @@ from pgboss_consumer.database import Pool, Row
 
 from ...database.checks import require_function
 from ...errors import ConfigurationError, Unavailable
-from .store import Listed, SourceMissing, Target
+from .store import IsWanted, Listing, SourceMissing, Target, everything
 
 READ_TIMEOUT = 60
 
@@ -34,7 +32,7 @@ class FunctionStore:
     async def require(self, key: str) -> None:
         await self._find(key, 0)
 
-    def list(self, prefix: str) -> AsyncIterator[Listed]:
+    def list(self, prefix: str, is_wanted: IsWanted = everything) -> Listing:
         raise ConfigurationError(
             "A sql: store cannot be listed. Call thumbnailer.submit for each of your rows instead."
         )

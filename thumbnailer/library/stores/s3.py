@@ -15,10 +15,13 @@ from pgboss_consumer import describe
 from ...errors import ConfigurationError, Unavailable
 from .store import (
     STALL_TIMEOUT,
+    IsWanted,
     Listed,
+    Listing,
     Skipped,
     SourceMissing,
     Target,
+    everything,
     is_valid_key,
     require_valid_key,
 )
@@ -75,8 +78,8 @@ class S3Store:
     async def require(self, key: str) -> None:
         await self._version(key)
 
-    async def list(self, prefix: str) -> AsyncIterator[Listed | Skipped]:
-        if prefix:
+    async def list(self, prefix: str, is_wanted: IsWanted = everything) -> Listing:
+        if prefix and is_wanted(prefix):
             with suppress(SourceMissing):
                 yield Listed(prefix, await self._version(prefix))
         folder = self._root + f"{prefix}/".lstrip("/")
@@ -85,6 +88,8 @@ class S3Store:
             async for page in pages.paginate(Bucket=self._bucket, Prefix=folder):
                 for each in page.get("Contents", ()):
                     key = each["Key"].removeprefix(self._root)
+                    if not is_wanted(key):
+                        continue
                     if is_valid_key(key) and not CONTROL_CHARACTER.search(key):
                         yield Listed(key, _version_of(each))
                     elif each["Size"] or not each["Key"].endswith("/"):  # else a folder's marker

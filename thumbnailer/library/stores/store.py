@@ -1,9 +1,12 @@
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator, Callable
 from typing import NamedTuple, Protocol
 
 from ...errors import ErrorCode, ThumbnailerError
 
 STALL_TIMEOUT = 10
+
+IsWanted = Callable[[str], bool]
+"""Takes a key. If false for a folder, it is false for all within."""
 
 
 class SourceMissing(ThumbnailerError):
@@ -22,6 +25,13 @@ class Listed(NamedTuple):
 class Skipped(NamedTuple):
     key: str
     reason: str
+
+
+Listing = AsyncGenerator[Listed | Skipped, None]
+
+
+def everything(_: str) -> bool:
+    return True
 
 
 class Target(Protocol):
@@ -55,7 +65,7 @@ class Store(Protocol):
     async def require(self, key: str) -> None:
         """Raise `SourceMissing` unless the file is there."""
 
-    def list(self, prefix: str) -> AsyncIterator[Listed | Skipped]:
+    def list(self, prefix: str, is_wanted: IsWanted = everything) -> Listing:
         """Yield the files in the folder `prefix`, or that one file, in constant memory."""
 
     async def close(self) -> None: ...

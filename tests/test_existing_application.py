@@ -1,0 +1,209 @@
+"""Integrates a stand-in application by docs/existing-application.md, and by nothing else."""
+
+import json
+import os
+import subprocess
+import uuid
+from pathlib import Path
+from types import SimpleNamespace
+from urllib.parse import quote
+
+import psycopg
+import pytest
+from aiohttp import web
+from aiohttp.test_utils import TestServer as LoopbackServer
+from psycopg_pool import AsyncConnectionPool
+from yarl import URL
+
+from fixtures import SAMPLES
+from tests.support.api import path_of
+from tests.support.browser import shows_pictures, visitor
+from tests.support.examples import defined_by, example, examples
+from tests.support.installation import SECRET, signed
+from tests.support.nginx import nginx
+from tests.support.pictures import RED, opened, swatch
+from tests.support.processes import COMMAND, environment, eventually
+from tests.support.s3 import temporary_bucket
+
+PAGE = "existing-application.md"
+TABLES, OUR_ROLE, ACCESS, THEIR_GRANTS, TRIGGER, BACKFILL = examples(PAGE, "sql")
+MAKING_A_TOKEN, OWN_ENDPOINT = examples(PAGE, "python")
+SHOWN = """[...document.querySelectorAll("#grid img")].map((image) =>
+    ({ name: image.alt, state: image.dataset.state, url: image.currentSrc }))"""
+
+
+def locations(service):
+    return example(PAGE, "nginx").replace("http://127.0.0.1:8080", service.url)
+
+
+class Shop:
+    """The application's side: its own role, tables and bucket."""
+
+    def __init__(self, url, bucket):
+        self.url = url
+        self._bucket = bucket
+
+    def sql(self, query, *parameters):
+        with psycopg.connect(self.url) as connection:
+            connection.execute(query, parameters or None)
+
+    def add_user(self, tenant):
+        user = SimpleNamespace(id=str(uuid.uuid4()), tenant=tenant)
+        self.sql("INSERT INTO app.users VALUES (%s, %s)", user.id, tenant)
+        return user
+
+    def upload(self, user, name, content=None):
+        id = str(uuid.uuid4())
+        self._bucket.put(key := f"{user.tenant}/{id}", content or (SAMPLES / name).read_bytes())
+        self.sql(
+            "INSERT INTO app.files VALUES (%s, %s, %s, %s, %s)", id, user.tenant, user.id, name, key
+        )
+        return id
+
+    def site(self, pool):
+        @web.middleware
+        async def session(request, handler):
+            request["user_id"] = request.cookies["user"]
+            return await handler(request)
+
+        async def home(request):
+            token = defined_by(MAKING_A_TOKEN)["token_for"](request["user_id"])
+            call = json.dumps(["/covers", token, request.query.getall("id")])
+            page = f"{example(PAGE, 'html')}<script>showGrid(...{call})</script>"
+            return web.Response(text=page, content_type="text/html")
+
+        site = web.Application(middlewares=[session])
+        site["pool"] = pool
+        site.router.add_get("/", home)
+        site.router.add_get(
+            "/files/{id}/cover/{size:256|512|1024}", defined_by(OWN_ENDPOINT)["cover"]
+        )
+        return LoopbackServer(site)
+
+
+@pytest.fixture
+def shop(blank, monkeypatch):
+    """As it is before Thumbnailer, in a database that gives other roles nothing."""
+    blank.sql(f"""REVOKE ALL ON DATABASE {blank.name} FROM PUBLIC; DROP SCHEMA public;
+        CREATE ROLE app LOGIN; GRANT CONNECT ON DATABASE {blank.name} TO app;
+        CREATE SCHEMA app AUTHORIZATION app""")
+    monkeypatch.setenv("THUMBNAILER_SECRET", SECRET)
+    with temporary_bucket() as bucket:
+        for name, value in bucket.environment.items():
+            monkeypatch.setenv(name, value)
+        shop = Shop(blank.url.replace("//postgres@", "//app@"), bucket)
+        shop.store = f"s3://{bucket.name}"
+        shop.sql(TABLES)
+        yield shop
+
+
+def integrate(installation, shop):
+    """Steps 1 to 5. Only what names this machine's database, bucket and ports is replaced."""
+    installation.sql(OUR_ROLE.replace("DATABASE shop", f"DATABASE {installation.name}"))
+    shop.sql(ACCESS)
+    written = example(PAGE, "ini").replace("s3://uploads", shop.store).replace("9090", "0")
+    pairs = (line.removeprefix("THUMBNAILER_").split("=") for line in written.splitlines())
+    our_url = installation.url.replace("//postgres@", "//thumbnailer@")
+    installation.settings = {name.lower(): value for name, value in pairs}
+    installation.settings |= {"database_url": our_url, "port": 0}
+    path = {"PATH": f"{Path(COMMAND).parent}:{os.environ['PATH']}"}
+    variables = environment(**installation.settings) | path
+    checked = subprocess.check_output(["sh", "-ec", example(PAGE, "sh")], env=variables, text=True)
+    for words in "database: up to date", "can be listed and read", "the sql back end answers":
+        assert words in checked
+    with psycopg.connect(our_url, autocommit=True) as ours:
+        ours.execute(THEIR_GRANTS)
+        with pytest.raises(psycopg.errors.InsufficientPrivilege):
+            ours.execute("TABLE app.files")
+    shop.sql(TRIGGER), shop.sql(BACKFILL)
+    with pytest.raises(psycopg.errors.InsufficientPrivilege):
+        shop.sql("TABLE thumbnailer.status")
+
+
+@pytest.mark.filterwarnings("ignore::aiohttp.web.NotAppKeyWarning")
+async def test_application_gets_a_sharp_grid_behind_nginx(blank, shop, client):
+    tenants = [str(uuid.uuid4()) for _ in range(3)]
+    author, colleague, outsider, third = map(shop.add_user, [tenants[0], *tenants])
+    report = shop.upload(author, "report.pdf")
+    integrate(blank, shop)
+    plan = shop.upload(author, "plan.pptx")
+    broken = shop.upload(colleague, "<b>broken</b>.pdf", b"%PDF-")
+    foreign = [shop.upload(user, "theirs.png", swatch(RED)) for user in (outsider, third)]
+    ids = [report, "no uuid", plan, *foreign, report.upper(), "'; --", broken]
+
+    api = await blank.start("serve", "--no-worker")
+    async with (
+        AsyncConnectionPool(shop.url, min_size=1, open=False) as pool,
+        shop.site(pool) as site,
+        nginx(f"{locations(api)} location / {{ proxy_pass {site.make_url('/')}; }}") as front,
+        visitor(device_scale_factor=2) as page,
+    ):
+
+        async def get(path, user=colleague, **headers):
+            url = URL(front).join(URL(path))
+            async with client.get(url, headers=headers, cookies={"user": user.id}) as response:
+                response.body = await response.read()
+                return response
+
+        async def has_settled():
+            states = [each["state"] for each in await page.evaluate(SHOWN)]
+            return states == ["ready", "ready", "failed"]
+
+        # A backlog: there is no worker yet.
+        cookies = {"user": colleague.id, "one": "x" * 4000, "two": "x" * 4000, "three": "x" * 900}
+        await page.context.add_cookies(
+            [{"name": name, "value": it, "url": f"{front}/covers/"} for name, it in cookies.items()]
+        )
+        await page.context.add_cookies([{"name": "user", "value": colleague.id, "url": front}])
+        await page.goto(f"{front}/?" + "&".join(f"id={quote(id)}" for id in ids))
+        await shows_pictures(page, 3)
+        assert [(each["name"], each["state"]) for each in await page.evaluate(SHOWN)] == [
+            (name, "queued") for name in ("report.pdf", "plan.pptx", "<b>broken</b>.pdf")
+        ]
+
+        await blank.start("worker")
+        await eventually(has_settled)
+        await shows_pictures(page, 3)
+        links = [each["url"] for each in await page.evaluate(SHOWN)]
+        assert all(each.startswith(f"{front}/covers/") for each in links)
+        pictures = [(await get(each)).body for each in links]
+        assert [max(opened(each).size) for each in pictures] == [512, 512, 256]
+        assert (await get("/covers/metrics")).status == 404
+
+        own = await get(f"/files/{report}/cover/512")
+        known = {"If-None-Match": own.headers["ETag"]}
+        assert own.body == pictures[0]
+        assert max(opened((await get(f"/files/{report}/cover/1024")).body).size) == 1024
+        assert (await get(f"/files/{report}/cover/512", **known)).status == 304
+        assert (await get(f"/files/{report}/cover/512", outsider, **known)).status == 404
+        assert (await get("/files/no uuid/cover/512")).status == 404
+
+        drawn = blank.status(plan)
+        shop.sql(
+            "UPDATE app.files SET name = 'Q3.pptx', owner_id = %s WHERE id = %s", colleague.id, plan
+        )
+        now = blank.status(plan)
+        assert (now["name"], now["owner"], now["state"]) == ("Q3.pptx", colleague.id, "ready")
+        assert now["rendered_at"] == drawn["rendered_at"]
+
+        shop.sql("DELETE FROM app.users WHERE id = %s", author.id)
+        assert blank.status(report) is None
+        assert [(await get(each)).status for each in links] == [404, 200, 200]
+        shop.sql("UPDATE app.users SET tenant_id = %s WHERE id = %s", third.tenant, colleague.id)
+        assert [(await get(each)).status for each in links] == [404] * 3
+
+
+async def test_id_with_slashes_behind_nginx(library, client):
+    id = "2024//../Q3 100%25 é?#/report.png"
+    api = await library.start("serve", public_url="/covers/", operations_port=0)
+    headers = {"Authorization": f"Bearer {signed(groups=['x' * 36] * 200)}"}
+    plain = f"location /plain/ {{ proxy_pass {api.url}/; }}"
+    async with nginx(locations(api) + plain) as front:
+        address = URL(f"{front}/covers{path_of(id)}", encoded=True)
+        assert (await client.put(address, data=swatch(RED), headers=headers)).status == 202
+        await library.reaches(id, "ready")
+        link = (await (await client.get(address, headers=headers)).json())["thumbnail"]["url"]
+        for each in link, link.replace("/covers/", "/plain/"):
+            assert await (await client.get(front + each)).read() == library.thumbnail(id)
+        assert (await client.delete(address, headers=headers)).status == 204
+    assert library.status(id) is None

@@ -1,0 +1,87 @@
+"""`thumbnailer status`."""
+
+import json
+import posixpath
+from collections.abc import Sequence
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from pgboss_consumer.database import Row
+
+from ..library import reports
+from ..library.migrate import Migrate
+from ..library.queues import RENDER
+from ..services import open_services
+from ..settings import Settings
+from .admin import no_such_document
+from .running import literal
+
+
+async def summary(url: str, settings: Settings, owner: str | None, *, as_json: bool) -> None:
+    async with open_services(url, settings, Migrate.IF_EMPTY) as services:
+        report = await reports.summary(services.pool, owner, settings.preview_sizes)
+        report["queue"] = await services.jobs.depth(RENDER)
+    if as_json:
+        _print_json(report)
+    else:
+        _print_summary(report)
+
+
+async def document(url: str, settings: Settings, id: str, *, as_json: bool) -> int:
+    async with open_services(url, settings, Migrate.IF_EMPTY) as services:
+        if not (report := await reports.document(services.pool, id)):
+            return no_such_document(id)
+    if as_json:
+        _print_json(report)
+    else:
+        for name, value in report.items():
+            print(literal(f"{name:14} {'-' if value is None else value}"))
+    return 0
+
+
+async def failures(
+    url: str, settings: Settings, code: str | None, owner: str | None, *, as_json: bool
+) -> None:
+    async with open_services(url, settings, Migrate.IF_EMPTY) as services:
+        async for row in reports.failed(services.pool, code, owner):
+            print(json.dumps(row) if as_json else _failure_line(row))
+
+
+def _failure_line(row: Row) -> str:
+    name = (
+        "" if row["name"] in ("", row["id"], posixpath.basename(row["id"])) else f" ({row['name']})"
+    )
+    return literal(f"{row['id']}{name}: {row['error_message']}")
+
+
+def _print_json(report: Row) -> None:
+    print(json.dumps(report, default=lambda time: time.isoformat()))
+
+
+def _print_summary(report: Row) -> None:
+    documents, queue = report["documents"], report["queue"]
+    _print_table(["State", "Documents"], [*documents.items(), ("total", sum(documents.values()))])
+    if failures := report["failures"]:
+        rows = [(each["code"], each["format"] or "-", each["count"]) for each in failures]
+        _print_table(["Failure", "Format", "Documents"], rows)
+    if newest := report["newest_failed"]:
+        hint = " (--failed lists all)" if documents["failed"] > len(newest) else ""
+        print(f"The newest that failed{hint}:", *map(_failure_line, newest), "", sep="\n")
+    print(
+        "The whole queue: {waiting:,} waiting (the oldest for {oldest_wait_seconds:,.0f} s), "
+        "{deferred:,} deferred, {active:,} active.".format_map(queue)
+    )
+    if report["outdated"]:
+        print(f"{report['outdated']:,} are by an older renderer, or lack a size of preview.")
+    if report["incomplete"]:
+        print(f"{report['incomplete']:,} thumbnails are incomplete.")
+
+
+def _print_table(headings: list[str], rows: Sequence[tuple[object, ...]]) -> None:
+    table = Table(*headings, box=None, pad_edge=False)
+    table.columns[-1].justify = "right"
+    for *labels, count in rows:
+        table.add_row(*(Text(literal(str(label))) for label in labels), f"{count:,}")
+    Console().print(table, "")

@@ -1,0 +1,98 @@
+"""The routes that serve pictures. Each reads through the catalogue, which checks access."""
+
+import asyncio
+import re
+import time
+from contextlib import suppress
+
+from aiohttp import web
+
+from pgboss_consumer.database import Row
+
+from .. import metrics
+from ..access.tokens import Caller, InvalidToken, Tokens
+from ..library.catalogue import Catalogue
+from . import inputs
+from .models import MAX_WAIT, Accepted, PictureRequest, ThumbnailRequest
+from .responses import HttpError, json_response, not_found
+from .waiting import Waiters
+
+# If-None-Match compares weakly, so a W/ before a tag makes no difference. Ours are hexadecimal.
+OUR_TAG = re.compile(r'"[0-9a-f]{32}"')
+NOT_READY = {"Retry-After": "1", "Cache-Control": "no-store"}
+
+
+class PictureRoutes:
+    def __init__(self, catalogue: Catalogue, tokens: Tokens, waiters: Waiters) -> None:
+        self._catalogue = catalogue
+        self._tokens = tokens
+        self._waiters = waiters
+
+    async def by_id(self, request: web.Request) -> web.Response:
+        caller = await inputs.caller_of(request, self._tokens, or_link=True)
+        asked = inputs.parameters(request, ThumbnailRequest)
+        if caller.only_document not in (None, asked.id):
+            raise not_found()
+        return await self._answer(request, caller, asked.id, asked)
+
+    async def by_link(self, request: web.Request) -> web.Response:
+        caller = inputs.link_holder_of(request, self._tokens)
+        assert caller.only_document
+        asked = inputs.parameters(request, PictureRequest)
+        return await self._answer(request, caller, caller.only_document, asked)
+
+    async def _answer(
+        self, request: web.Request, caller: Caller, id: str, asked: PictureRequest
+    ) -> web.Response:
+        condition = ",".join(request.headers.getall("If-None-Match", ())).strip()
+        known = "*" if condition == "*" else "".join(OUR_TAG.findall(condition))
+        found = await (self._settled if asked.wait else self._find)(caller, id, asked, known)
+        if found["etag"]:
+            return _image(found["etag"], found["webp"])
+        if asked.fallback:
+            return _tile(found, known)
+        if found["state"] == "failed":
+            raise HttpError(422, found["error_code"], found["error_message"] or "")
+        return json_response(Accepted(id=id, state=found["state"]), 202, NOT_READY)
+
+    async def _find(self, caller: Caller, id: str, asked: PictureRequest, known: str) -> Row:
+        if found := await self._catalogue.thumbnail(caller.subject, id, asked.size, known):
+            return found
+        raise not_found()
+
+    async def _settled(self, caller: Caller, id: str, asked: PictureRequest, known: str) -> Row:
+        deadline = time.monotonic() + min(asked.wait, MAX_WAIT)
+        with self._waiters.watching(id) as woken:  # before looking, or a notice could slip by
+            while True:
+                found = await self._find(caller, id, asked, known)
+                time_left = deadline - time.monotonic()
+                if (
+                    found["etag"]
+                    or found["state"] == "failed"
+                    or time_left <= 0
+                    or self._waiters.is_closing
+                ):
+                    return found
+                with suppress(TimeoutError), metrics.WAITING_REQUESTS.track_inprogress():
+                    async with asyncio.timeout(time_left):
+                        await woken.wait()
+                woken.clear()
+                if time.time() >= caller.expires_at:
+                    raise InvalidToken("it expired during the wait")
+
+
+def _tile(document: Row, known: str) -> web.Response:
+    from .icons import icon_for  # so that Pillow is loaded only where icons are used
+
+    is_locked = document["error_code"] == "encrypted"
+    etag, webp = icon_for(document["format"], document["name"], is_locked)
+    if document["state"] != "failed":
+        return web.Response(body=webp, content_type="image/webp", headers=NOT_READY)
+    return _image(etag, None if known == "*" or etag in known else webp)
+
+
+def _image(etag: str, webp: bytes | None) -> web.Response:
+    headers = {"ETag": f'"{etag}"', "Cache-Control": "private, no-cache"}
+    if webp is None:
+        return web.Response(status=304, headers=headers)
+    return web.Response(body=webp, content_type="image/webp", headers=headers)
