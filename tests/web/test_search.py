@@ -86,7 +86,8 @@ async def test_search_reads_few_of_many_names(library):
         for _ in range(12):  # by when its plans are kept
             await catalogue.page("owner", Filter(text="budget"), END, 50)
         await pool.fetch(f"WITH added AS ({MANY}) SELECT", [30_000])
-        library.sql(OWNERS_GRANTS)
+        # Not in another session, whose reads would be counted whenever it reported them.
+        await pool.fetch(f"WITH added AS ({OWNERS_GRANTS}) SELECT")
         for _ in "before", "after analysis":
             for text, count in ("budget", 1), ("予算", 1), ("absent", 0), ("scan", 50):
                 before = await read_so_far()
@@ -94,3 +95,6 @@ async def test_search_reads_few_of_many_names(library):
                 assert len(rows) == count
                 assert await read_so_far() - before < 1.5 * listing.NAMES_TO_READ, text
             library.sql("ANALYZE")
+        before = await read_so_far()
+        assert await catalogue.page("owner", Filter(["failed"], "scan"), END, 50) == ([], None)
+        assert await read_so_far() - before < 1.5 * listing.NAMES_TO_READ

@@ -1,8 +1,10 @@
 """Nothing reaches a caller who may not see it."""
 
+import asyncio
 import json
 import time
 from itertools import product
+from unittest import mock
 from urllib.parse import quote
 
 import openapi_spec_validator
@@ -10,11 +12,13 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer as LoopbackServer
 
+from pgboss_consumer.database import Pool
 from tests.support.api import path_of
 from tests.support.installation import SECRET, signed
 from tests.support.pictures import RED, swatch
 from tests.support.processes import eventually
 from thumbnailer.access.tokens import InvalidToken, Tokens
+from thumbnailer.library.catalogue import Catalogue
 from thumbnailer.library.migrate import Migrate
 from thumbnailer.services import open_services
 from thumbnailer.settings import Settings
@@ -170,6 +174,30 @@ async def test_every_route_against_every_caller(serve, library, access):
     assert (await api("GET", path_of("hidden"), link.partition("=")[2])).status == 401
     for path in path_of("hidden", "/thumbnail"), "/v1/thumbnail":
         assert (await api("GET", f"{path}?token={library.token('author')}", None)).status == 401
+
+
+async def test_requests_that_share_a_query_get_only_their_own_answers(library):
+    library.sql("""
+        SELECT thumbnailer.register(n::text, 'é"' || n, 'n', 'x') FROM generate_series(0, 6) n;
+        INSERT INTO thumbnailer.thumbnails
+          SELECT id, id, 1, 1, NULL, '', 1, now(), id::bytea FROM thumbnailer.documents""")
+    cases = list(product(range(7), range(8), [None, 512], ["", '"3"']))
+    async with Pool(library.url, 2) as pool:
+        catalogue = Catalogue(pool, None, uses_grants=True)
+        with mock.patch.object(pool, "fetch", wraps=pool.fetch) as fetch:
+            leaver, *others = [
+                asyncio.create_task(catalogue.thumbnail(f'é"{subject}', str(id), size, known))
+                for subject, id, size, known in [cases[0], *cases]
+            ]
+            await asyncio.sleep(0)  # each has asked
+            leaver.cancel()
+            answers = await asyncio.gather(*others)
+    assert fetch.call_count < len(cases) / 10
+    for (subject, id, _, known), answer in zip(cases, answers, strict=True):
+        picture = None if known == f'"{id}"' else str(id).encode()
+        assert (answer and (answer["etag"], answer["webp"])) == (
+            (str(id), picture) if subject == id else None
+        )
 
 
 async def test_tokens_never_reach_the_log(serve, library):

@@ -1,12 +1,15 @@
 """Reads documents on behalf of a subject. Nothing here returns one that they may not view."""
 
+import json
 import time
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from pgboss_consumer.database import Pool, Row, load_queries
 
 from ..access import Access
+from .batching import Batcher
 from .listing import Filter, Listing
 
 QUERIES = load_queries(Path(__file__).with_name("catalogue.sql"))
@@ -21,13 +24,20 @@ class Catalogue:
         self._pool = pool
         # Our own grants are checked by the query that reads, which saves a round trip.
         self._outside_access = None if uses_grants else access
-        visible = QUERIES["is_granted"] if uses_grants else "true"
-        self._thumbnail, self._picture_of_size = (
-            QUERIES["thumbnail"].format(visible=visible, picture=QUERIES[picture])
-            for picture in ("smallest_picture", "picture_of_size")
+        is_visible = QUERIES["is_granted"] if uses_grants else "true"
+        to_asker = is_visible.format(subject="asked.subject")
+        self._thumbnails, self._pictures_of_size = (
+            Batcher(
+                partial(
+                    self._pictures,
+                    QUERIES["pictures"].format(visible=to_asker, picture=QUERIES[it]),
+                )
+            )
+            for it in ("smallest_picture", "picture_of_size")
         )
-        self._listing = Listing(pool, visible if uses_grants else None)
+        visible = is_visible.format(subject="%(subject)s::text")
         self._details = QUERIES["details"].format(visible=visible)
+        self._listing = Listing(pool, visible if uses_grants else None)
 
     async def channel(self) -> str:
         """Where documents are announced as they settle."""
@@ -40,10 +50,8 @@ class Catalogue:
         """`webp` is None if there is none, or if its tag is in `known_tags` (quoted, or `*`)."""
         if not await self._viewable(subject, [id]):
             return None
-        parameters = {"subject": subject, "id": id, "size": size, "known": known_tags}
-        query = self._picture_of_size if size else self._thumbnail
-        rows = await self._pool.fetch(query, parameters, READ_TIMEOUT)
-        return rows[0] if rows else None
+        asked = {"subject": subject, "document": id, "size": size, "known": known_tags}
+        return await (self._pictures_of_size if size else self._thumbnails).ask(asked)
 
     async def details(self, subject: str, ids: Sequence[str]) -> list[Row]:
         """In the order asked, without the missing and the hidden."""
@@ -68,6 +76,11 @@ class Catalogue:
             if not before:
                 return rows, None
         return rows, before
+
+    async def _pictures(self, query: str, asked: list[Row]) -> dict[int, Row]:
+        numbered = json.dumps([each | {"place": place} for place, each in enumerate(asked)])
+        rows = await self._pool.fetch(query, {"asked": numbered}, READ_TIMEOUT)
+        return {row["place"]: row for row in rows}
 
     async def _viewable(self, subject: str, ids: Sequence[str]) -> list[str]:
         if self._outside_access:

@@ -1,20 +1,24 @@
 -- What the API reads. {visible} is `is_granted`, or true where access was already checked.
 
 -- name: is_granted
-EXISTS (SELECT FROM thumbnailer.grants g WHERE g.document_id = id AND subject = %(subject)s::text)
+EXISTS (SELECT FROM thumbnailer.grants g WHERE g.document_id = id AND g.subject = {subject})
 
--- name: thumbnail
+-- name: pictures
 -- {picture} is one of the next two. An image is stored out of line, so is not read unless selected.
-SELECT state, name, format, error_code, error_message, etag,
-  CASE WHEN strpos(%(known)s, '"' || etag || '"') = 0 AND %(known)s <> '*' THEN webp END AS webp
-FROM thumbnailer.documents LEFT JOIN {picture}
-WHERE id = %(id)s::text AND {visible}
+SELECT place, found.*
+FROM json_to_recordset(%(asked)s::text::json)
+    AS asked(place int, subject text, document text, size int, known text),
+  LATERAL (
+    SELECT state, name, format, error_code, error_message, etag,
+      CASE WHEN strpos(known, '"' || etag || '"') = 0 AND known <> '*' THEN webp END AS webp
+    FROM thumbnailer.documents LEFT JOIN {picture}
+    WHERE id = asked.document AND {visible} OFFSET 0) found
 
 -- name: smallest_picture
 thumbnailer.thumbnails ON document_id = id
 
 -- name: picture_of_size
-thumbnailer._picture(%(id)s::text, %(size)s::int) ON true
+thumbnailer._picture(asked.document, asked.size) ON true
 
 -- name: details
 SELECT id, position, name, state, format, error_code, error_message, created_at, updated_at,

@@ -14,8 +14,8 @@ QUERIES = load_queries(Path(__file__).with_name("listing.sql"))
 State = Literal["pending", "queued", "processing", "ready", "failed"]
 STATES = get_args(State)
 BATCH = 200
-# A common word is found sooner by reading this many names than by fetching all that have it.
-NAMES_TO_READ = 2000
+# A word that is in this many of the next names is found sooner by reading on than by its index.
+COMMON, NAMES_TO_READ = 20, 2000
 
 
 @dataclass(frozen=True)
@@ -65,14 +65,19 @@ class Listing:
 
     async def _named(self, words: list[str], queries: list[str], parameters: Row) -> Batch:
         parameters["patterns"] = ["%" + re.sub(r"[\\%_]", r"\\\g<0>", it) + "%" for it in words]
-        for query in queries:
-            rows = await self._pool.fetch(
-                QUERIES["named_among"].format(newest=query), parameters | {"limit": NAMES_TO_READ}
-            )
-            if len(rows) > BATCH or all(row["id"] for row in rows):
-                return _batch(rows[:BATCH])
+        batches = [await self._named_among(query, parameters) for query in queries]
+        furthest = min(batches, key=lambda it: it.reached)
+        if not furthest.reached or len(furthest.ids) >= COMMON:
+            return furthest
         query = QUERIES["named"].format(visible=self._is_granted or "true")
         return _batch(await self._pool.fetch(query, parameters | {"trigrams": _trigrams(words)}))
+
+    async def _named_among(self, newest: str, parameters: Row) -> Batch:
+        query = QUERIES["named_among"].format(newest=newest)
+        rows = await self._pool.fetch(query, parameters | {"limit": NAMES_TO_READ})
+        if rows and not rows[-1]["id"] and len(rows) <= BATCH:
+            return Batch([row["id"] for row in rows[:-1]], rows[-1]["position"])
+        return _batch(rows[:BATCH])
 
 
 def _batch(rows: list[Row]) -> Batch:

@@ -3,7 +3,8 @@
 from datetime import datetime
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, Field, WithJsonSchema, model_validator
+from pydantic import BaseModel, BeforeValidator, Field, WithJsonSchema, model_validator, with_config
+from typing_extensions import TypedDict  # before Python 3.12, pydantic takes no other
 
 from ..errors import ErrorCode
 from ..identifiers import MAX_IDENTIFIER, MAX_NAME
@@ -20,6 +21,11 @@ Text = Annotated[str, Field(min_length=1, max_length=MAX_NAME, pattern=NO_NUL)]
 
 class Model(BaseModel, use_attribute_docstrings=True):
     pass
+
+
+@with_config(use_attribute_docstrings=True)
+class Plain(TypedDict):
+    """For what is sent by the hundred, where making models would cost more than the query."""
 
 
 class DocumentPath(Model):
@@ -87,13 +93,13 @@ class Accepted(Model):
     state: State
 
 
-class Failure(Model):
+class Failure(Plain):
     # Not checked, as a newer worker may have stored a code that this process does not know.
     code: Annotated[str, WithJsonSchema({"enum": [each.value for each in ErrorCode]})]
     message: str
 
 
-class Picture(Model):
+class Picture(Plain):
     url: str
     width: int
     height: int
@@ -109,7 +115,7 @@ class ThumbnailLink(Picture):
     """The thumbnail and then each larger preview, for `srcset`."""
 
 
-class Document(Model):
+class Document(Plain):
     id: str
     name: str
     state: State
@@ -122,7 +128,7 @@ class Document(Model):
     """The thumbnail's address in any state, to which `wait` or `fallback` can be added."""
 
 
-class Documents(Model):
+class Documents(Plain):
     documents: list[Document]
 
 

@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 from typing import Any
 
-from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_json_schema
+from pydantic import TypeAdapter
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
 from . import models
 from .models import Model
 from .responses import PROBLEM_TYPE
 
 Json = dict[str, Any]
-Content = type[Model] | str | None
+Content = type | str | None
 """A model for JSON, or a media type."""
 
 SCHEMAS = "#/components/schemas/"
@@ -196,12 +197,12 @@ OPERATIONS = {
 
 def description() -> Json:
     paths: Json = {}
-    used: list[type[Model]] = []
+    used: list[type] = []
     for name, operation in OPERATIONS.items():
         item = paths.setdefault(operation.path, {})
         item[operation.method.lower()] = {"operationId": name, **_described(operation, used)}
-    _, schemas = models_json_schema(
-        [(model, "validation") for model in used],
+    _, schemas = TypeAdapter.json_schemas(
+        [(model, "validation", TypeAdapter(model)) for model in used],
         ref_template=SCHEMAS + "{model}",
         schema_generator=_WithoutTitles,
     )
@@ -218,7 +219,7 @@ def description() -> Json:
     }
 
 
-def _described(operation: Operation, used: list[type[Model]]) -> Json:
+def _described(operation: Operation, used: list[type]) -> Json:
     """Adds to `used` the models that it refers to."""
 
     def content(kind: Content, json_type: str = "application/json") -> Json:

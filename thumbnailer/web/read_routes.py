@@ -59,14 +59,37 @@ class ReadRoutes:
 
 
 def _document(row: Row, link: str) -> Document:
-    error = thumbnail = None
-    if row["state"] == "failed":
-        error = Failure(code=row["error_code"], message=row["error_message"] or "")
-    if row["etag"]:
-        # A page that is already open refetches an image only if its address changes.
-        sizes = [Picture(**row, url=f"{link}&v={row['etag'][:8]}")] + [
-            Picture(url=f"{link}&size={max(width, height)}&v={tag[:8]}", width=width, height=height)
-            for width, height, tag in row["previews"] or ()
-        ]
-        thumbnail = ThumbnailLink(**row, url=sizes[0].url, sizes=sizes)
-    return Document(**row, error=error, thumbnail=thumbnail, link=link)
+    has_failed = row["state"] == "failed"
+    return {
+        "id": row["id"],
+        "name": row["name"],
+        "state": row["state"],
+        "format": row["format"],
+        "created_at": row["created_at"],
+        "updated_at": row["updated_at"],
+        "error": _failure(row) if has_failed else None,
+        "thumbnail": _thumbnail(row, link) if row["etag"] else None,
+        "link": link,
+    }
+
+
+def _failure(row: Row) -> Failure:
+    return {"code": row["error_code"], "message": row["error_message"] or ""}
+
+
+def _thumbnail(row: Row, link: str) -> ThumbnailLink:
+    # A page that is already open refetches an image only if its address changes.
+    url = f"{link}&v={row['etag'][:8]}"
+    sizes: list[Picture] = [{"url": url, "width": row["width"], "height": row["height"]}]
+    for width, height, etag in row["previews"] or ():
+        its_url = f"{link}&size={max(width, height)}&v={etag[:8]}"
+        sizes.append({"url": its_url, "width": width, "height": height})
+    return {
+        "url": url,
+        "width": row["width"],
+        "height": row["height"],
+        "pages": row["pages"],
+        "placeholder": row["placeholder"],
+        "incomplete": row["incomplete"],
+        "sizes": sizes,
+    }

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from http import HTTPStatus
 
 from aiohttp import web
+from pydantic_core import to_json
 
 from ..errors import ThumbnailerError
-from .models import Model, Problem
+from .models import Model, Plain, Problem
 
 PROBLEM_TYPE = "application/problem+json"
 # As in RFC 6750, which names no error to a request that has no token.
@@ -49,9 +50,9 @@ def invalid(field: str, requirement: str, status: int = 400) -> HttpError:
 
 
 def json_response(
-    body: Model, status: int = 200, headers: Mapping[str, str] | None = None
+    body: Model | Plain, status: int = 200, headers: Mapping[str, str] | None = None
 ) -> web.Response:
-    return web.json_response(text=body.model_dump_json(), status=status, headers=headers)
+    return web.json_response(body=to_json(body), status=status, headers=headers)
 
 
 def problem_response(error: ThumbnailerError, status: int) -> web.Response:
