@@ -108,6 +108,9 @@ async def test_doctor_names_each_missing_privilege(blank, examine):
 
 async def test_doctor_checks_the_store_access_and_keys(library, examine, tmp_path, monkeypatch):
     assert "store: The store's folder cannot be read" in await examine(source_store="/absent")
+    assert await examine(source_store=str(tmp_path)) == ""  # it is simply new
+    library.submit_key("a", "a")
+    assert "mounted" in await examine(source_store=str(tmp_path))
     (tmp_path / "a").touch()
     assert await examine(source_store=str(tmp_path), database_url=None) == ""
     library.sql("CREATE FUNCTION public.can_view(text, text[]) RETURNS SETOF text RETURN ''")

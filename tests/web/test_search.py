@@ -70,7 +70,7 @@ async def test_words_are_found_in_names_that_may_be_viewed(serve, library, setti
         assert datetime.fromisoformat(document[time]) == library.status(BUDGET)[time]
 
 
-async def test_search_reads_few_of_many_names(library):
+async def test_search_and_pictures_read_few_of_many_rows(library):
     """Whether a word is rare or common, and whenever the plans were made."""
     rows_read = """SELECT sum(seq_tup_read + idx_tup_fetch)::int AS count FROM pg_stat_user_tables
         WHERE schemaname = 'thumbnailer' AND relname IN ('names', 'documents')"""
@@ -85,6 +85,8 @@ async def test_search_reads_few_of_many_names(library):
 
         for _ in range(12):  # by when its plans are kept
             await catalogue.page("owner", Filter(text="budget"), END, 50)
+            await catalogue.thumbnail("owner", "a", None, "")
+            await catalogue.thumbnail("owner", "a", 512, "")
         await pool.fetch(f"WITH added AS ({MANY}) SELECT", [30_000])
         # Not in another session, whose reads would be counted whenever it reported them.
         await pool.fetch(f"WITH added AS ({OWNERS_GRANTS}) SELECT")
@@ -94,6 +96,10 @@ async def test_search_reads_few_of_many_names(library):
                 rows, _ = await catalogue.page("owner", Filter(text=text), END, 50)
                 assert len(rows) == count
                 assert await read_so_far() - before < 1.5 * listing.NAMES_TO_READ, text
+            before = await read_so_far()
+            for size in None, 512:
+                assert await catalogue.thumbnail("owner", "20000", size, "")
+            assert await read_so_far() - before == 2
             library.sql("ANALYZE")
         before = await read_so_far()
         assert await catalogue.page("owner", Filter(["failed"], "scan"), END, 50) == ([], None)

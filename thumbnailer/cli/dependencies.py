@@ -2,7 +2,9 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
+
+from psycopg.errors import UndefinedTable
 
 from pgboss_consumer.database import Pool
 
@@ -10,7 +12,8 @@ from ..access import open_access
 from ..access.key_set import KeySet
 from ..errors import ConfigurationError
 from ..library import migrate
-from ..library.stores import Listed, open_store
+from ..library.originals import Originals
+from ..library.stores import EmptyFolder, Listed, open_store
 from ..services import CHECK_TIMEOUT
 from ..settings import Settings
 
@@ -47,6 +50,11 @@ async def store(settings: Settings) -> str:
                         await opened.require(file.key)  # reading is a permission of its own
                         return f"{address} can be listed and read"
             return f"{address} can be listed, and has no file to read"
+        except EmptyFolder:
+            if settings.database_url:
+                with suppress(UndefinedTable):  # not migrated yet
+                    await Originals(pool, opened).check_store()
+            return f"{address} is empty. If it should have files, mount it"
         finally:
             await opened.close()
 

@@ -150,9 +150,8 @@ def token(
     chosen = settings()
     if not subject and (chosen.database_url or not chosen.private_database):
         refuse("Give --subject: who the token speaks for.")
-    print(
-        Tokens(chosen, find_secret(chosen)).issue(subject or LOCAL_SUBJECT, lifetime, manage=manage)
-    )
+    tokens = Tokens(chosen, find_secret(chosen))
+    print(tokens.issue(subject or LOCAL_SUBJECT, lifetime, manage=manage))
 
 
 @app.command()

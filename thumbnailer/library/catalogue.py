@@ -26,15 +26,12 @@ class Catalogue:
         self._outside_access = None if uses_grants else access
         is_visible = QUERIES["is_granted"] if uses_grants else "true"
         to_asker = is_visible.format(subject="asked.subject")
-        self._thumbnails, self._pictures_of_size = (
-            Batcher(
-                partial(
-                    self._pictures,
-                    QUERIES["pictures"].format(visible=to_asker, picture=QUERIES[it]),
-                )
-            )
-            for it in ("smallest_picture", "picture_of_size")
+        smallest, of_size = (
+            QUERIES["pictures"].format(visible=to_asker, picture=QUERIES[picture])
+            for picture in ("smallest_picture", "picture_of_size")
         )
+        self._thumbnails = Batcher(partial(self._pictures, smallest))
+        self._pictures_of_size = Batcher(partial(self._pictures, of_size))
         visible = is_visible.format(subject="%(subject)s::text")
         self._details = QUERIES["details"].format(visible=visible)
         self._listing = Listing(pool, visible if uses_grants else None)
