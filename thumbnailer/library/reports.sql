@@ -50,7 +50,7 @@ SELECT thumbnailer._queue(ARRAY(TABLE unlocked), %(priority)s::int) AS queued,
 
 -- name: has_failed
 state = 'failed' AND (%(code)s::text IS NULL OR error_code = %(code)s)
-AND error_code <> ALL (%(left_out)s::text[])
+AND (error_code = ANY (%(left_out)s::text[])) IS NOT TRUE
 
 -- name: is_incomplete
 state IN ('ready', 'failed') AND incomplete
