@@ -16,6 +16,7 @@ from tests.support.api import path_of
 from tests.support.pictures import BLUE, RED, colour_at, difference, is_near, opened, swatch
 from tests.support.processes import eventually
 from thumbnailer.library.catalogue import END, Catalogue
+from thumbnailer.library.listing import STATES, Filter
 
 THUMBNAIL = path_of("a", "/thumbnail")
 ROLLBACKS = "SELECT xact_rollback FROM pg_stat_database WHERE datname = current_database()"
@@ -160,12 +161,13 @@ async def test_listing_reads_only_the_subjects_documents_or_those_in_the_state(l
     async with Pool(library.url, 1) as pool:
         catalogue = Catalogue(pool, None, uses_grants=True)
         for subject, state, ids in (
-            ("few", None, "321"),
-            ("few", "queued", "321"),
-            ("many", "failed", "4"),
+            ("few", STATES, "321"),
+            ("few", ["queued"], "321"),
+            ("many", ["failed"], "4"),
+            ("many", ["pending", "failed", "processing"], "4"),
         ):
             with mock.patch.object(pool, "fetch", wraps=pool.fetch) as fetch:
-                rows, after = await catalogue.page(subject, state, END, 50)
+                rows, after = await catalogue.page(subject, Filter(state), END, 50)
             assert ([row["id"] for row in rows], after) == (list(ids), None)
             assert fetch.call_count <= 3
 
@@ -208,6 +210,9 @@ async def test_bad_input_names_its_field(serve, library):
         ("PUT", "/v1/documents/a?source_version=1", b"x", "source_version"),
         *(("GET", f"{THUMBNAIL}?wait={wait}", None, "wait") for wait in ("-1", "nan", "%C2%B2")),
         ("GET", THUMBNAIL + "?fallback=x", None, "fallback"),
+        *(("GET", f"{THUMBNAIL}?size={it}", None, "size") for it in ("0", "x", "9" * 10)),
+        *(("GET", f"/v1/documents?q={it}", None, "q") for it in ("%00", "%ff", "x" * 1025)),
+        ("GET", "/v1/documents?state=ready,", None, "state"),
         *(
             ("GET", f"/v1/documents?{it}={'9' * 19}", None, it)
             for it in ("state", "limit", "cursor")
@@ -233,7 +238,7 @@ async def test_bad_input_names_its_field(serve, library):
     assert (
         await api("PUT", path_of("a"), data=b"x", headers={"Content-Encoding": "gzip"})
     ).status == 415
-    assert (await api("PATCH", path_of("a"))).data["code"] == "method_not_allowed"
+    assert (await api("POST", path_of("a"))).data["code"] == "method_not_allowed"
     assert library.status("a") is None
 
 
@@ -343,6 +348,6 @@ async def test_cross_origin_callers_and_public_url(serve, library):
                 origin if is_allowed else None
             )
     link = (await opened_up("GET", path_of("a"))).data["link"]
-    assert link.startswith("https://t.example/x/v1/documents/a/thumbnail?token=")
+    assert link.startswith("https://t.example/x/v1/thumbnail?token=")
     # Another replica honours it, with nothing shared but the database and the secret.
     assert (await closed("GET", link.removeprefix("https://t.example/x"), None)).status == 202

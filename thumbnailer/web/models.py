@@ -1,12 +1,15 @@
 """What requests carry and responses hold. The OpenAPI schemas are made from these."""
 
-from typing import Annotated, Literal
+from datetime import datetime
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, Field, WithJsonSchema
+from pydantic import BaseModel, BeforeValidator, Field, WithJsonSchema, model_validator, with_config
+from typing_extensions import TypedDict  # before Python 3.12, pydantic takes no other
 
 from ..errors import ErrorCode
 from ..identifiers import MAX_IDENTIFIER, MAX_NAME
-from ..library.catalogue import END, State
+from ..library.catalogue import END
+from ..library.listing import State
 
 MAX_LOOKUP = 200
 MAX_WAIT = 60
@@ -20,6 +23,11 @@ class Model(BaseModel, use_attribute_docstrings=True):
     pass
 
 
+@with_config(use_attribute_docstrings=True)
+class Plain(TypedDict):
+    """For what is sent by the hundred, where making models would cost more than the query."""
+
+
 class DocumentPath(Model):
     id: Identifier
 
@@ -28,11 +36,17 @@ class GrantPath(DocumentPath):
     subject: Identifier
 
 
-class ThumbnailRequest(DocumentPath):
+class PictureRequest(Model):
+    size: Annotated[int, Field(ge=1, lt=2**31)] | None = None
+    """The smallest picture whose longer side is at least this, or else the largest."""
     wait: Annotated[int, Field(ge=0, le=86400)] = 0
     """Seconds to wait for it to settle. More than 60 counts as 60."""
     fallback: Literal["icon"] | None = None
-    """Answer a failure with a tile for the file's type."""
+    """Answer with a tile for the file's type, if it has failed or is not ready."""
+
+
+class ThumbnailRequest(PictureRequest, DocumentPath):
+    pass
 
 
 class PutRequest(DocumentPath):
@@ -46,9 +60,24 @@ class PutRequest(DocumentPath):
     """Names that object's content. Without it, each PUT is new content."""
 
 
+class Update(Model, extra="forbid"):
+    """What is left out stays as it is."""
+
+    name: Text | None = None
+    owner: Identifier | None = None
+
+    @model_validator(mode="after")
+    def _is_not_empty(self) -> Self:
+        if not (self.name or self.owner):
+            raise ValueError("it needs `name` or `owner`")
+        return self
+
+
 class ListRequest(Model):
-    state: State | None = None
-    """Only those in this state."""
+    state: Annotated[list[State], BeforeValidator(lambda it: it.split(","))] | None = None
+    """Only those in one of these states, separated by commas."""
+    q: Annotated[str, Field(max_length=MAX_NAME, pattern=NO_NUL)] | None = None
+    """Only those whose name contains each of these words, whatever the case and accents."""
     limit: Annotated[int, Field(ge=1, le=MAX_LOOKUP)] = 50
     """The most to return."""
     cursor: Annotated[int, Field(ge=0, le=END), WithJsonSchema({"type": "string"})] | None = None
@@ -64,35 +93,42 @@ class Accepted(Model):
     state: State
 
 
-class Failure(Model):
+class Failure(Plain):
     # Not checked, as a newer worker may have stored a code that this process does not know.
     code: Annotated[str, WithJsonSchema({"enum": [each.value for each in ErrorCode]})]
     message: str
 
 
-class ThumbnailLink(Model):
+class Picture(Plain):
     url: str
     width: int
     height: int
+
+
+class ThumbnailLink(Picture):
     pages: int | None
     placeholder: str
     """A ThumbHash, in base64."""
     incomplete: bool
     """Something on the cover had to be left out."""
+    sizes: list[Picture]
+    """The thumbnail and then each larger preview, for `srcset`."""
 
 
-class Document(Model):
+class Document(Plain):
     id: str
     name: str
     state: State
     format: str | None
+    created_at: datetime
+    updated_at: datetime
     error: Failure | None
     thumbnail: ThumbnailLink | None
     link: str
     """The thumbnail's address in any state, to which `wait` or `fallback` can be added."""
 
 
-class Documents(Model):
+class Documents(Plain):
     documents: list[Document]
 
 

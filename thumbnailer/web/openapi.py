@@ -3,18 +3,21 @@
 from dataclasses import dataclass
 from typing import Any
 
-from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_json_schema
+from pydantic import TypeAdapter
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
 from . import models
 from .models import Model
 from .responses import PROBLEM_TYPE
 
 Json = dict[str, Any]
-Content = type[Model] | str | None
+Content = type | str | None
 """A model for JSON, or a media type."""
 
 SCHEMAS = "#/components/schemas/"
 DOCUMENT = "/v1/documents/{id}"
+# The id is in the token: a proxy may decode a `%2F` in a path.
+LINK = "/v1/thumbnail"
 GRANT = DOCUMENT + "/grants/{subject}"
 PRECONDITIONS = ("If-Match", "If-None-Match", "If-Unmodified-Since")
 ERRORS = {
@@ -36,7 +39,8 @@ SECURITY_SCHEMES = {
         "type": "http",
         "scheme": "bearer",
         "bearerFormat": "JWT",
-        "description": "Needs `sub` and `exp`. Changes and listing need `manage` in `scope`.",
+        "description": "Needs `sub` and `exp`. Changes and listing need `manage` in `scope`, "
+        "`scp` or `roles`.",
     },
     "link": {
         "type": "apiKey",
@@ -60,16 +64,27 @@ class Operation:
     security: tuple[str, ...] = ("bearer",)
 
 
+PICTURE_ANSWERS: dict[int, tuple[str, Content]] = {
+    200: ("The picture or the fallback tile. All but a waiting one have an `ETag`.", "image/webp"),
+    202: ("Not ready yet. See `Retry-After`.", models.Accepted),
+    304: ("The caller's copy is current.", None),
+}
 OPERATIONS = {
+    "followLink": Operation(
+        "GET",
+        LINK,
+        "The thumbnail or a preview, of the document that the token names",
+        PICTURE_ANSWERS,
+        errors=(404, 422),
+        parameters=models.PictureRequest,
+        headers=("If-None-Match",),
+        security=("link",),
+    ),
     "getThumbnail": Operation(
         "GET",
         DOCUMENT + "/thumbnail",
-        "The thumbnail",
-        {
-            200: ("The thumbnail or the fallback tile, with an `ETag`.", "image/webp"),
-            202: ("Not ready yet. See `Retry-After`.", models.Accepted),
-            304: ("The caller's copy is current.", None),
-        },
+        "The thumbnail or a preview",
+        PICTURE_ANSWERS,
         errors=(404, 422),
         parameters=models.ThumbnailRequest,
         headers=("If-None-Match",),
@@ -92,6 +107,16 @@ OPERATIONS = {
         parameters=models.PutRequest,
         headers=PRECONDITIONS,
         body="application/octet-stream",
+    ),
+    "updateDocument": Operation(
+        "PATCH",
+        DOCUMENT,
+        "Rename a document, or give it another owner",
+        {200: ("Done.", models.Accepted)},
+        errors=(403, 404, 412, 413),
+        parameters=models.DocumentPath,
+        headers=PRECONDITIONS,
+        body=models.Update,
     ),
     "deleteDocument": Operation(
         "DELETE",
@@ -172,12 +197,12 @@ OPERATIONS = {
 
 def description() -> Json:
     paths: Json = {}
-    used: list[type[Model]] = []
+    used: list[type] = []
     for name, operation in OPERATIONS.items():
         item = paths.setdefault(operation.path, {})
         item[operation.method.lower()] = {"operationId": name, **_described(operation, used)}
-    _, schemas = models_json_schema(
-        [(model, "validation") for model in used],
+    _, schemas = TypeAdapter.json_schemas(
+        [(model, "validation", TypeAdapter(model)) for model in used],
         ref_template=SCHEMAS + "{model}",
         schema_generator=_WithoutTitles,
     )
@@ -194,7 +219,7 @@ def description() -> Json:
     }
 
 
-def _described(operation: Operation, used: list[type[Model]]) -> Json:
+def _described(operation: Operation, used: list[type]) -> Json:
     """Adds to `used` the models that it refers to."""
 
     def content(kind: Content, json_type: str = "application/json") -> Json:
@@ -228,6 +253,7 @@ def _parameters(operation: Operation) -> list[Json]:
             "required": name in schema.get("required", ()),
             "description": its_schema.pop("description", ""),
             "schema": its_schema,
+            **({"explode": False} if its_schema.get("type") == "array" else {}),
         }
         for name, its_schema in schema["properties"].items()
     ]

@@ -1,0 +1,44 @@
+"""The tokens in thumbnail links. Not JWTs: a lookup signs hundreds, so each must be cheap."""
+
+import hashlib
+import hmac
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+PURPOSE = b"thumbnailer:picture link"
+SIGNATURE_BYTES = 20
+
+
+class Link(NamedTuple):
+    subject: str
+    document: str
+    expires_at: int
+
+
+class Links:
+    """A token is `expiry.subject.document.signature`, the last three in hexadecimal."""
+
+    def __init__(self, secret: str, period: int) -> None:
+        key = hmac.digest(secret.encode(), PURPOSE, "sha256")
+        self._keyed_hash = hashlib.blake2b(key=key, digest_size=SIGNATURE_BYTES)
+        self._period = period
+
+    def signer(self, subject: str) -> Callable[[str], str]:
+        """Its tokens are the same for a period, so that browsers revalidate; good for one more."""
+        expiry = (int(time.time()) // self._period + 2) * self._period
+        start = f"{expiry}.{subject.encode().hex()}."
+        return lambda document: self._signed(start + document.encode().hex())
+
+    def read(self, token: str) -> Link | None:
+        """None unless we signed it. It may have expired."""
+        claims = token.rpartition(".")[0]
+        if not token.isascii() or not hmac.compare_digest(token, self._signed(claims)):
+            return None
+        expiry, subject, document = claims.split(".")
+        return Link(bytes.fromhex(subject).decode(), bytes.fromhex(document).decode(), int(expiry))
+
+    def _signed(self, claims: str) -> str:
+        signature = self._keyed_hash.copy()
+        signature.update(claims.encode())
+        return f"{claims}.{signature.hexdigest()}"
