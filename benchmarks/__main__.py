@@ -41,7 +41,6 @@ def parse_options():
     add = parser.add_argument
     add("sections", nargs="*", help="by default, all")
     add("--files", nargs="+", type=Path, default=[], help="folders; by default, the fixtures")
-    add("--half", type=int, choices=[1, 2], help="every second file: tune on one, report the other")
     add("--baseline", type=Path, help="the `thumbnailer` command of another version, as a peer")
     parser.parse_args(namespace=options)
     if unknown := set(options.sections) - set(SECTIONS):

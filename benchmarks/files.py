@@ -28,7 +28,7 @@ def drawable(*extensions):
 
 
 def _all():
-    found = (path for folder in options.files or [SAMPLES] for path in folder.resolve().rglob("*"))
+    found = (path for folder in options.files or [SAMPLES] for path in folder.absolute().rglob("*"))
     return sorted(filter(Path.is_file, found))
 
 
@@ -46,4 +46,4 @@ def _with_thumbnail(extension):
                 json.loads, subprocess.run(command, capture_output=True).stdout.splitlines()
             )
         paths = sorted(Path(it["input"]) for it in results if "error" not in it)
-    return paths[options.half - 1 :: 2] if options.half else paths
+    return paths

@@ -2,4 +2,4 @@
 
 from types import SimpleNamespace
 
-options = SimpleNamespace(files=[], half=None, baseline=None)
+options = SimpleNamespace(files=[], baseline=None)

@@ -77,7 +77,7 @@ def test_odd_names_stay_text(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "settings", "words"),
     [
-        (["--size", 257], {}, "--size"),
+        (["--size", 2049], {}, "--size"),
         (["b", "-o", "one.webp"], {}, "need a folder"),
         ([], {"timeout": "soon"}, "THUMBNAILER_TIMEOUT"),
         ([], {"max_pixel": 1}, "Did you mean THUMBNAILER_MAX_PIXELS"),

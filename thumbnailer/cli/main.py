@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from ..identifiers import is_identifier
 from ..render import ErrorCode
-from ..render.options import MAX_SIZE
+from ..render.options import MAX_PREVIEW_SIZE, MAX_SIZE
 from ..settings import Settings
 from ..version import VERSION
 from .running import refuse, run, settings
@@ -68,7 +68,9 @@ def render(
     paths: Annotated[list[str], Argument(help="Files and folders.", metavar="PATH...")],
     out: Annotated[str | None, Option("--out", "-o", help="A file, or a folder/.")] = None,
     as_json: AsJson = False,
-    size: Annotated[int, Option(min=1, max=MAX_SIZE, help="The longer side, in px.")] = MAX_SIZE,
+    size: Annotated[
+        int, Option(min=1, max=MAX_PREVIEW_SIZE, help="The longer side, in px.")
+    ] = MAX_SIZE,
     jobs: Annotated[int | None, Option(min=1, max=64, help="Files to draw at once.")] = None,
     timeout: Annotated[float | None, Option(min=0.001, max=86400, help="Seconds a file.")] = None,
     sheet: Annotated[
@@ -85,6 +87,7 @@ def render(
         size=size,
         concurrency=jobs or options.concurrency,
         timeout=timeout or options.timeout,
+        preview_sizes=(),
         keep_warm=False,
     )
     run(render_files(paths, out, options, sheet, as_json=as_json, verbose=verbose))

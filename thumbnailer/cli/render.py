@@ -5,7 +5,6 @@ import json
 import sys
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -50,10 +49,7 @@ async def render_files(
             advance(1)
 
     with progress_bar("Drawing", len(planned)) as advance:
-        async with (
-            Renderer(replace(options, preview_sizes=())) as renderer,
-            asyncio.TaskGroup() as group,
-        ):
+        async with Renderer(options) as renderer, asyncio.TaskGroup() as group:
             for _ in range(options.concurrency):
                 group.create_task(work(renderer, advance))
     if sheet:

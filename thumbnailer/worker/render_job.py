@@ -100,6 +100,7 @@ class RenderHandler:
 
     async def _render(self, document: LockedDocument) -> Thumbnail:
         start = time.perf_counter()
+        self._renderer.expect(document.name)
         try:
             async with opened(
                 partial(self._copy_original, document),
