@@ -5,6 +5,7 @@ Fontconfig already knows the exact matches for Arial, Times, Courier, Calibri an
 
 import re
 import subprocess
+from collections.abc import Iterator
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -64,16 +65,23 @@ def installed_families() -> set[str]:
     return set(re.split("[,\n]", _fontconfig("fc-list", "--format=%{family}\n")))
 
 
-def font_file(pattern: str) -> bytes | None:
-    """The best match for a pattern such as `Carlito:bold`, as the first face of a font file."""
+def find_font(pattern: str) -> tuple[Path, int] | None:
+    """The file and face that best match a pattern such as `Carlito:bold`."""
     if not (PATTERN.fullmatch(pattern) and (found := _match(pattern))):
         return None
     face, _, path = found.partition(" ")
-    font = bytearray(Path(path).read_bytes())
-    if font.startswith(COLLECTION):
-        at = FIRST_FACE_AT + 4 * (int(face) & 0xFFFF)
-        font[FIRST_FACE_AT : FIRST_FACE_AT + 4] = font[at : at + 4]
-    return bytes(font)
+    return Path(path), int(face) & 0xFFFF
+
+
+def read_font(path: Path, face: int, piece_bytes: int) -> Iterator[bytes]:
+    """The file, with that face put first. In pieces, since a CJK font has 20 MB."""
+    with path.open("rb") as file:
+        start = bytearray(file.read(piece_bytes))
+        if start.startswith(COLLECTION):
+            at = FIRST_FACE_AT + 4 * face
+            start[FIRST_FACE_AT : FIRST_FACE_AT + 4] = start[at : at + 4]
+        yield bytes(start)
+        yield from iter(lambda: file.read(piece_bytes), b"")
 
 
 @cache

@@ -3,13 +3,13 @@
 import asyncio
 import base64
 import secrets
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from pathlib import Path
 
 from aiohttp import web
 
 from ...errors import SetupError
-from ..fonts import font_file
+from ..fonts import find_font, read_font
 
 ASSETS = Path(__file__).with_name("assets")
 POLICY = (
@@ -20,13 +20,20 @@ POLICY = (
 PAGE = '<!doctype html><meta charset="utf-8"><script type="module" src="/assets/tab.js"></script>'
 # A page fetches nothing twice, and filling a cache that dies with it takes time.
 NO_STORE = {"Cache-Control": "no-store"}
+# Base64 takes three at a time.
+PIECE_BYTES = 3 * 2**16
 
 TabHandler = Callable[[str, web.BaseRequest], Awaitable[web.StreamResponse]]
 
 
-def for_reading_now(content: bytes) -> web.Response:
-    """In the form that read-now.js takes."""
-    return web.Response(body=base64.b64encode(content), content_type="text/plain", headers=NO_STORE)
+def for_reading_now(pieces: Iterable[bytes]) -> web.Response:
+    """In the form that read-now.js takes. Each piece but the last must have `PIECE_BYTES`."""
+
+    async def encoded() -> AsyncIterator[bytes]:
+        for piece in pieces:
+            yield base64.b64encode(piece)
+
+    return web.Response(body=encoded(), content_type="text/plain", headers=NO_STORE)
 
 
 class Origin:
@@ -66,8 +73,8 @@ class Origin:
         folder, _, rest = request.path[1:].partition("/")
         if folder == "assets" and rest in self._assets:
             return web.FileResponse(self._assets[rest], headers=NO_STORE)
-        if folder == "fonts" and (font := await asyncio.to_thread(font_file, rest)):
-            return for_reading_now(font)
+        if folder == "fonts" and (font := await asyncio.to_thread(find_font, rest)):
+            return for_reading_now(read_font(*font, PIECE_BYTES))
         if folder not in self._tabs:
             return web.Response(status=404)
         if rest:

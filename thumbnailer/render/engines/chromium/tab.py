@@ -199,7 +199,7 @@ class Tab:
             return web.Response(status=204)
         elif route == "document" and self._file is not None:
             start, size = (abs(int(request.query[name])) for name in ("start", "size"))
-            return for_reading_now(os.pread(self._file, min(size, WHOLE_FILE_BYTES), start))
+            return for_reading_now([os.pread(self._file, min(size, WHOLE_FILE_BYTES), start)])
         return web.Response(status=404)
 
     def _mark_gone(self) -> None:
