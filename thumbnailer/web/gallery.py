@@ -1,5 +1,6 @@
 """The gallery's files. None holds anything private."""
 
+import html
 import mimetypes
 from pathlib import Path
 
@@ -8,11 +9,16 @@ from aiohttp.typedefs import Handler
 from yarl import URL
 
 STATIC = Path(__file__).with_name("static")
-ASSETS = ("gallery.js", "gallery.css", "api.js", "card.js", "thumbhash.js", "icon.svg")
+ASSETS = tuple(
+    path.relative_to(STATIC).as_posix()
+    for path in sorted(STATIC.rglob("*"))
+    if path.suffix in (".js", ".css", ".svg")
+)
 
 
 def handler_for(name: str, public_url: str | None) -> Handler:
-    pictures = f" {URL(public_url).origin()}" if public_url else ""
+    links = URL(public_url or "")
+    pictures = f" {links.origin()}" if links.absolute else ""  # a bare path is 'self'
     headers = {
         "Cache-Control": "private, no-cache",
         "Referrer-Policy": "no-referrer",
@@ -23,6 +29,8 @@ def handler_for(name: str, public_url: str | None) -> Handler:
         ),
     }
     body, media_type = (STATIC / name).read_bytes(), mimetypes.guess_type(name)[0]
+    if name == "index.html":
+        body = body.replace(b"{public_url}", html.escape(public_url or "").encode())
 
     async def handle(_: web.Request) -> web.Response:
         return web.Response(body=body, content_type=media_type, charset="utf-8", headers=headers)

@@ -1,0 +1,79 @@
+// The public API, as the gallery uses it. Addresses are relative, so a proxy's prefix works.
+
+export const MAX_LOOKUP = 200;
+/** The states of a document that has neither a picture nor an error yet. */
+export const UNFINISHED = ["pending", "queued", "processing"];
+
+// Longer than the server makes any request wait.
+const SILENCE_MS = 60_000;
+const NO_ANSWER = 0;
+// For an answer with no words of ours, such as a proxy's.
+const MESSAGES = {
+  [NO_ANSWER]: "The server cannot be reached.",
+  413: "The file is larger than the server accepts.",
+};
+
+export class ApiError extends Error {
+  constructor(status, detail) {
+    super(detail ?? MESSAGES[status] ?? `The server answered with status ${status}.`);
+    this.status = status;
+    this.isUnanswered = status === NO_ANSWER;
+    this.isAboutToken = status === 401 || status === 403;
+    this.isTemporary = [NO_ANSWER, 408, 429].includes(status) || status >= 500;
+  }
+}
+
+/** Not `fetch`, which cannot tell how much of a file has gone. */
+function call(token, method, path, { body, headers, signal, onProgress } = {}) {
+  signal?.throwIfAborted();
+  const request = new XMLHttpRequest();
+  const abort = () => request.abort();
+  let silence = setTimeout(abort, SILENCE_MS);
+  request.open(method, `v1/${path}`);
+  request.responseType = "json";
+  for (const header of Object.entries({ Authorization: `Bearer ${token}`, ...headers })) {
+    request.setRequestHeader(...header);
+  }
+  request.upload.onprogress = ({ loaded, total }) => {
+    clearTimeout(silence);
+    silence = setTimeout(abort, SILENCE_MS);
+    if (total) onProgress?.(loaded / total);
+  };
+  signal?.addEventListener("abort", abort);
+  return new Promise((resolve, reject) => {
+    request.onloadend = () => {
+      clearTimeout(silence);
+      const { status, response } = request;
+      // A 200 without JSON is not ours: a proxy's sign-in page, say.
+      if (status === 204 || (status >= 200 && status < 300 && response)) resolve(response);
+      else reject(new ApiError(status, response?.detail));
+    };
+    request.send(body);
+  });
+}
+
+const documentPath = (id) => `documents/${encodeURIComponent(id)}`;
+
+export const retry = (token, id) => call(token, "POST", `${documentPath(id)}/retry`);
+export const remove = (token, id) => call(token, "DELETE", documentPath(id));
+
+export const list = (token, query, signal) =>
+  call(token, "GET", `documents?${new URLSearchParams(query)}`, { signal });
+
+/** Returns a map by id, without the missing and the hidden. */
+export async function lookUp(token, ids, signal) {
+  if (!ids.length) return new Map();
+  const body = JSON.stringify({ ids });
+  const { documents } = await call(token, "POST", "lookup", { body, signal });
+  return new Map(documents.map((doc) => [doc.id, doc]));
+}
+
+export async function create(token, { id, name, file }, options) {
+  const path = `${documentPath(id)}?${new URLSearchParams({ name })}`;
+  try {
+    await call(token, "PUT", path, { body: file, headers: { "If-None-Match": "*" }, ...options });
+  } catch (error) {
+    // It exists: an earlier try arrived, and only its answer was lost.
+    if (error.status !== 412) throw error;
+  }
+}

@@ -1,0 +1,19 @@
+// The Retry and Delete buttons, which a card and the detail view both have.
+
+import { deleteDocument, retryDocument } from "../model/library.js";
+import { confirmed } from "./confirm.js";
+import { $ } from "./dom.js";
+import { nameOf } from "./wording.js";
+
+export function drawActions(element, doc) {
+  const [retry, remove] = [$(".retry", element), $(".delete", element)];
+  retry.hidden = doc.state !== "failed" && doc.state !== "pending";
+  retry.ariaLabel = `Retry ${nameOf(doc)}`;
+  retry.onclick = () => retryDocument(doc);
+  remove.ariaLabel = `Delete ${nameOf(doc)}`;
+  remove.onclick = async () => {
+    const question = `Delete ${nameOf(doc)}?`;
+    const consequence = "It is removed for everyone. This cannot be undone.";
+    if (await confirmed({ question, consequence, action: "Delete" })) deleteDocument(doc);
+  };
+}

@@ -1,0 +1,73 @@
+// The open document: its largest picture, and all that is known of it.
+
+import { navigate } from "../model/address.js";
+import { state } from "../model/state.js";
+import { drawActions } from "./actions.js";
+import { $, setText, showText } from "./dom.js";
+import { drawPicture } from "./picture.js";
+import { fullDate, nameOf, pagesOf, STATE_NAMES } from "./wording.js";
+
+const dialog = $("#detail");
+let drawn;
+
+function neighbour(step) {
+  const documents = state.page?.documents ?? [];
+  const index = documents.findIndex(({ id }) => id === state.view.id);
+  return index < 0 ? undefined : documents[index + step];
+}
+
+function move(step) {
+  const doc = neighbour(step);
+  if (doc) navigate({ id: doc.id }, { replace: true });
+}
+
+const close = () => navigate({ id: "" });
+
+$(".previous", dialog).onclick = () => move(-1);
+$(".next", dialog).onclick = () => move(1);
+$(".close", dialog).onclick = close;
+dialog.oncancel = close;
+dialog.onmousedown = ({ target }) => {
+  if (target === dialog) close(); // its content fills it, so this is the backdrop
+};
+dialog.onkeydown = ({ key, altKey, metaKey, shiftKey }) => {
+  const step = { ArrowLeft: -1, ArrowRight: 1 }[key];
+  if (step && !altKey && !metaKey && !shiftKey) move(step);
+};
+
+function factsOf(doc) {
+  const [added, updated] = [doc.created_at, doc.updated_at].map(fullDate);
+  return {
+    state: STATE_NAMES[doc.state],
+    format: doc.format?.toUpperCase(),
+    pages: pagesOf(doc),
+    added,
+    updated: updated === added ? "" : updated,
+    code: doc.error?.code,
+    id: doc.id,
+  };
+}
+
+export function drawDetail({ opened: doc, notice }) {
+  if (!doc) return dialog.close();
+  showText($(".notice", dialog), notice); // the page's own is behind the dialog
+  $(".previous", dialog).disabled = !neighbour(-1);
+  $(".next", dialog).disabled = !neighbour(1);
+  if (doc !== drawn) drawDocument(doc);
+  if (!dialog.open) dialog.showModal();
+}
+
+function drawDocument(doc) {
+  drawn = doc;
+  dialog.dataset.state = doc.state;
+  setText($("h2", dialog), nameOf(doc));
+  drawPicture($(".frame", dialog), doc);
+  showText($(".error", dialog), doc.error?.message);
+  $(".incomplete", dialog).hidden = !doc.thumbnail?.incomplete;
+  for (const [fact, text] of Object.entries(factsOf(doc))) {
+    const value = $(`[data-fact=${fact}]`, dialog);
+    setText(value, text ?? "");
+    value.parentElement.hidden = !text;
+  }
+  drawActions(dialog, doc);
+}

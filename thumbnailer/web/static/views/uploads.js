@@ -1,0 +1,114 @@
+// The panel that counts the files added in this tab, and lists those that move or need a look.
+
+import { navigate } from "../model/address.js";
+import { state } from "../model/state.js";
+import {
+  discard,
+  isFinished,
+  isOnlyHere,
+  isQueued,
+  isUnsent,
+  ownUploads,
+  retryUploads,
+} from "../model/uploads.js";
+import { confirmed } from "./confirm.js";
+import { $, fromTemplate, KeyedList, setText, showText } from "./dom.js";
+import { drawName } from "./name.js";
+import { count, STATE_NAMES } from "./wording.js";
+
+// In this order. The others are only counted.
+const LISTED = ["unsent", "sending", "processing", "failed"];
+
+const panel = $("#uploads");
+const rows = new KeyedList($("ul", panel), createRow);
+let drawnUnsent = 0;
+
+/** Asks first if a file would be lost. `choose` is a function, as the uploads go on meanwhile. */
+export async function discardWithConsent(choose, action) {
+  const lost = choose().filter(isOnlyHere).length;
+  const question = `Leave ${count(lost, "file")} unsent?`;
+  const consequence = "Those that were sent stay in the library.";
+  if (lost && !(await confirmed({ question, consequence, action }))) return false;
+  discard(choose());
+  return true;
+}
+
+function retry(uploads) {
+  if (state.token) retryUploads(uploads);
+  else $("#token").focus();
+}
+
+function setExpanded(isExpanded) {
+  $(".toggle", panel).ariaExpanded = isExpanded;
+  rows.element.hidden = !isExpanded;
+}
+
+$(".toggle", panel).onclick = () => setExpanded(rows.element.hidden);
+$(".retry-all", panel).onclick = () => retry(ownUploads().filter(isUnsent));
+$(".close", panel).onclick = () => discardWithConsent(ownUploads, "Leave unsent");
+
+function noteOn({ status, progress, problem }) {
+  if (status === "sending") return `Sending… ${Math.floor(progress * 100)}%`;
+  return status === "unsent" ? `Not sent. ${problem}` : problem || STATE_NAMES[status];
+}
+
+function createRow() {
+  const element = fromTemplate("#upload");
+  const [retryButton, remove, show] = element.querySelectorAll("button");
+  function draw(upload) {
+    const note = noteOn(upload);
+    if (note === $(".note", element).textContent) return; // there may be thousands of rows
+    element.dataset.status = upload.status;
+    drawName($(".name", element), upload.name);
+    setText($(".note", element), note);
+    retryButton.hidden = remove.hidden = !isUnsent(upload);
+    show.hidden = upload.status !== "failed";
+    retryButton.ariaLabel = `Retry ${upload.name}`;
+    remove.ariaLabel = `Remove ${upload.name}`;
+    show.ariaLabel = `Show ${upload.name}`;
+    retryButton.onclick = () => retry([upload]);
+    remove.onclick = () => discard([upload]);
+    show.onclick = () => navigate({ id: upload.id });
+  }
+  return { element, draw };
+}
+
+const tally = (parts) =>
+  parts.flatMap(([number, words]) => (number ? [`${number.toLocaleString()} ${words}`] : []));
+
+export function drawUploads() {
+  const uploads = ownUploads();
+  const having = (status) => uploads.filter((upload) => upload.status === status);
+  const [done, failed, unsent] = ["ready", "failed", "unsent"].map((it) => having(it).length);
+  const toSend = uploads.filter(isOnlyHere).length - unsent;
+  const toDraw = uploads.filter(isQueued).length;
+
+  const summary = [
+    `${done.toLocaleString()} of ${uploads.length.toLocaleString()} done`,
+    ...tally([
+      [failed, "failed"],
+      [unsent, "not sent"],
+    ]),
+  ];
+  const remaining = tally([
+    [toSend, "to send"],
+    [toDraw, "to draw"],
+  ]);
+  panel.hidden = !uploads.length;
+  setText($(".summary", panel), summary.join(", "));
+  showText($(".remaining", panel), remaining.join(", "));
+  $(".retry-all", panel).hidden = unsent < 2;
+  $(".close", panel).ariaLabel = uploads.every(isFinished) ? "Close" : "Stop and close";
+  for (const [part, number] of Object.entries({ done, failed: failed + unsent, sent: toDraw })) {
+    $(`.bar .${part}`, panel).style.width = `${(100 * number) / (uploads.length || 1)}%`;
+  }
+
+  // The latest problem comes first, and is never folded or scrolled out of sight.
+  rows.draw(LISTED.flatMap((status) => having(status).reverse()));
+  $(".toggle", panel).hidden = !rows.element.children.length && !toSend && !toDraw;
+  if (unsent > drawnUnsent) {
+    setExpanded(true);
+    rows.element.scrollTop = 0;
+  }
+  drawnUnsent = unsent;
+}
