@@ -21,6 +21,7 @@ function move(step) {
   if (doc) navigate({ id: doc.id }, { replace: true });
 }
 
+const hasPreview = ({ thumbnail }) => thumbnail?.sizes.length > 1;
 const close = () => navigate({ id: "" });
 
 $(".previous", dialog).onclick = () => move(-1);
@@ -48,8 +49,10 @@ function factsOf(doc) {
   };
 }
 
-export function drawDetail({ opened: doc, notice }) {
+export function drawDetail({ opened: doc, page, notice }) {
   if (!doc) return dialog.close();
+  // By the whole page, so that the buttons stay in place from one document to the next.
+  dialog.classList.toggle("is-large", [doc, ...(page?.documents ?? [])].some(hasPreview));
   showText($(".notice", dialog), notice); // the page's own is behind the dialog
   $(".previous", dialog).disabled = !neighbour(-1);
   $(".next", dialog).disabled = !neighbour(1);

@@ -1,4 +1,4 @@
-// The panel that counts the files added in this tab, and lists those that move or need a look.
+// The panel that counts the files added in this tab, and lists those being sent or in trouble.
 
 import { navigate } from "../model/address.js";
 import { state } from "../model/state.js";
@@ -14,10 +14,10 @@ import {
 import { confirmed } from "./confirm.js";
 import { $, fromTemplate, KeyedList, setText, showText } from "./dom.js";
 import { drawName } from "./name.js";
-import { count, STATE_NAMES } from "./wording.js";
+import { count } from "./wording.js";
 
 // In this order. The others are only counted.
-const LISTED = ["unsent", "sending", "processing", "failed"];
+const LISTED = ["unsent", "sending", "failed"];
 
 const panel = $("#uploads");
 const rows = new KeyedList($("ul", panel), createRow);
@@ -49,7 +49,7 @@ $(".close", panel).onclick = () => discardWithConsent(ownUploads, "Leave unsent"
 
 function noteOn({ status, progress, problem }) {
   if (status === "sending") return `Sending… ${Math.floor(progress * 100)}%`;
-  return status === "unsent" ? `Not sent. ${problem}` : problem || STATE_NAMES[status];
+  return status === "unsent" ? `Not sent. ${problem}` : problem;
 }
 
 function createRow() {
@@ -105,7 +105,7 @@ export function drawUploads() {
 
   // The latest problem comes first, and is never folded or scrolled out of sight.
   rows.draw(LISTED.flatMap((status) => having(status).reverse()));
-  $(".toggle", panel).hidden = !rows.element.children.length && !toSend && !toDraw;
+  $(".toggle", panel).hidden = !rows.element.children.length;
   if (unsent > drawnUnsent) {
     setExpanded(true);
     rows.element.scrollTop = 0;
