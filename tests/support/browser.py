@@ -12,12 +12,18 @@ LOADED = """[...document.querySelectorAll("#grid img")]
 
 
 @asynccontextmanager
-async def visitor(**options):
-    """A person's browser."""
+async def chromium():
     async with async_playwright() as playwright:
         browser = await playwright.chromium.launch(executable_path=find_browser(None))
-        yield await browser.new_page(**options)
+        yield browser
         await browser.close()
+
+
+@asynccontextmanager
+async def visitor(**options):
+    """A person's browser."""
+    async with chromium() as browser:
+        yield await browser.new_page(**options)
 
 
 async def shows_pictures(page, count):

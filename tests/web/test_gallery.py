@@ -1,78 +1,264 @@
+"""The gallery's grid and detail view."""
+
+import io
+import re
+
+from aiohttp import web
+from aiohttp.test_utils import TestServer as LoopbackServer
+from PIL import Image
 from playwright.async_api import expect
+from yarl import URL
 
 from fixtures import SAMPLES
-from tests.support.api import path_of
-from tests.support.browser import shows_pictures, visitor
+from tests.support.api import Api, path_of
+from tests.support.browser import shows_pictures
+from tests.support.gallery import file_of, notes
 from tests.support.processes import eventually
 
 MARKUP = "<img src=x onerror=alert(1)>.txt"
-DROP = """(name) => {
-  const dataTransfer = new DataTransfer();
-  dataTransfer.items.add(new File(["Some words"], name));
-  dispatchEvent(new DragEvent("drop", { dataTransfer }));
-}"""
+PHONE = {"viewport": {"width": 360, "height": 700}, "is_mobile": True, "has_touch": True}
+SET_STYLE = "(element, style) => { element.style.cssText = style }"
+SMALL_TARGETS = """[...document.querySelectorAll("button, input[type=search], label")]
+    .filter((it) => it.checkVisibility() && Math.min(it.offsetWidth, it.offsetHeight) < 44)
+    .map((it) => it.outerHTML)"""
 
 
-async def test_upload_revalidate_and_lose_access(serve, library):
-    api = await serve(link_lifetime=86400)
+def register(site, count):
+    """Documents named `note 1` and up, which stay pending while no worker starts."""
+    site.sql(
+        "SELECT thumbnailer.register(n::text, 'owner', 'note ' || n, 'x') "
+        "FROM generate_series(1, %s) n",
+        count,
+    )
+
+
+def ink_on_nothing(colour):
+    picture = Image.new("RGBA", (120, 120))
+    picture.paste(colour, (40, 40, 80, 80))
+    picture.save(buffer := io.BytesIO(), "PNG")
+    return buffer.getvalue()
+
+
+def contrast(*greys):
+    """As WCAG defines it."""
+    darker, lighter = sorted(((grey / 255 + 0.055) / 1.055) ** 2.4 + 0.05 for grey in greys)
+    return lighter / darker
+
+
+async def test_upload_revalidate_and_lose_access(gallery, site, client):
+    page, api = gallery.page, Api(site.services[0], site, client)
+    site.launch("worker")
 
     async def not_modified():
         metrics = (await api("GET", "/metrics")).body.decode().splitlines()
         return sum(float(it.split()[-1]) for it in metrics if "_total" in it and '"304"' in it)
 
-    async with visitor() as page:
-        complaints = []
-        page.on("console", lambda message: complaints.append(message.text))
-        page.on("pageerror", complaints.append)
-        await page.goto(f"{api.url}/#token={library.token(manage=True)}")
-        await expect(page.locator("#empty")).to_be_visible()
-        await page.set_input_files("#files", SAMPLES / "report.pdf")
-        await page.evaluate(DROP, MARKUP)
-        await shows_pictures(page, 2)
-        await expect(page.locator(".name")).to_have_text([MARKUP, "report.pdf"])
-        await expect(page.locator(".badge")).to_have_text(["", "3 pages"])
-        assert "token" not in page.url and await not_modified() == 0
+    await expect(page.locator("#empty")).to_be_visible()
+    await gallery.drop(SAMPLES / "report.pdf")
+    await expect(gallery.summary).to_have_text("1 of 1 done")
+    await gallery.add(file_of(MARKUP))
+    await shows_pictures(page, 2)
+    await expect(gallery.names).to_have_text([MARKUP, "report.pdf"])
+    await expect(page.locator(".badge")).to_have_text(["", "3 pages"])
+    await expect(gallery.summary).to_have_text("1 of 1 done")  # a new batch
+    assert await not_modified() == 0
 
-        await page.reload()
-        await shows_pictures(page, 2)
+    await page.reload()
+    await shows_pictures(page, 2)
 
-        async def both_were_revalidated():
-            return await not_modified() == 2
+    async def both_were_revalidated():
+        return await not_modified() == 2
 
-        await eventually(both_were_revalidated)
-        assert complaints == []
+    await eventually(both_were_revalidated)
 
-        address = await page.locator("#grid img").first.evaluate("(image) => image.src")
-        for row in library.sql("TABLE thumbnailer.status"):
-            await api("DELETE", path_of(row["id"], "/grants/owner"))
-        await page.reload()
-        await expect(page.locator("#empty")).to_be_visible()
-        await shows_pictures(page, 0)
-        assert (await page.goto(address)).status == 404  # though it is in the browser's cache
+    address = await page.locator("#grid img").first.evaluate("(image) => image.currentSrc")
+    for row in site.sql("TABLE thumbnailer.status"):
+        await api("DELETE", path_of(row["id"], "/grants/owner"))
+    await page.reload()
+    await expect(page.locator("#empty")).to_be_visible()
+    assert (await page.goto(address)).status == 404  # though it is in the browser's cache
 
 
-async def test_sign_in_filter_page_retry_and_delete(serve, library):
-    api = await serve()
-    library.submit("bad", b"%PDF-", name="bad.pdf")
-    await library.settled("bad")
-    library.sql(
-        "SELECT thumbnailer.register(n::text, 'owner', 'n', 'x') FROM generate_series(1, 50) n"
-    )
-    async with visitor() as page:
-        page.on("dialog", lambda dialog: dialog.accept())
-        await page.goto(api.url)
-        for token, shown in ("wrong", "#notice"), (library.token(manage=True), "#tools"):
-            await page.fill("#token", token)
-            await page.press("#token", "Enter")
-            await expect(page.locator(shown)).to_be_visible()
-        for button, count in ("Older", 3), ("Newer", 48), ("Failed", 1):
-            await page.get_by_text(button, exact=True).click()
-            await expect(page.locator(".card")).to_have_count(count)
-        await expect(page.locator(".note")).to_contain_text("damaged")
+async def test_filter_search_and_page_are_kept_in_the_address(gallery, site):
+    page = gallery.page
+    site.submit("old", name="Café & bar.txt")
+    register(site, 100)
+    await gallery.open()
+    await gallery.choose("Queued")
+    await page.fill("#search", "note")
+    await expect(page).to_have_url(f"{site.address}/#filter=queued&search=note")
+    for first in "note 100", "note 52":
+        await expect(gallery.names.first).to_have_text(first)
+        await expect(page.locator("#library")).to_have_attribute("aria-busy", "false")
+        await gallery.press("Older")
+    last_page = ["note 4", "note 3", "note 2", "note 1"]
+    await expect(gallery.names).to_have_text(last_page)
 
-        library.sql("UPDATE thumbnailer.original_pieces SET content = 'Mended'")
-        await page.get_by_text("Retry").click()
-        await expect(page.locator(".card")).to_have_attribute("data-state", "ready", timeout=30000)
-        await page.get_by_text("Delete").click()
-        await expect(page.locator(".card")).to_have_count(0)
-    assert library.status("bad") is None
+    await page.reload()
+    await expect(gallery.names).to_have_text(last_page)
+    await expect(page.locator("#page-number")).to_have_text("Page 3")
+    await expect(page.locator("#search")).to_have_value("note")
+    await expect(page.get_by_label("Queued")).to_be_checked()
+    await gallery.press("Newer")
+    await expect(gallery.names.first).to_have_text("note 52")
+    await page.go_back()
+    await expect(gallery.names).to_have_text(last_page)
+
+    await page.fill("#search", "café &")  # on no page that was loaded
+    await expect(gallery.names).to_have_text(["Café & bar.txt"])
+    await gallery.choose("Ready")
+    await expect(page.locator("#no-match")).to_contain_text("No ready document matches “café &”")
+    await expect(page.locator("#empty")).to_be_hidden()
+    await gallery.press("Show all documents")
+    await expect(gallery.cards).to_have_count(48)
+
+    await page.goto(f"{site.address}/#filter=nonsense&after=nonsense")
+    await expect(page.locator("#no-match")).to_contain_text("cannot be shown")
+    await expect(gallery.cards).to_have_count(0)
+
+
+async def test_focus_survives_paging_and_deleting(gallery, site):
+    page = gallery.page
+    register(site, 51)
+    await gallery.open()
+    for button, first in ("Older", "note 3"), ("Newer", "note 51"), ("Older", "note 3"):
+        await gallery.press(button)
+        await expect(gallery.button(first)).to_be_focused()
+        await expect(gallery.button(first)).to_be_in_viewport()
+
+    await gallery.press("Delete note 2")
+    await gallery.answer("Cancel")
+    await expect(gallery.button("Delete note 2")).to_be_focused()
+    await gallery.press("Delete note 3")
+    await gallery.answer("Delete")
+    await expect(gallery.button("note 2")).to_be_focused()
+
+    await gallery.press("note 1")
+    await gallery.press("Delete note 1", gallery.detail)
+    await gallery.answer("Delete")
+    await expect(gallery.button("note 2")).to_be_focused()
+    assert [id for id in "123" if site.status(id)] == ["2"]
+
+    await gallery.press("Delete note 2")
+    await gallery.answer("Delete")
+    await expect(page.locator("#no-match")).to_contain_text("nothing more")
+    await expect(page.locator("main")).to_be_focused()
+
+    await gallery.press("Newer")
+    await gallery.press("Delete note 4")
+    await page.context.set_offline(True)
+    await gallery.answer("Delete")
+    await expect(page.locator("#notice")).to_contain_text("note 4 was not deleted")
+    await expect(page.locator("#notice")).to_be_in_viewport()
+    await expect(gallery.cards).to_have_count(48)
+
+
+async def test_detail_view(new_gallery, site):
+    gallery = await new_gallery(locale="en-GB", timezone_id="Asia/Tokyo")
+    page, detail = gallery.page, gallery.detail
+    site.launch("worker")
+    name = f"{'A very long name, ' * 12}{MARKUP}.pdf"
+    site.submit("bad", b"%PDF-", name="bad.pdf")
+    site.submit("a/report", (SAMPLES / "report.pdf").read_bytes(), name=name)
+    site.submit("hidden", owner="other")
+    await site.settled("bad"), await site.settled("a/report")
+    site.sql("UPDATE thumbnailer.documents SET created_at = '2020-03-04 20:06:07Z'")
+    site.sql("UPDATE thumbnailer.thumbnails SET incomplete = true")
+    await gallery.open()
+    await gallery.cards.first.click()
+    await expect(detail.locator("h2")).to_be_visible()
+    await page.reload()
+    await expect(detail.locator("h2")).to_have_text(name)
+    facts = ["Ready", "PDF", "3 pages", "5 March 2020 at 05:06:07", "", "a/report"]
+    await expect(detail.locator("dd:visible")).to_contain_text(facts)
+    await expect(detail.get_by_text("Incomplete")).to_be_visible()
+    await expect(detail.locator("img")).to_have_js_property("naturalHeight", 256)
+
+    await page.keyboard.press("ArrowRight")
+    await expect(detail.locator(".error")).to_contain_text("damaged")
+    await expect(detail.locator("[data-fact=code]")).to_have_text("corrupt")
+    await expect(detail.get_by_text("Incomplete")).to_be_hidden()
+    site.sql("UPDATE thumbnailer.original_pieces SET content = 'Mended'")
+    await gallery.press("Retry bad.pdf", detail)
+    await expect(detail.locator("[data-fact=state]")).to_have_text("Ready")
+    await expect(detail.locator(".error")).to_be_hidden()
+    await page.keyboard.press("Escape")
+    await expect(page).to_have_url(f"{site.address}/")
+
+    await page.goto(f"{site.address}/#document=hidden")
+    await expect(page.locator("#notice")).to_contain_text("no such document")
+    await expect(detail).to_be_hidden()
+
+
+async def test_long_and_equal_names_can_be_told_apart(new_gallery, site):
+    gallery = await new_gallery(**PHONE)
+    stem = "Minutes of the annual general meeting"
+    names = [f"{stem} v1.pdf", f"{stem} v2.pdf", "scan.pdf", "scan.pdf"]
+    names += [f"{stem} {year} as approved by the board.pdf" for year in (2019, 2020)]
+    for number, name in enumerate(names):
+        site.submit(f"id-{number}", name=name)
+    await gallery.open()
+    await expect(gallery.cards).to_have_count(len(names))
+    looks = set()
+    for card in await gallery.cards.all():
+        # One at a time in one place, or rounding alone could make them differ.
+        await card.evaluate(SET_STYLE, "position: fixed; top: 200px; width: 163px; z-index: 9")
+        looks.add(await card.screenshot())
+        await card.evaluate(SET_STYLE, "")
+    assert len(looks) == len(names)
+
+
+async def test_transparent_pictures_show_in_both_themes(gallery, site):
+    page = gallery.page
+    site.launch("worker")
+    for colour in "black", "white":
+        site.submit(colour, ink_on_nothing(colour), name=f"{colour}.png")
+    await gallery.open()
+    await shows_pictures(page, 2)
+    for scheme in "light", "dark":
+        await page.emulate_media(color_scheme=scheme)
+        for image in await page.locator("#grid img").all():
+            seen = Image.open(io.BytesIO(await image.screenshot())).convert("L")
+            ink, around = seen.getpixel((60, 60)), seen.crop((10, 10, 30, 30)).getextrema()
+            assert min(contrast(ink, grey) for grey in around) >= 3, scheme
+
+
+async def test_phone(new_gallery, site):
+    gallery = await new_gallery(**PHONE)
+    page = gallery.page
+    register(site, 50)
+    await gallery.open()
+    await gallery.add([*notes(1), file_of("large " * 30, bytes(2**20 + 1))])
+    await expect(gallery.unsent).to_be_in_viewport()
+    columns = await gallery.cards.evaluate_all("(all) => all.map((it) => it.offsetLeft)")
+    assert len(set(columns)) == 2
+    assert (await page.locator("header").bounding_box())["height"] <= 60
+    assert await page.evaluate("document.documentElement.scrollWidth") == 360
+
+    await gallery.button("Older").tap()  # so the panel does not cover it
+    await gallery.button("note 1").tap()
+    await expect(gallery.button("Delete note 1", gallery.detail)).to_be_in_viewport()
+    assert await page.evaluate(SMALL_TARGETS) == []
+
+
+async def test_under_a_prefix(gallery, site, client):
+    async def forward(request):
+        url = URL(server.url + request.raw_path.removeprefix("/thumbs"), encoded=True)
+        options = {"headers": request.headers, "data": await request.read()}
+        async with client.request(request.method, url, **options) as answer:
+            body = await answer.read()
+        return web.Response(status=answer.status, headers=answer.headers, body=body)
+
+    (routes := web.Application()).router.add_route("*", "/thumbs/{rest:.*}", forward)
+    site.submit("note"), site.submit("damaged", b"%PDF-")
+    async with LoopbackServer(routes) as proxy:
+        for server in [
+            site.launch("serve", public_url=f"http://localhost:{proxy.port}/thumbs"),
+            site.launch("serve", "--no-worker", public_url="/thumbs"),
+            site.services[0],  # which knows nothing of the prefix
+        ]:
+            await server.started()
+            await gallery.open(proxy.make_url("/thumbs"))
+            await shows_pictures(gallery.page, 2)
+        await gallery.choose("Failed")
+        await expect(gallery.page).to_have_url(re.compile("/thumbs/#filter=failed$"))

@@ -1,0 +1,223 @@
+"""Adding files in the gallery: none is lost, miscounted, or given to another subject."""
+
+import time
+
+from playwright.async_api import expect
+from yarl import URL
+
+from tests.support.browser import shows_pictures
+from tests.support.gallery import file_of, notes
+from tests.support.installation import signed
+from tests.support.processes import eventually
+
+DAMAGED = file_of("damaged.pdf", b"%PDF-")
+
+
+def stored(site, owner="owner"):
+    rows = site.sql("SELECT name FROM thumbnailer.documents WHERE owner = %s", owner)
+    return sorted(row["name"] for row in rows)
+
+
+def names_of(files):
+    return sorted(file["name"] for file in files)
+
+
+async def keeps_unsent(gallery, site, files, reason):
+    missing = sorted(set(names_of(files)) - set(stored(site)))
+    await expect(gallery.summary).to_have_text(f"0 of {len(files)} done, {len(missing)} not sent")
+    await expect(gallery.unsent.locator(".note")).to_contain_text([reason] * len(missing))
+    assert sorted(await gallery.unsent.locator(".name").all_text_contents()) == missing
+    await expect(gallery.unsent.get_by_text("Retry").locator("visible=true")).to_have_count(
+        len(missing)
+    )
+
+
+async def sends_each_once(gallery, site, files):
+    await expect(gallery.remaining).to_have_text(f"{len(files)} to draw")
+    await expect(gallery.summary).to_have_text(f"0 of {len(files)} done")
+    assert stored(site) == names_of(files)
+
+
+async def test_server_restarts(gallery, site):
+    server = await site.start("serve", "--no-worker")
+    await gallery.open(server.url)
+    gate = await gallery.add_and_hold(files := notes(100), after=12)
+    await server.stop()
+    gate.open()
+    await keeps_unsent(gallery, site, files, "cannot be reached")
+    await expect(gallery.page.locator("#outage")).to_be_in_viewport()
+
+    await site.start("serve", "--no-worker", port=URL(server.url).port)
+    await sends_each_once(gallery, site, files)
+    await expect(gallery.page.locator("#outage")).to_be_hidden()
+
+
+async def test_browser_goes_offline(gallery, site):
+    gate = await gallery.add_and_hold(files := notes(20), after=4)
+    await gallery.page.context.set_offline(True)
+    gate.open()
+    await expect(gallery.remaining).not_to_contain_text("to send")
+    await keeps_unsent(gallery, site, files, "cannot be reached")
+    assert len(stored(site)) < 10
+
+    await gallery.page.context.set_offline(False)
+    await sends_each_once(gallery, site, files)
+
+
+async def test_token_expires(gallery, site):
+    gate = await gallery.add_and_hold(files := notes(20), after=4)
+    gate.token = signed(exp=time.time() - 3600)
+    gate.open()
+    await expect(gallery.form).to_contain_text("expired")
+    await keeps_unsent(gallery, site, files, "Sign in again")
+    await gallery.press("Retry all")
+    await expect(gallery.page.locator("#token")).to_be_focused()
+
+    gate.token = None
+    await gallery.paste(signed())
+    await sends_each_once(gallery, site, files)
+
+
+async def test_lost_answers_stop_at_three_tries_and_make_no_copies(gallery, site):
+    tries = []
+
+    async def lose_answer(route):
+        tries.append((await route.fetch()).status)
+        await route.abort()
+
+    await gallery.on_upload(lose_answer)
+    await gallery.add(files := [*notes(2), file_of("empty.txt", b"")])
+    await eventually(lambda: len(tries) >= 9)
+    await expect(gallery.summary).to_have_text("0 of 3 done, 3 not sent")
+    await gallery.page.unroute_all(behavior="wait")
+    await gallery.choose("Failed")  # a refresh, which would start a fourth try
+    await expect(gallery.page.locator("#no-match")).to_be_visible()
+    assert await gallery.unsent.count() == 3 and tries == [202] * 3 + [412] * 6
+
+    await gallery.press("Retry empty.txt")
+    await expect(gallery.summary).to_have_text("0 of 3 done, 2 not sent")
+    await gallery.press("Retry all")
+    await sends_each_once(gallery, site, files)
+
+
+async def test_leaving_warns_only_while_files_are_unsent(gallery, site):
+    page, warnings = gallery.page, []
+
+    async def stay(dialog):
+        warnings.append(dialog.type)
+        await dialog.dismiss()
+
+    page.on("dialog", stay)
+    await gallery.choose("Queued")  # a browser warns only someone who has used the page
+    gate = await gallery.add_and_hold(files := notes(8), after=2)
+    await page.evaluate("location.reload()")
+    assert await eventually(lambda: warnings) == ["beforeunload"]
+    await gallery.press("Signed in as owner")
+    await gallery.press("Sign out")
+    await expect(page.locator("#confirm")).to_contain_text("Leave 6 files unsent?")
+    await gallery.answer("Cancel")
+
+    gate.open()
+    await sends_each_once(gallery, site, files)
+    await page.reload()
+    await expect(gallery.cards).to_have_count(8)
+    assert len(warnings) == 1
+
+
+async def test_stopping_sends_no_more(gallery, site):
+    gate = await gallery.add_and_hold(notes(10), after=2)
+    await gallery.press("Stop and close")
+    await gallery.answer("Leave unsent")
+    await expect(gallery.summary).to_be_hidden()
+    gate.open()
+    await gallery.add(file_of("later.txt"))
+    await expect(gallery.remaining).to_have_text("1 to draw")
+    assert stored(site) == ["later.txt", "note-000.txt", "note-001.txt"]
+
+
+async def test_batch_stays_with_its_subject(gallery, site):
+    page = gallery.page
+    await gallery.choose("Queued")
+    gate = await gallery.add_and_hold(files := notes(20), after=4)
+    await page.goto(f"{site.address}/#token={signed(sub='other')}")
+    await gallery.is_signed_in_as("other")
+    gate.open()  # for the three that were on their way
+    await expect(page.locator("#held")).to_contain_text("13 files will be sent when owner signs in")
+    await gallery.add(file_of("theirs.txt"))
+    await expect(gallery.names).to_have_text(["theirs.txt"])
+    await expect(gallery.summary).to_have_text("0 of 1 done")
+    assert stored(site, "other") == ["theirs.txt"] and "note-0" not in await page.content()
+
+    await page.goto(f"{site.address}/#token={signed()}")
+    await sends_each_once(gallery, site, files)
+    assert stored(site, "other") == ["theirs.txt"]
+
+
+async def test_filters_stay_true_in_mid_upload(gallery, site):
+    files = [DAMAGED, *notes(4), DAMAGED | {"name": "late.pdf"}, file_of("last.txt")]
+    gate = await gallery.add_and_hold(files, after=3)
+    await gallery.choose("Failed")
+    await expect(gallery.page.locator("#no-match")).to_contain_text("Nothing has failed")
+    await gallery.choose("Queued")
+    await expect(gallery.cards).to_have_count(3)
+    await site.start("worker")
+    await expect(gallery.page.locator("#no-match")).to_contain_text("Nothing is queued")
+    await gallery.choose("Failed")
+    await expect(gallery.names).to_have_text(["damaged.pdf"])
+
+    gate.open()
+    await expect(gallery.summary).to_have_text("5 of 7 done, 2 failed")
+    await expect(gallery.names).to_have_text(["late.pdf", "damaged.pdf"])
+    await gallery.press("Show late.pdf")
+    await expect(gallery.detail).to_contain_text("damaged")
+
+
+async def test_big_batch_is_counted_with_its_work_in_view(gallery, site):
+    page = gallery.page
+    worker = await site.start("worker")
+    gate = await gallery.add_and_hold([DAMAGED, *notes(129)], after=58)
+    await expect(gallery.summary).to_have_text("57 of 130 done, 1 failed")
+    await worker.stop()
+    gate.open()
+    await expect(gallery.remaining).to_have_text("72 to draw")
+    await expect(page.locator("#queue")).to_contain_text("72 more are queued")
+    await shows_pictures(page, 48)  # though the newest 72 have none
+    await expect(gallery.summary).to_be_in_viewport()
+
+    await gallery.press("Older")
+    await expect(gallery.cards).to_have_count(10)
+    await gallery.press("Show them")
+    await expect(page.locator(".card[data-state=queued]")).to_have_count(48)
+
+
+async def test_too_large_file_is_reported_in_view(gallery, site, tmp_path):
+    page = gallery.page
+    await gallery.add(files := notes(30))
+    await sends_each_once(gallery, site, files)
+    await gallery.choose("Queued")
+    await expect(gallery.cards).to_have_count(30)
+    await gallery.cards.nth(20).scroll_into_view_if_needed()
+
+    (film := tmp_path / "film.mov").write_bytes(bytes(20 * 2**20))
+    await gallery.add(film)
+    await expect(gallery.unsent).to_contain_text("over the limit of 1 MiB")
+    await expect(gallery.unsent).to_be_in_viewport(ratio=0.9)
+    assert await page.evaluate("scrollY") > 500
+
+    film.unlink()
+    await gallery.press("Retry film.mov")
+    await expect(gallery.unsent).to_contain_text("moved or changed")
+    await gallery.press("Remove film.mov")
+    await expect(gallery.summary).to_have_text("0 of 30 done")
+
+
+async def test_dropped_folder_adds_its_files(gallery, site, tmp_path):
+    # A browser lists a folder a hundred entries at a time.
+    names = ["loose.txt", "trip/day/0.txt", *(f"trip/{number}.txt" for number in range(101))]
+    (tmp_path / "trip/day").mkdir(parents=True), (tmp_path / "bare").mkdir()
+    for name in [*names, "trip/.DS_Store", "trip/day/Thumbs.db"]:
+        (tmp_path / name).write_text("Some words")
+    await gallery.drop(tmp_path / "bare")
+    await expect(gallery.page.locator("#notice")).to_contain_text("no files")
+    await gallery.drop(tmp_path / "trip", tmp_path / "loose.txt")
+    await sends_each_once(gallery, site, list(map(file_of, names)))
