@@ -27,7 +27,7 @@ async def main() -> None:
             for name in reversed(ORDER):
                 library.submit(name, (SAMPLES / name).read_bytes(), name=name)
             for scheme in "light", "dark":
-                size = {"width": 1470, "height": 1010}
+                size = {"width": 1470, "height": 1030}
                 async with visitor(viewport=size, color_scheme=scheme) as page:
                     await page.goto(f"{service.url}/#token={library.token(manage=True)}")
                     await shows_pictures(page, len(ORDER) + 1)

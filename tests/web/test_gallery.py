@@ -185,9 +185,11 @@ async def test_detail_view(new_gallery, site):
     await page.keyboard.press("Escape")
     await expect(page).to_have_url(f"{site.address}/")
 
-    await page.goto(f"{site.address}/#document=hidden")
-    await expect(page.locator("#notice")).to_contain_text("no such document")
-    await expect(detail).to_be_hidden()
+    for id in "hidden", "x" * 300:
+        await page.goto(f"{site.address}/#document={id}")
+        await expect(page.locator("#notice")).to_contain_text("no such document")
+        await gallery.press("Dismiss")
+        await expect(page.locator("#notice")).to_be_hidden()
 
 
 async def test_long_and_equal_names_can_be_told_apart(new_gallery, site):

@@ -77,10 +77,12 @@ async def test_signing_out_leaves_nothing_behind(gallery, site):
     await page.fill("#search", "secret")
     await expect(page).to_have_url(re.compile("search=secret"))
     await gallery.press("secret plan.txt")
+    await gallery.press("Delete secret plan.txt", gallery.detail)
+    await gallery.answer("Cancel")
     await gallery.press("Close", gallery.detail)
 
     await sign_out(gallery, "owner")
-    assert "secret" not in await page.inner_text("body") + page.url
+    assert "secret" not in await page.content() + page.url
     await page.reload()
     await expect(gallery.form).to_be_visible()
     assert "eyJ" not in await page.evaluate("JSON.stringify([sessionStorage, localStorage])")

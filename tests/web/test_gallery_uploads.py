@@ -100,6 +100,21 @@ async def test_lost_answers_stop_at_three_tries_and_make_no_copies(gallery, site
     await sends_each_once(gallery, site, files)
 
 
+async def test_proxy_refuses_one_file(gallery, site):
+    async def refuse(route):
+        await (
+            route.fulfill(status=403, body="<h1>No</h1>")
+            if "001" in route.request.url
+            else route.continue_()
+        )
+
+    await gallery.on_upload(refuse)
+    await gallery.add(files := notes(5))
+    await expect(gallery.remaining).to_have_text("4 to draw")
+    await keeps_unsent(gallery, site, files, "status 403")
+    await gallery.is_signed_in_as("owner")
+
+
 async def test_leaving_warns_only_while_files_are_unsent(gallery, site):
     page, warnings = gallery.page, []
 
@@ -142,7 +157,7 @@ async def test_batch_stays_with_its_subject(gallery, site):
     await page.goto(f"{site.address}/#token={signed(sub='other')}")
     await gallery.is_signed_in_as("other")
     gate.open()  # for the three that were on their way
-    await expect(page.locator("#held")).to_contain_text("13 files will be sent when owner signs in")
+    await expect(page.locator("#held")).to_contain_text("13 unsent files until owner signs in")
     await gallery.add(file_of("theirs.txt"))
     await expect(gallery.names).to_have_text(["theirs.txt"])
     await expect(gallery.summary).to_have_text("0 of 1 done")
@@ -180,7 +195,7 @@ async def test_big_batch_is_counted_with_its_work_in_view(gallery, site):
     await worker.stop()
     gate.open()
     await expect(gallery.remaining).to_have_text("72 to draw")
-    await expect(page.locator("#queue")).to_contain_text("72 more are queued")
+    await expect(page.locator("#queue")).to_contain_text("72 files are queued")
     await shows_pictures(page, 48)  # though the newest 72 have none
     await expect(gallery.summary).to_be_in_viewport()
 

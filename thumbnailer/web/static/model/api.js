@@ -14,11 +14,13 @@ const MESSAGES = {
 };
 
 export class ApiError extends Error {
-  constructor(status, detail) {
-    super(detail ?? MESSAGES[status] ?? `The server answered with status ${status}.`);
+  constructor(status, problem) {
+    super(problem?.detail ?? MESSAGES[status] ?? `The server answered with status ${status}.`);
     this.status = status;
+    this.code = problem?.code;
     this.isUnanswered = status === NO_ANSWER;
-    this.isAboutToken = status === 401 || status === 403;
+    // Not every 403: a proxy may refuse one file so.
+    this.isAboutToken = status === 401 || this.code === "insufficient_scope";
     this.isTemporary = [NO_ANSWER, 408, 429].includes(status) || status >= 500;
   }
 }
@@ -46,7 +48,7 @@ function call(token, method, path, { body, headers, signal, onProgress } = {}) {
       const { status, response } = request;
       // A 200 without JSON is not ours: a proxy's sign-in page, say.
       if (status === 204 || (status >= 200 && status < 300 && response)) resolve(response);
-      else reject(new ApiError(status, response?.detail));
+      else reject(new ApiError(status, response));
     };
     request.send(body);
   });

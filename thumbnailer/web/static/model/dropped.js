@@ -14,7 +14,7 @@ async function childrenOf(folder) {
     if (!some.length) break;
     children.push(...some.filter(({ name }) => !HIDDEN.test(name)));
   }
-  return children.sort((one, other) => one.name.localeCompare(other.name));
+  return children.sort((one, other) => one.name.localeCompare(other.name, [], { numeric: true }));
 }
 
 async function collect(entry, found) {

@@ -42,7 +42,12 @@ async function fetchPage(view, signal) {
 }
 
 async function fetchOpened({ id }, signal) {
-  return id ? ((await withToken(api.lookUp, [id], signal)).get(id) ?? null) : null;
+  try {
+    return (await withToken(api.lookUp, id ? [id] : [], signal)).get(id) ?? null;
+  } catch (error) {
+    if (error.code === "invalid") return null; // an address can hold what no id could be
+    throw error;
+  }
 }
 
 /** Abandons any earlier refresh, whose answer could be for another view or subject. */

@@ -26,9 +26,9 @@ function setSession({ token = "", subject = state.subject, signInProblem = "" })
   update({ token, subject, signInProblem, page: null, opened: null, outage: "", notice: "" });
 }
 
-function refuse({ status, message }) {
+function refuse({ code, message }) {
   const lacksScope = "This token may only view. Make one with --manage.";
-  setSession({ signInProblem: status === 403 ? lacksScope : message });
+  setSession({ signInProblem: code === "insufficient_scope" ? lacksScope : message });
 }
 
 export function restoreSession() {

@@ -8,6 +8,7 @@ const AT_ONCE = 3;
 // Few, as the file itself may be what breaks the connection.
 const TRIES = 3;
 
+const isWaiting = ({ status }) => status === "waiting";
 export const isOnlyHere = ({ status }) => ["waiting", "sending", "unsent"].includes(status);
 export const isQueued = ({ status }) => api.UNFINISHED.includes(status);
 export const isFinished = ({ status }) => status === "ready" || status === "failed";
@@ -60,7 +61,7 @@ export function discard(uploads) {
 
 function sendMore() {
   const busy = state.uploads.filter(({ status }) => status === "sending").length;
-  const waiting = ownUploads().filter(({ status }) => status === "waiting");
+  const waiting = ownUploads().filter(isWaiting);
   for (const upload of waiting.slice(0, Math.max(0, AT_ONCE - busy))) send(upload);
 }
 
@@ -72,19 +73,23 @@ async function send(upload) {
     await withToken(api.create, upload, { signal: sending.signal, onProgress });
     change([upload], { status: "queued" });
   } catch (error) {
-    change([upload], { status: "unsent", ...(await diagnose(upload, error)) });
+    if (!sending.signal.aborted) await setAside(upload, error);
   }
   sendMore();
 }
 
-async function diagnose({ file, triesLeft }, error) {
-  if (error.isAboutToken && !state.token) return { problem: "Sign in again to send it." };
+async function setAside(upload, error) {
   // A browser reports a file that it cannot read as a failure of the network.
-  if (error.isUnanswered && !(await isReadable(file))) {
-    return { problem: "The file was moved or changed. Add it again.", triesLeft: 0 };
+  const isUnreadable = error.isUnanswered && !(await isReadable(upload.file));
+  if (isUnreadable || !(error.isTemporary || error.isAboutToken)) {
+    const problem = isUnreadable ? "The file was moved or changed. Add it again." : error.message;
+    return change([upload], { status: "unsent", problem, triesLeft: 0 });
   }
-  const mayPass = error.isTemporary || error.isAboutToken;
-  return { problem: error.message, triesLeft: mayPass ? triesLeft - 1 : 0 };
+  // Those behind it would fare no better now. They keep their tries.
+  const behind = state.uploads.filter((it) => it.subject === upload.subject && isWaiting(it));
+  const problem = state.token ? error.message : "Sign in again to send it.";
+  upload.triesLeft -= 1;
+  change([upload, ...behind], { status: "unsent", problem });
 }
 
 async function isReadable(file) {

@@ -1,7 +1,7 @@
 // The Retry and Delete buttons, which a card and the detail view both have.
 
 import { deleteDocument, retryDocument } from "../model/library.js";
-import { confirmed } from "./confirm.js";
+import { askFirst } from "./confirm.js";
 import { $ } from "./dom.js";
 import { nameOf } from "./wording.js";
 
@@ -11,9 +11,9 @@ export function drawActions(element, doc) {
   retry.ariaLabel = `Retry ${nameOf(doc)}`;
   retry.onclick = () => retryDocument(doc);
   remove.ariaLabel = `Delete ${nameOf(doc)}`;
-  remove.onclick = async () => {
+  remove.onclick = () => {
     const question = `Delete ${nameOf(doc)}?`;
     const consequence = "It is removed for everyone. This cannot be undone.";
-    if (await confirmed({ question, consequence, action: "Delete" })) deleteDocument(doc);
+    askFirst({ question, consequence, action: "Delete" }, () => deleteDocument(doc));
   };
 }

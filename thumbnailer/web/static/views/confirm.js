@@ -5,19 +5,18 @@ import { $, setText } from "./dom.js";
 
 const dialog = $("#confirm");
 
-/** Resolves to whether they chose `action`. */
-export function confirmed({ question, consequence, action }) {
+/** Calls `proceed` if they press the button named `action`. */
+export function askFirst({ question, consequence, action }, proceed) {
   setText($("h2", dialog), question);
   setText($("p", dialog), consequence);
-  setText($("[value=yes]", dialog), action);
-  dialog.returnValue = "";
+  setText($(".danger", dialog), action);
+  $(".danger", dialog).onclick = proceed;
   dialog.showModal();
-  return new Promise((resolve) => {
-    dialog.onclose = () => resolve(dialog.returnValue === "yes");
-  });
 }
 
-// One subject's question is not for the next to answer.
+// One subject's question is not for the next to see.
 onUpdate((changes) => {
-  if ("token" in changes) dialog.close();
+  if (!("token" in changes)) return;
+  dialog.close();
+  setText($("h2", dialog), "");
 });

@@ -50,7 +50,7 @@ function factsOf(doc) {
 }
 
 export function drawDetail({ opened: doc, page, notice }) {
-  if (!doc) return dialog.close();
+  if (!doc) return closeAndClear();
   // By the whole page, so that the buttons stay in place from one document to the next.
   dialog.classList.toggle("is-large", [doc, ...(page?.documents ?? [])].some(hasPreview));
   showText($(".notice", dialog), notice); // the page's own is behind the dialog
@@ -58,6 +58,15 @@ export function drawDetail({ opened: doc, page, notice }) {
   $(".next", dialog).disabled = !neighbour(1);
   if (doc !== drawn) drawDocument(doc);
   if (!dialog.open) dialog.showModal();
+}
+
+/** The next to use this tab may be another subject. */
+function closeAndClear() {
+  drawn = null;
+  dialog.close();
+  for (const part of dialog.querySelectorAll("h2, .frame, dd, .error, .notice"))
+    part.replaceChildren();
+  for (const button of dialog.querySelectorAll(".buttons button")) button.ariaLabel = null;
 }
 
 function drawDocument(doc) {

@@ -5,7 +5,7 @@ import { isQueued, ownUploads } from "../model/uploads.js";
 import { createCard } from "./card.js";
 import { $, KeyedList, setText } from "./dom.js";
 import { lookAlike } from "./name.js";
-import { nameOf } from "./wording.js";
+import { count, nameOf } from "./wording.js";
 
 const NONE_IN_FILTER = {
   ready: "No document is ready",
@@ -30,7 +30,7 @@ export function drawGrid({ token, subject, view, page, outage }) {
   $(`#filter [value=${view.filter}]`).checked = true;
   const queued = page?.omitsQueue ? ownUploads().filter(isQueued).length : 0;
   $("#queue").hidden = !queued;
-  setText($("#queue span"), `${queued.toLocaleString()} more are queued.`);
+  setText($("#queue span"), `${count(queued, "file")} are queued.`);
   drawEmpty(subject, view, page, outage);
   if (page !== drawnPage) drawPage(page);
 }

@@ -28,9 +28,8 @@ $("#files").onchange = ({ target }) => {
   target.value = "";
 };
 
-$("#sign-out").onclick = async () => {
-  if (await discardWithConsent(() => state.uploads, "Sign out")) signOut();
-};
+$("#sign-out").onclick = () =>
+  discardWithConsent(() => state.uploads, { action: "Sign out", afterwards: signOut });
 
 export function drawHeader({ token, subject, view }) {
   $("#tools").hidden = !token;

@@ -7,7 +7,7 @@ import { discardWithConsent } from "./uploads.js";
 import { count } from "./wording.js";
 
 $("#notice button").onclick = () => notify("");
-$("#held button").onclick = () => discardWithConsent(heldUploads, "Leave unsent");
+$("#held button").onclick = () => discardWithConsent(heldUploads);
 
 function drawMessage(element, text) {
   element.hidden = !text;
@@ -17,7 +17,7 @@ function drawMessage(element, text) {
 function aboutHeld(held) {
   if (!held.length) return "";
   const subjects = [...new Set(held.map(({ subject }) => subject))].join(" or ");
-  return `${count(held.length, "file")} will be sent when ${subjects} signs in here again.`;
+  return `Keeping ${count(held.length, "unsent file")} until ${subjects} signs in here again.`;
 }
 
 export function drawNotices({ outage, notice }) {

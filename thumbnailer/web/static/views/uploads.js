@@ -11,7 +11,7 @@ import {
   ownUploads,
   retryUploads,
 } from "../model/uploads.js";
-import { confirmed } from "./confirm.js";
+import { askFirst } from "./confirm.js";
 import { $, fromTemplate, KeyedList, setText, showText } from "./dom.js";
 import { drawName } from "./name.js";
 import { count } from "./wording.js";
@@ -24,13 +24,15 @@ const rows = new KeyedList($("ul", panel), createRow);
 let drawnUnsent = 0;
 
 /** Asks first if a file would be lost. `choose` is a function, as the uploads go on meanwhile. */
-export async function discardWithConsent(choose, action) {
+export function discardWithConsent(choose, { action = "Leave unsent", afterwards } = {}) {
+  function proceed() {
+    discard(choose());
+    afterwards?.();
+  }
   const lost = choose().filter(isOnlyHere).length;
+  if (!lost) return proceed();
   const question = `Leave ${count(lost, "file")} unsent?`;
-  const consequence = "Those that were sent stay in the library.";
-  if (lost && !(await confirmed({ question, consequence, action }))) return false;
-  discard(choose());
-  return true;
+  askFirst({ question, consequence: "Those that were sent stay in the library.", action }, proceed);
 }
 
 function retry(uploads) {
@@ -45,7 +47,7 @@ function setExpanded(isExpanded) {
 
 $(".toggle", panel).onclick = () => setExpanded(rows.element.hidden);
 $(".retry-all", panel).onclick = () => retry(ownUploads().filter(isUnsent));
-$(".close", panel).onclick = () => discardWithConsent(ownUploads, "Leave unsent");
+$(".close", panel).onclick = () => discardWithConsent(ownUploads);
 
 function noteOn({ status, progress, problem }) {
   if (status === "sending") return `Sending… ${Math.floor(progress * 100)}%`;
@@ -55,9 +57,10 @@ function noteOn({ status, progress, problem }) {
 function createRow() {
   const element = fromTemplate("#upload");
   const [retryButton, remove, show] = element.querySelectorAll("button");
+  let note;
   function draw(upload) {
-    const note = noteOn(upload);
-    if (note === $(".note", element).textContent) return; // there may be thousands of rows
+    if (note === noteOn(upload)) return; // there may be thousands of rows
+    note = noteOn(upload);
     element.dataset.status = upload.status;
     drawName($(".name", element), upload.name);
     setText($(".note", element), note);
