@@ -13,6 +13,7 @@ from fixtures import SAMPLES
 from tests.support.api import Api, path_of
 from tests.support.browser import shows_pictures
 from tests.support.gallery import file_of, notes
+from tests.support.pictures import opened
 from tests.support.processes import eventually
 
 MARKUP = "<img src=x onerror=alert(1)>.txt"
@@ -154,9 +155,9 @@ async def test_focus_survives_paging_and_deleting(gallery, site):
 
 
 async def test_detail_view(new_gallery, site):
-    gallery = await new_gallery(locale="en-GB", timezone_id="Asia/Tokyo")
+    gallery = await new_gallery(locale="en-GB", timezone_id="Asia/Tokyo", device_scale_factor=2)
     page, detail = gallery.page, gallery.detail
-    site.launch("worker")
+    site.launch("worker", preview_sizes="512,1024")
     name = f"{'A very long name, ' * 12}{MARKUP}.pdf"
     site.submit("bad", b"%PDF-", name="bad.pdf")
     site.submit("a/report", (SAMPLES / "report.pdf").read_bytes(), name=name)
@@ -165,6 +166,9 @@ async def test_detail_view(new_gallery, site):
     site.sql("UPDATE thumbnailer.documents SET created_at = '2020-03-04 20:06:07Z'")
     site.sql("UPDATE thumbnailer.thumbnails SET incomplete = true")
     await gallery.open()
+    await shows_pictures(page, 2)
+    chosen = await page.locator("#grid img").first.evaluate("(image) => image.currentSrc")
+    assert opened(await (await page.request.get(chosen)).body()).height == 512  # at this density
     await gallery.cards.first.click()
     await expect(detail.locator("h2")).to_be_visible()
     await page.reload()
@@ -172,7 +176,7 @@ async def test_detail_view(new_gallery, site):
     facts = ["Ready", "PDF", "3 pages", "5 March 2020 at 05:06:07", "", "a/report"]
     await expect(detail.locator("dd:visible")).to_contain_text(facts)
     await expect(detail.get_by_text("Incomplete")).to_be_visible()
-    await expect(detail.locator("img")).to_have_js_property("naturalHeight", 256)
+    await expect(detail.locator("img")).to_have_js_property("naturalHeight", 1024)
 
     await page.keyboard.press("ArrowRight")
     await expect(detail.locator(".error")).to_contain_text("damaged")

@@ -5,12 +5,14 @@ import time
 from playwright.async_api import expect
 from yarl import URL
 
+from fixtures import SAMPLES
 from tests.support.browser import shows_pictures
 from tests.support.gallery import file_of, notes
 from tests.support.installation import signed
 from tests.support.processes import eventually
 
 DAMAGED = file_of("damaged.pdf", b"%PDF-")
+PICTURE = (SAMPLES / "hills.png").read_bytes()  # quicker to draw than text
 
 
 def stored(site, owner="owner"):
@@ -190,7 +192,8 @@ async def test_filters_stay_true_in_mid_upload(gallery, site):
 async def test_big_batch_is_counted_with_its_work_in_view(gallery, site):
     page = gallery.page
     worker = await site.start("worker")
-    gate = await gallery.add_and_hold([DAMAGED, *notes(129)], after=58)
+    pictures = [file_of(f"{number}.png", PICTURE) for number in range(129)]
+    gate = await gallery.add_and_hold([DAMAGED, *pictures], after=58)
     await expect(gallery.summary).to_have_text("57 of 130 done, 1 failed")
     await worker.stop()
     gate.open()

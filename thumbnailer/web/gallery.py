@@ -1,6 +1,5 @@
 """The gallery's files. None holds anything private."""
 
-import html
 import mimetypes
 from pathlib import Path
 
@@ -29,8 +28,6 @@ def handler_for(name: str, public_url: str | None) -> Handler:
         ),
     }
     body, media_type = (STATIC / name).read_bytes(), mimetypes.guess_type(name)[0]
-    if name == "index.html":
-        body = body.replace(b"{public_url}", html.escape(public_url or "").encode())
 
     async def handle(_: web.Request) -> web.Response:
         return web.Response(body=body, content_type=media_type, charset="utf-8", headers=headers)

@@ -4,10 +4,13 @@ import { thumbHashToDataURL } from "../thumbhash.js";
 import { $ } from "./dom.js";
 
 const ICON = { width: 198, height: 256 };
-const HAS_PUBLIC_URL = Boolean($("meta[name=public-url]").content);
+const ROOT = new URL(".", document.baseURI);
 
-/** With no public URL, a link starts at the API's root, which is wherever this page is. */
-const resolve = (link) => new URL(HAS_PUBLIC_URL ? link : `.${link}`, document.baseURI);
+/** A server that was not told of its proxy's prefix gives paths without it. */
+function resolve(link) {
+  const lacksPrefix = link.startsWith("/") && !link.startsWith(ROOT.pathname);
+  return new URL(lacksPrefix ? `.${link}` : link, ROOT);
+}
 
 function sizesOf({ thumbnail, error, link }) {
   if (thumbnail) return thumbnail.sizes.map((size) => ({ ...size, url: resolve(size.url) }));
