@@ -11,7 +11,6 @@ import {
   isUnderWay,
   ownUploads,
   resumeUploads,
-  willResume,
 } from "./uploads.js";
 
 const PAGE_SIZE = 48;
@@ -78,7 +77,7 @@ async function refresh() {
 }
 
 function pause() {
-  const isUploading = ownUploads().some((upload) => isUnderWay(upload) || willResume(upload));
+  const isUploading = ownUploads().some(isUnderWay);
   if (document.hidden && !isUploading) return Infinity;
   if (state.outage) return PAUSE_MS.outage;
   const shown = [state.opened, ...(state.page?.documents ?? [])];

@@ -13,8 +13,8 @@ export const isOnlyHere = ({ status }) => ["waiting", "sending", "unsent"].inclu
 export const isQueued = ({ status }) => api.UNFINISHED.includes(status);
 export const isFinished = ({ status }) => status === "ready" || status === "failed";
 export const isUnsent = ({ status }) => status === "unsent";
-export const isUnderWay = (upload) => !isFinished(upload) && !isUnsent(upload);
-export const willResume = (upload) => isUnsent(upload) && upload.triesLeft > 0;
+const willResume = (upload) => isUnsent(upload) && upload.triesLeft > 0;
+export const isUnderWay = (upload) => (isUnsent(upload) ? willResume(upload) : !isFinished(upload));
 
 export const ownUploads = () => state.uploads.filter(({ subject }) => subject === state.subject);
 

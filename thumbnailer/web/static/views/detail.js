@@ -64,8 +64,9 @@ export function drawDetail({ opened: doc, page, notice }) {
 function closeAndClear() {
   drawn = null;
   dialog.close();
-  for (const part of dialog.querySelectorAll("h2, .frame, dd, .error, .notice"))
+  for (const part of dialog.querySelectorAll("h2, .frame, dd, .error, .notice")) {
     part.replaceChildren();
+  }
   for (const button of dialog.querySelectorAll(".buttons button")) button.ariaLabel = null;
 }
 

@@ -76,8 +76,11 @@ function createRow() {
   return { element, draw };
 }
 
-const tally = (parts) =>
-  parts.flatMap(([number, words]) => (number ? [`${number.toLocaleString()} ${words}`] : []));
+/** "2 failed" for `{ failed: 2 }`, and nothing for a zero. No line breaks inside one. */
+const tally = (numbers) =>
+  Object.entries(numbers)
+    .filter(([, number]) => number)
+    .map(([words, number]) => `${number.toLocaleString()} ${words}`.replaceAll(" ", "\u00a0"));
 
 export function drawUploads() {
   const uploads = ownUploads();
@@ -88,15 +91,9 @@ export function drawUploads() {
 
   const summary = [
     `${done.toLocaleString()} of ${uploads.length.toLocaleString()} done`,
-    ...tally([
-      [failed, "failed"],
-      [unsent, "not sent"],
-    ]),
+    ...tally({ failed, "not sent": unsent }),
   ];
-  const remaining = tally([
-    [toSend, "to send"],
-    [toDraw, "to draw"],
-  ]);
+  const remaining = tally({ "to send": toSend, "to draw": toDraw });
   panel.hidden = !uploads.length;
   setText($(".summary", panel), summary.join(", "));
   showText($(".remaining", panel), remaining.join(", "));
