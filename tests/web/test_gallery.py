@@ -173,7 +173,7 @@ async def test_detail_view(new_gallery, site):
     await expect(detail.locator("h2")).to_be_visible()
     await page.reload()
     await expect(detail.locator("h2")).to_have_text(name)
-    facts = ["Ready", "PDF", "3 pages", "5 March 2020 at 05:06:07", "", "a/report"]
+    facts = ["Ready", "PDF", "3 pages", "5 March 2020 at 05:06:07", "a/report"]
     await expect(detail.locator("dd:visible")).to_contain_text(facts)
     await expect(detail.get_by_text("Incomplete")).to_be_visible()
     await expect(detail.locator("img")).to_have_js_property("naturalHeight", 1024)
