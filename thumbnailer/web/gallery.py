@@ -8,11 +8,16 @@ from aiohttp.typedefs import Handler
 from yarl import URL
 
 STATIC = Path(__file__).with_name("static")
-ASSETS = ("gallery.js", "gallery.css", "api.js", "card.js", "thumbhash.js", "icon.svg")
+ASSETS = tuple(
+    path.relative_to(STATIC).as_posix()
+    for path in sorted(STATIC.rglob("*"))
+    if path.suffix in (".js", ".css", ".svg")
+)
 
 
 def handler_for(name: str, public_url: str | None) -> Handler:
-    pictures = f" {URL(public_url).origin()}" if public_url else ""
+    links = URL(public_url or "")
+    pictures = f" {links.origin()}" if links.absolute else ""  # a bare path is 'self'
     headers = {
         "Cache-Control": "private, no-cache",
         "Referrer-Policy": "no-referrer",
