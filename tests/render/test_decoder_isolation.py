@@ -97,7 +97,7 @@ async def test_with_no_way_to_confine_only_the_setting_lets_it_draw(altered, cap
 @pytest.mark.parametrize(
     "message",
     [
-        "Identified.model_construct(format='other')",
+        "Identified.model_construct(format='other', loaded=[])",
         "Failure.model_construct(code=ErrorCode.FORBIDDEN, message='x', cause='', detail='')",
         "Failure.model_construct(code=ErrorCode.EMPTY, message='\\0', cause='', detail='')",
         "Draw.model_construct(script='../x', size=9, hints={})",

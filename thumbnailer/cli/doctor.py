@@ -67,7 +67,7 @@ def _reason(error: Exception) -> str:
 
 
 async def _browser(options: RenderOptions) -> str:
-    formats = [format for format in FORMATS.values() if format.warm_ups]
+    formats = [format for format in FORMATS.values() if format.is_warmed]
     async with Renderer(options) as renderer:
         for format in formats:
             await renderer.render(format.sample)

@@ -105,6 +105,8 @@ class Open(Message):
 
 class Identified(Message):
     format: Name
+    loaded: list[Name]
+    """The formats whose code it took to tell."""
 
 
 class Draw(Message):

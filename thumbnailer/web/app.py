@@ -37,7 +37,6 @@ def api_app(
     pictures = PictureRoutes(catalogue, tokens, waiters)
     read = ReadRoutes(catalogue, tokens, settings.public_url or "")
     manage = ManageRoutes(Changes(services.pool), tokens, settings)
-    other_site = None if (settings.public_url or "/").startswith("/") else settings.public_url
     description = json.dumps(openapi.description())
 
     async def describe_api(_: web.Request) -> web.Response:
@@ -74,11 +73,11 @@ def api_app(
             "lookUpDocuments": read.lookup,
             "listDocuments": read.listing,
             "getDescription": describe_api,
-            "getGallery": gallery.handler_for("index.html", other_site),
+            "getGallery": gallery.handler_for("index.html", settings.public_url),
         },
     )
     for name in gallery.ASSETS:
-        app.router.add_get(f"/static/{name}", gallery.handler_for(name, other_site))
+        app.router.add_get(f"/static/{name}", gallery.handler_for(name, settings.public_url))
     return app
 
 

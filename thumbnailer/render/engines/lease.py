@@ -39,7 +39,7 @@ class Engines:
             chromium,
             options.browser_idle_timeout,
             max_documents=options.browser_max_documents,
-            warm_ups={name: it.warm_ups for name, it in FORMATS.items() if options.keep_warm},
+            warmed={name for name, it in FORMATS.items() if it.is_warmed and options.keep_warm},
             on_start=on_browser_start,
         )
         self._starting: set[asyncio.Task[None]] = set()

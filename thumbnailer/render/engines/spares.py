@@ -1,7 +1,7 @@
 """The children that a running engine holds ready, each untouched by any user's document."""
 
 import asyncio
-from collections.abc import Coroutine, Mapping
+from collections.abc import Coroutine
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Generic
@@ -15,7 +15,7 @@ class Spare(Generic[AnyChild]):
     child: AnyChild
     format: str | None
     ready: asyncio.Task[None]
-    warm_ups: int = 0
+    is_warm: bool = False
 
     @property
     def is_dead(self) -> bool:
@@ -51,7 +51,7 @@ class Spares(Generic[AnyChild]):
             self._discard_when_ready(spare)
             raise
         # A second cold child means a backlog: start the next one while this one works.
-        if self._documents > 1 and not (spare.warm_ups or self._spares or self.is_spent):
+        if self._documents > 1 and not (spare.is_warm or self._spares or self.is_spent):
             self._add(format)
         return spare.child
 
@@ -67,25 +67,24 @@ class Spares(Generic[AnyChild]):
         child.dismiss()
         self._in_background(close())
 
-    async def warm_up(self, wanted: Mapping[str, int]) -> None:
-        """Hold a child for each format, which has drawn its sample so many times; else a cold one.
+    async def warm_up(self, wanted: list[str]) -> None:
+        """Hold a warm child for each of these formats, or with none a cold one.
 
-        A pass at a time, so that a document that arrives waits for no more than one.
+        A step at a time, so that a document that arrives waits for no more than one.
         """
         for unwanted in [it for it in self._spares if wanted and it.format not in wanted]:
             self._drop(unwanted)
         if not (wanted or self._spares):
             self._add(self._last_format)
-        for count in range(1, max(wanted.values(), default=0) + 1):
-            for format in [format for format, most in wanted.items() if count <= most]:
-                found = (spare for spare in self._spares if spare.format == format)
-                spare = next(found, None) or self._add(format)
-                with suppress(RenderError):
-                    await asyncio.shield(spare.ready)
-                    if spare.warm_ups < count:
-                        spare.warm_ups += 1
-                        spare.ready = self._in_background(spare.child.warm_up(format))
-                        await asyncio.shield(spare.ready)
+        for format in wanted:
+            found = (spare for spare in self._spares if spare.format == format)
+            spare = next(found, None) or self._add(format)
+            with suppress(RenderError):
+                await asyncio.shield(spare.ready)
+                if not spare.is_warm:
+                    spare.is_warm = True
+                    spare.ready = self._in_background(spare.child.warm_up(format))
+                await asyncio.shield(spare.ready)
 
     async def close(self) -> None:
         for task in self._background:
@@ -99,7 +98,7 @@ class Spares(Generic[AnyChild]):
         # Any child can do another format, and that beats starting a new one.
         return max(
             self._spares or [self._add(format)],
-            key=lambda each: (each.format == format, -each.warm_ups),
+            key=lambda each: (each.format == format, not each.is_warm),
         )
 
     def _drop(self, spare: Spare[AnyChild]) -> None:

@@ -2,7 +2,7 @@
 
 import asyncio
 import math
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Container
 from contextlib import asynccontextmanager, suppress
 from typing import Generic
 
@@ -11,7 +11,7 @@ from .interface import AnyChild, Engine
 from .spares import Spares
 from .warmth import Warmth
 
-# Warming up doubles the work for a document, so it waits until no more seem to be coming.
+# Warming up adds to the work for a document, so it waits until no more seem to be coming.
 QUIET_TIME = 0.15
 # Ending a finished child takes CPU that storing its cover can use first.
 TEARDOWN_DELAY = 0.02
@@ -24,13 +24,13 @@ class Supervisor(Generic[AnyChild]):
         idle_timeout: float,
         *,
         max_documents: float = math.inf,
-        warm_ups: Mapping[str, int] | None = None,
+        warmed: Container[str] = (),
         on_start: Callable[[str], None] = lambda reason: None,
     ) -> None:
         self._new_engine = new_engine
         self._idle_timeout = idle_timeout
         self._max_documents = max_documents
-        self._warmth = Warmth(warm_ups or {}, idle_timeout)
+        self._warmth = Warmth(warmed, idle_timeout)
         self._on_start = on_start
         self._running: Spares[AnyChild] | None = None
         # Starting and closing belong to no caller: a cancel must not leave either half done.

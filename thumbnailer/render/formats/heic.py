@@ -5,9 +5,7 @@ from ..toolkit.colour import heif_signal
 from ..toolkit.document import Document
 from ..toolkit.picture import Picture
 
-pillow_heif.register_heif_opener(
-    thumbnails=False, depth_images=False, aux_images=False, disable_security_limits=True
-)
+pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 
 
 def prepare(document: Document) -> Picture:

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import sys
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -39,8 +40,8 @@ class Format:
     module: str | None = None
     is_read_by_ranges: bool = False
     """It needs little of a file, which is then never fetched whole. Its signs must be `Starts`."""
-    warm_ups: int = 0
-    """How often an idle context draws the `sample` in its folder. V8 optimises what it has run."""
+    is_warmed: bool = False
+    """An idle tab draws the `sample` in its folder, so that the code is compiled ahead."""
 
     extensions: str = ""
     """Its usual ones, besides its name. They decide nothing but which engines start early."""
@@ -50,7 +51,7 @@ class Format:
         """The `draw.js` that is worth loading ahead."""
         if self.engine == "libreoffice":
             return "xlsx" if self.family == "sheet" else "pdf"
-        return self.name if self.warm_ups else None
+        return self.name if self.is_warmed else None
 
     @property
     def sample(self) -> Path:
@@ -64,4 +65,12 @@ class Format:
             raise RenderError(
                 ErrorCode.UNSUPPORTED, f"This {self.label} is of a format that we do not draw."
             )
-        return cast(FormatModule, import_module(f"{__package__}.{self.module or self.name}"))
+        return cast(FormatModule, import_module(self._module_name))
+
+    @property
+    def is_loaded(self) -> bool:
+        return self._module_name in sys.modules
+
+    @property
+    def _module_name(self) -> str:
+        return f"{__package__}.{self.module or self.name}"

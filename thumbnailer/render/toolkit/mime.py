@@ -1,6 +1,7 @@
 """MIME, which both mail and saved web pages are written in."""
 
 import email
+import email.parser
 import email.policy
 import html
 from contextlib import suppress

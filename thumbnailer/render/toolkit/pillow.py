@@ -9,6 +9,7 @@ from .damage import decoding
 from .document import Document
 from .picture import Picture
 
+Image.init()  # here, so that the template imports the readers and not each decoder
 Image.MAX_IMAGE_PIXELS = None  # we apply our own limit; Pillow's refuses phones' photos
 
 # Pillow's mode, and the same samples as vips describes them.

@@ -62,11 +62,11 @@ class Decoder(ForkedChild):
         else:
             head, length, descriptors = b"", None, [file]
         request = Open(name=name, size=size, limits=limits, remote_length=length, payload=head)
-        format = (await self.ask(request, Identified, descriptors=descriptors)).format
-        if format not in FORMATS:
+        identified = await self.ask(request, Identified, descriptors=descriptors)
+        if not (used := {identified.format, *identified.loaded}) <= FORMATS.keys():
             raise internal("a decoder named an unknown format")
-        self._decoders.formats_in_use.add(format)
-        return format
+        self._decoders.formats_in_use |= used
+        return identified.format
 
     async def next_step(self, result: Message | None = None) -> Task | Cover:
         """Give it the result of its last task, and get its next one, or at last the cover."""

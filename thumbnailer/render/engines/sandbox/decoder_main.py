@@ -4,11 +4,12 @@ import os
 import traceback
 from typing import BinaryIO, cast
 
-from PIL import Image
+from PIL import Image, ImageFile  # noqa: F401 - or each decoder would import it
 
 from ....errors import type_and_place
 from ...errors import ErrorCode, RenderError, internal, out_of_memory
 from ...formats.detection import identify
+from ...formats.registry import FORMATS
 from ...messages import Encode, Expected, Failure, Identified, Message, Open
 from ...toolkit import vips  # noqa: F401 - it blocks the loaders that we do not use
 from ...toolkit.damage import DAMAGE, is_out_of_memory, is_over_xml_limit
@@ -35,7 +36,8 @@ def serve(service: ChildEnd) -> None:
     try:
         format = identify(document)
         label = format.label
-        service.send(Identified(format=format.name))
+        loaded = [name for name, it in FORMATS.items() if it.is_loaded]
+        service.send(Identified(format=format.name, loaded=loaded))
         picture = format.prepare(document)
         service.send(encode(picture, ask(picture.measured(), Encode).sizes))
     except Exception as error:

@@ -4,6 +4,7 @@ import io
 from dataclasses import replace
 
 import av
+import av.subtitles.stream  # or each decoder would import it
 from av.stream import Disposition
 
 from ...errors import ErrorCode, RenderError, file_too_large
