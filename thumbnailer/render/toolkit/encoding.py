@@ -1,4 +1,6 @@
 import base64
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from PIL import Image
 
@@ -11,6 +13,8 @@ from .thumbhash import thumbhash
 QUALITY = 80
 PAGE_QUALITY = 85
 EFFORT = 2
+# For previews, where it takes 40% less time for 15% more bytes.
+PREVIEW_EFFORT = 0
 
 
 def encode(picture: Picture, sizes: list[int]) -> Encoded:
@@ -19,7 +23,10 @@ def encode(picture: Picture, sizes: list[int]) -> Encoded:
     for side in sorted({min(size, max(picture.image.size)) for size in sizes}, reverse=True):
         images.insert(0, _reduced(images[0], side))
     images.pop()
-    files = [_webp(image, PAGE_QUALITY if picture.is_page else QUALITY) for image in images]
+    webp = partial(_webp, quality=PAGE_QUALITY if picture.is_page else QUALITY)
+    with ThreadPoolExecutor() as threads:
+        previews = threads.map(webp, images[1:])
+        files = [webp(images[0]), *previews]
     return Encoded(
         payload=b"".join(files),
         files=[
@@ -38,7 +45,9 @@ def _reduced(image: Image.Image, side: int) -> Image.Image:
 
 def _webp(image: Image.Image, quality: int) -> bytes:
     pixels = to_vips(image)
+    if max(image.size) > MAX_SIZE:
+        return bytes(pixels.webpsave_buffer(Q=quality, effort=PREVIEW_EFFORT, keep="none"))
     webp = pixels.webpsave_buffer(Q=quality, effort=EFFORT, keep="none")
-    if max(image.size) <= MAX_SIZE and len(webp) >= MAX_BYTES:  # noise, in colour and transparency
+    if len(webp) >= MAX_BYTES:  # only noise, in both colour and transparency
         webp = pixels.webpsave_buffer(Q=40, alpha_q=40, effort=EFFORT, keep="none")
     return bytes(webp)
