@@ -122,7 +122,7 @@ async def _warmed(contender, paths, pause):
 
 
 def _some(paths):
-    return list(dict.fromkeys(paths[:: max(1, len(paths) // 8)]))
+    return list(dict.fromkeys(paths[:: max(2, len(paths) // 8)]))
 
 
 def since(start):

@@ -12,7 +12,7 @@ from .measuring import all_at_once, one_at_a_time
 from .options import options
 from .rivals import contender, worker
 
-COLD_FILES, COLD_IDLE_TIMEOUT = 8, 1
+COLD_FILES, COLD_IDLE_TIMEOUT = 7, 1
 OLD = "DOC, PPT, XLS and ODT"
 
 
@@ -25,7 +25,11 @@ async def backlog(cluster):
             async with _contest(cluster, kinds, peer) as (us, them, *baseline):
                 ours, *others = [await all_at_once(it, paths) for it in (us, *baseline)]
                 theirs = await one_at_a_time([them], paths)
+            async with worker(cluster, concurrency=2) as two:
+                doubled = await all_at_once(two, paths)
             for row in _rows(f"Backlog of {len(paths)} {label}", "mean", ours, *theirs, *others):
+                yield row
+            for row in _rows("The same with `CONCURRENCY=2`", "mean", doubled, *theirs):
                 yield row
 
 

@@ -24,8 +24,10 @@ from tests.support.processes import (
     templates,
 )
 from thumbnailer.render import Renderer, RenderError, RenderOptions, SetupError
+from thumbnailer.render.engines import warmth
 from thumbnailer.render.engines.chromium import browser as chromium
 from thumbnailer.render.engines.chromium.discovery import find_browser
+from thumbnailer.render.engines.chromium.tab import Tab
 
 PDF, PHOTO = SAMPLES / "report.pdf", SAMPLES / "sunset.jpg"
 
@@ -187,3 +189,42 @@ async def test_failed_launch_does_not_wedge_later_ones():
             assert "THUMBNAILER_BROWSER_SANDBOX" in error.message
             script.write_text(f'#!/bin/sh\nexec {find_browser(None)} "$@"\n')
             assert (await renderer.render(PDF)).pages == 3
+
+
+@pytest.mark.parametrize(("name", "engines"), [("Plan.PPTX", 1), ("letter.odt", 2)])
+async def test_a_name_starts_its_engines_before_the_file_comes(name, engines):
+    async with renderer_with() as renderer:
+        renderer.expect(name)
+        await eventually(lambda: renderer.starts and len(templates()) == engines)
+        assert (await renderer.render(PHOTO.read_bytes(), name)).format == "jpeg"
+        assert renderer.starts == ["needed"]
+
+
+async def test_closing_stops_engines_that_are_still_starting():
+    async with renderer_with() as renderer:
+        renderer.expect("letter.doc")
+        await eventually(drivers)
+    assert not everything()
+
+
+async def test_only_formats_in_recent_use_are_kept_warm(monkeypatch):
+    monkeypatch.setattr(warmth, "MAX_WARM_FORMATS", 2)
+    warm_up, warm = Tab.warm_up, {}
+
+    async def noted(tab, format):
+        await warm_up(tab, format)
+        warm[tab] = format
+
+    def formats_held():
+        return sorted(format for tab, format in warm.items() if tab.is_alive)
+
+    monkeypatch.setattr(Tab, "warm_up", noted)
+    async with renderer_with(keep_warm=True) as renderer:
+        for name, expected in [
+            ("report.pdf", ["pdf"]),
+            ("budget.xlsx", ["pdf", "xlsx"]),
+            ("plan.pptx", ["pptx", "xlsx"]),
+        ]:
+            await renderer.render(SAMPLES / name)
+            await eventually(lambda expected=expected: formats_held() == expected)
+        assert "docx" not in warm.values()

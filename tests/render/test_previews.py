@@ -9,6 +9,7 @@ from tests.render.test_contract import each_format, sample_of
 from tests.support.office import SQUARE, STRETCH, slide, slide_shape
 from tests.support.pictures import BLUE, RED, difference, opened, share_of, swatch
 from thumbnailer.render import FORMATS, Renderer, RenderOptions
+from thumbnailer.render.messages import Encoded, WebP
 
 DRAWN_AT_ANY_SIZE = {"text", "csv", "zip", "archive", "font", "audio"} | {
     name for name, format in FORMATS.items() if format.engine in ("chromium", "libreoffice")
@@ -98,6 +99,16 @@ async def test_a_document_is_drawn_once(renderer):
     stages = []
     await renderer.render(SAMPLES / "report.pdf", trace=stages.append)
     assert sum(line.startswith("draw") for line in stages) == 1
+
+
+@pytest.mark.parametrize(
+    ("sides", "length"), [([257], 99), ([256], 2**17), ([256, 256], 99), ([256, 512, 512], 99)]
+)
+def test_pictures_that_were_not_asked_for_are_not_believed(sides, length):
+    files = [WebP(width=side, height=9, length=length) for side in sides]
+    payload = b"RIFF....WEBP".ljust(length) * len(sides)
+    with pytest.raises(ValueError):
+        Encoded(files=files, placeholder="A", payload=payload).pictures([256, 512])
 
 
 @pytest.mark.parametrize("size", [256, 2049])

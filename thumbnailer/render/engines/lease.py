@@ -46,18 +46,19 @@ class Engines:
 
     def expect(self, name: str) -> None:
         """Start, all at once, what a file of this name will probably need."""
-        format = usual_format(name)
         self._start(self.decoders)
+        if not (format := usual_format(name)):
+            return
         with suppress(RenderError):
-            is_converted = format and format.engine == "libreoffice" and self.has_libreoffice
+            is_converted = format.engine == "libreoffice" and self.has_libreoffice
             if is_converted:
                 self._start(self.converters)
-            if format and (is_converted or format.engine == "chromium"):
+            if is_converted or format.engine == "chromium":
                 self._start(self.tabs, format.usual_script)
 
     @property
     def has_libreoffice(self) -> bool:
-        return self.converters.has_spare or bool(find_library(self.options.libreoffice_path))
+        return bool(find_library(self.options.libreoffice_path))
 
     @asynccontextmanager
     async def lease(self, file: int | RangedFile, trace: Trace) -> AsyncIterator[Lease]:
