@@ -9,6 +9,7 @@ from tests.support.documents import edited
 from tests.support.pictures import refusal
 from thumbnailer.cli.doctor import examine
 from thumbnailer.render import Renderer, RenderError, RenderOptions
+from thumbnailer.settings import Settings
 
 CAPPED = RenderOptions(max_memory_bytes=700 * 2**20)
 
@@ -21,7 +22,7 @@ async def test_missing_library_is_our_fault_and_spoils_only_its_format(altered, 
             assert (error.code, error.format) == ("internal", "heic")
             assert error.cause == "ModuleNotFoundError at formats/heic.py:1"
         assert (await renderer.render(SAMPLES / "sunset.jpg")).width == 256
-    assert await examine(RenderOptions()) == 2
+    assert await examine(Settings()) == 2
     assert re.search(r"FAIL  decoders: heic .*\n.*pillow_heif", capsys.readouterr().out)
 
 

@@ -12,6 +12,7 @@ from tests.support.pictures import refusal
 from tests.support.processes import decoders, eventually
 from thumbnailer.cli.doctor import examine
 from thumbnailer.render import Renderer, RenderOptions, SetupError
+from thumbnailer.settings import Settings
 
 NO_LANDLOCK = WITHOUT.format(["landlock_create_ruleset"])
 NO_NAMESPACES = WITHOUT.format(["unshare"])
@@ -88,7 +89,7 @@ async def test_with_no_way_to_confine_only_the_setting_lets_it_draw(altered, cap
     async with Renderer() as renderer:
         error = await refusal(renderer, SAMPLES / "sunset.jpg")
     assert isinstance(error, SetupError) and "THUMBNAILER_DECODER_SANDBOX=false" in error.message
-    assert await examine(RenderOptions()) == 2
+    assert await examine(Settings()) == 2
     assert "FAIL  decoders" in capsys.readouterr().out
     async with Renderer(RenderOptions(decoder_sandbox=False)) as renderer:
         assert (await renderer.render(SAMPLES / "sunset.jpg")).width == 256
