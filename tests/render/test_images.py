@@ -18,6 +18,7 @@ from tests.support.pictures import (
     GREEN,
     RED,
     colour_at,
+    difference,
     is_near,
     opened,
     refusal,
@@ -214,3 +215,20 @@ async def test_placeholder_decodes_with_the_reference_implementation(renderer, m
         colour_at(png, 0.8, 0.3), BLUE, 60
     )
     assert (colour_at(png, 0.5, 0.97)[3] < 80) == (mode == "RGBA")
+
+
+@pytest.mark.parametrize(
+    ("size", "options"),
+    [
+        ((2048, 1536), {}),
+        ((2049, 1537), {}),  # Pillow cannot quarter these sides
+        ((2048, 1536), {"num_resolutions": 1}),
+        ((2048, 1536), {"tile_size": (1000, 1000)}),
+    ],
+)
+async def test_large_jpeg_2000_is_true_at_whatever_size_it_is_decoded(renderer, size, options):
+    photo = landscape(*size)
+    scan = saved(photo, "JPEG2000", quality_layers=[20], **options)
+    wanted = await renderer.render(saved(photo, "JPEG", quality=95))
+    assert difference(await renderer.render(scan), wanted) < 2
+    assert (await refusal(renderer, scan[: len(scan) // 3])).code == "corrupt"

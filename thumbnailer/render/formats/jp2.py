@@ -1,7 +1,21 @@
-from ..toolkit import pillow
+"""JPEG 2000, which can be decoded at a half, a quarter, and so on of its size."""
+
+from contextlib import suppress
+
+from ..toolkit import pillow, vips
+from ..toolkit.damage import Damaged
 from ..toolkit.document import Document
 from ..toolkit.picture import Picture
 
 
 def prepare(document: Document) -> Picture:
-    return pillow.read(document, "JPEG2000")
+    whole = pillow.header(document, "JPEG2000")
+    factor = max(whole.size) // (2 * vips.longer_side(*whole.size, document))
+    # A palette's numbers cannot be averaged.
+    most = 0 if whole.mode.startswith("P") else factor.bit_length() - 1
+    for halvings in range(most, 0, -1):
+        with suppress(Damaged):  # it has too few levels, or Pillow rounds a side the wrong way
+            smaller = pillow.header(document, "JPEG2000")
+            smaller.reduce = halvings  # type: ignore[method-assign, assignment]
+            return pillow.fit(smaller, document)
+    return pillow.fit(whole, document)

@@ -26,17 +26,26 @@ LAYOUTS = {
 ORIENTATION = 0x0112
 
 
-def read(document: Document, plugin: str, signal: Signal | None = None) -> Picture:
+def header(document: Document, plugin: str) -> Image.Image:
+    """Open an image that is within the limit. Nothing is decoded yet."""
     with decoding():
         opened = Image.open(document.rewound(), formats=[plugin])
-        vips.check_pixels(*opened.size, document)
+    vips.check_pixels(*opened.size, document)
+    return opened
+
+
+def read(document: Document, plugin: str, signal: Signal | None = None) -> Picture:
+    return fit(header(document, plugin), document, signal)
+
+
+def fit(opened: Image.Image, document: Document, signal: Signal | None = None) -> Picture:
+    with decoding():
         opened.load()
         orientation, profile = opened.getexif().get(ORIENTATION), opened.info.get("icc_profile")
         pixels = _in_known_mode(opened)
-    if (
-        factor := max(pixels.size) // (4 * vips.longer_side(*pixels.size, document))
-    ) > 1 and pixels.mode != "I;16":
-        pixels = pixels.reduce(factor)
+    factor = max(pixels.size) // (4 * vips.longer_side(*pixels.size, document))
+    if factor > 1 and pixels.mode != "I;16":
+        pixels = Image.Image.reduce(pixels, factor)  # JPEG 2000 has a `reduce` of its own
     bands, format, interpretation = LAYOUTS[pixels.mode]
     image = pyvips.Image.new_from_memory(pixels.tobytes(), *pixels.size, bands, format)
     image = image.copy(interpretation=interpretation)
