@@ -5,13 +5,13 @@ import re
 import chardet
 
 # A log that was rotated in place, or cut off by a power failure, has holes.
-HOLE = re.compile(rb"\0{16,}")
+HOLE = re.compile(bytes(16) + rb"\0*")  # a literal start is found ten times sooner
 # So do binary files, but they have these too.
 STRAY_CODE = re.compile(r"(?<!\0)\0{1,3}(?!\0|\Z)|[\x01-\x06\x10-\x19]")
-TERMINAL_BYTES = re.compile(rb"[\a\b\x1b]")
+TERMINAL_BYTES = bytes.maketrans(b"\a\b\x1b", b"   ")
 ISO_2022 = b"\x1b$"
 TERMINAL_CODES = re.compile(
-    r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\n]*(?:\a|\x1b\\)?|[ -/]*[0-~])|\0+"
+    r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\n]*(?:\a|\x1b\\)?|[ -/]*[0-~])|\0\0*"
 )
 OVERSTRUCK = re.compile(r"[^\b\n]\x08")
 
@@ -25,11 +25,11 @@ def decode_file(data: bytes) -> str | None:
     # Terminal codes and holes would make a log look binary. Each stand-in keeps the alignment
     # of UTF-16, and is seen only by the detector.
     sample = HOLE.sub(lambda hole: b" " * (len(hole[0]) % 4), data)
-    sample = sample if ISO_2022 in sample else TERMINAL_BYTES.sub(b" ", sample)
+    sample = sample if ISO_2022 in sample else sample.translate(TERMINAL_BYTES)
     if (text := _decoded(data, sample)) is None or (HOLE.search(data) and STRAY_CODE.search(text)):
         return None
     text = TERMINAL_CODES.sub("", text)
-    while (erased := OVERSTRUCK.sub("", text)) != text:
+    while "\b" in text and (erased := OVERSTRUCK.sub("", text)) != text:
         text = erased
     return text
 
