@@ -126,3 +126,10 @@ async def test_no_process_outlives_the_command(tmp_path, ending):
         else:
             assert (run.returncode, run.stderr.read()) == (130, b"")
         assert not any(map(is_running, started)) and not os.path.exists(folder)
+
+
+@pytest.mark.parametrize("has_home", [True, False])
+def test_playwrights_compiled_code_is_kept_if_it_can_be(tmp_path, monkeypatch, has_home):
+    monkeypatch.setenv("HOME", str(tmp_path) if has_home else os.devnull)
+    assert thumbnailer("render", SAMPLES / "report.pdf", cwd=tmp_path).returncode == 0
+    assert bool(files_in(tmp_path / ".cache/thumbnailer/node")) == has_home

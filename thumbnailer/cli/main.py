@@ -13,6 +13,7 @@ from ..render import ErrorCode
 from ..render.options import MAX_PREVIEW_SIZE, MAX_SIZE
 from ..settings import Settings
 from ..version import VERSION
+from .node import tune_driver
 from .running import refuse, run, settings
 
 app = typer.Typer(
@@ -60,7 +61,7 @@ def main(
         bool, Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
     ] = False,
 ) -> None:
-    pass
+    tune_driver()
 
 
 @app.command()
