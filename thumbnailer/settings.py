@@ -7,8 +7,6 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from psycopg import ProgrammingError
-from psycopg.conninfo import conninfo_to_dict
 from pydantic import (
     AfterValidator,
     BeforeValidator,
@@ -173,9 +171,13 @@ class Settings(BaseSettings):
     @field_validator("database_url")
     @classmethod
     def _is_connection_string(cls, url: SecretStr | None) -> SecretStr | None:
+        if not url:
+            return url
+        import psycopg  # `thumbnailer render` starts sooner without it
+
         try:
-            conninfo_to_dict(url.get_secret_value() if url else "")
-        except ProgrammingError:
+            psycopg.conninfo.conninfo_to_dict(url.get_secret_value())
+        except psycopg.ProgrammingError:
             raise ValueError("must be like postgresql://user:password@host/database") from None
         return url
 

@@ -89,3 +89,12 @@ async def test_xml_over_a_limit_is_too_large(renderer, body):
 async def test_damage_keeps_its_cause(renderer):
     error = await refusal(renderer, b"\x89PNG\r\n\x1a\nprivate")
     assert error.code == "corrupt" and error.cause.startswith("Error at toolkit/vips.py:")
+
+
+async def test_a_document_does_not_wait_for_the_libraries_of_other_formats(altered):
+    for module in "formats.html", "toolkit.pillow":
+        altered.on_start(f"import sys; sys.modules['thumbnailer.render.{module}'] = None\n")
+    async with Renderer() as renderer:
+        for name in "report.pdf", "handbook.docx", "plan.pptx", "budget.xlsx":
+            assert not (await renderer.render(SAMPLES / name)).incomplete
+        assert (await refusal(renderer, SAMPLES / "hills.bmp")).code == "internal"

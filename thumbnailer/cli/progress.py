@@ -1,26 +1,34 @@
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 SHORT_RUN = 3
 
+Advance = Callable[[int], None]
 
-@contextmanager
+
 def progress_bar(
     label: str, total: int | None, *, or_line_every: int = 0
-) -> Iterator[Callable[[int], None]]:
+) -> AbstractContextManager[Advance]:
     """Yield a function that advances a bar, which shows only on a terminal and for a long run."""
+    if sys.stderr.isatty() and (total is None or total > SHORT_RUN):
+        return _bar(label, total)
     done = 0
 
     def advance(count: int) -> None:
         nonlocal done
         before, done = done, done + count
-        progress.update(task, completed=done)
-        if progress.disable and or_line_every and done // or_line_every > before // or_line_every:
+        if or_line_every and done // or_line_every > before // or_line_every:
             print(f"{label}: {done:,}", file=sys.stderr)
+
+    return nullcontext(advance)
+
+
+@contextmanager
+def _bar(label: str, total: int | None) -> Iterator[Advance]:
+    # Importing these takes as long as drawing two photos.
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
     with Progress(
         *Progress.get_default_columns()[:2],
@@ -29,7 +37,6 @@ def progress_bar(
         console=Console(stderr=True, soft_wrap=True),
         transient=True,
         redirect_stdout=sys.stdout.isatty(),
-        disable=not sys.stderr.isatty() or (total is not None and total <= SHORT_RUN),
     ) as progress:
         task = progress.add_task(label, total=total)
-        yield advance
+        yield lambda count: progress.advance(task, count)

@@ -20,7 +20,11 @@ IN_ORDER = sorted(
 NOT_A_NAME = {"octet", "plain", *FORMATS, *(it.label.split()[0].lower() for it in FORMATS.values())}
 LIBMAGIC = magic.Magic(mime=True)
 # Compiled once, in the template.
-PATTERNS = [sign.compiled for sign, _ in IN_ORDER if isinstance(sign, Starts)]
+PATTERNS = [
+    start.compiled
+    for sign, _ in IN_ORDER
+    if isinstance(start := sign.given if isinstance(sign, Asks) else sign, Starts)
+]
 
 
 def identify(document: Document) -> Format:
@@ -53,8 +57,9 @@ def _shows(document: Document, sign: Sign, format: Format) -> bool:
             return document.file.read(len(content)) == content
         case MediaType(pattern):
             return bool(re.fullmatch(pattern, _media_type(document.head)))
-        case Asks():
-            return format.load().recognises(document)
+        case Asks(_, given):
+            is_candidate = not given or _shows(document, given, format)
+            return is_candidate and format.load().recognises(document)
 
 
 def _says(document: Document, entry: str, pattern: bytes) -> bool:

@@ -10,7 +10,7 @@ from ..toolkit.damage import Damaged, decoding
 from ..toolkit.document import Document
 from ..toolkit.picture import Picture, to_vips
 from .embedded import read_figure
-from .tiff import TIFF, first_directory
+from .tiff import first_directory
 
 # These are TIFFs inside, whose first picture is a tiny preview or the sensor's mosaic.
 EXTENSIONS = (
@@ -32,8 +32,6 @@ TURNS = {3: Image.Transpose.ROTATE_180, 5: Image.Transpose.ROTATE_90, 6: Image.T
 
 
 def recognises(document: Document) -> bool:
-    if not document.head.startswith(TIFF):
-        return False
     tags = first_directory(document)
     is_cameras = MAKE in tags and (SUB_DIRECTORIES in tags or document.extension in EXTENSIONS)
     return is_cameras or DNG_VERSION in tags or tags.get(PHOTOMETRIC) == MOSAIC

@@ -78,6 +78,8 @@ class Asks:
     """The format's own `recognises(document)` says so."""
 
     stage: Stage
+    given: Starts | None = None
+    """No other file makes a decoder import the format's libraries."""
 
 
 Sign = Starts | InZip | InOle | XmlRoot | At | MediaType | Asks

@@ -10,7 +10,7 @@ from ..toolkit.picture import Picture
 
 # Some scanners overstate their last strip.
 SLACK_BYTES, SLACK_SHARE = 1024, 0.02
-TIFF, BIG_TIFF = (b"II*\0", b"MM\0*"), 43
+BIG_TIFF = 43
 
 
 def prepare(document: Document) -> Picture:

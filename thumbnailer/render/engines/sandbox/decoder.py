@@ -23,6 +23,8 @@ CACHE_FONTS = "import os; os.nice(19); import pyvips; pyvips.Image.text('x')"
 class Decoders(Template):
     role = f"{__package__}.decoder_setup"
     child_name = "decoder"
+    _are_fonts_cached = False
+    """Once is enough for this process, and doing it again would slow each cold start."""
 
     def __init__(self, options: RenderOptions) -> None:
         super().__init__(options)
@@ -34,15 +36,16 @@ class Decoders(Template):
         with suppress(OSError):  # the template can be shown only folders that exist
             Path(os.path.expanduser("~/.cache/fontconfig")).mkdir(parents=True, exist_ok=True)
         await super().start()
-        self._caching_fonts = await start_python(CACHE_FONTS)
+        if not Decoders._are_fonts_cached:
+            self._caching_fonts = await start_python(CACHE_FONTS)
 
     def new_child(self) -> "Decoder":
         return Decoder(self)
 
     async def close(self) -> None:
         await super().close()
-        if self._caching_fonts:
-            await stop(self._caching_fonts)
+        if self._caching_fonts and await stop(self._caching_fonts) == 0:
+            Decoders._are_fonts_cached = True
 
 
 class Decoder(ForkedChild):

@@ -11,7 +11,6 @@ from ....toolkit.document import Document
 from ....toolkit.mime import plain_page
 from ....toolkit.web_page import photograph
 from ....toolkit.xml import attribute, integer
-from ... import html
 from ...detection import identify
 from .part import EMU_PER_PIXEL, PREFIXES, Part, Size, built, picture_markup, replace
 
@@ -48,6 +47,8 @@ def draw_imported_files(part: Part) -> None:
 
 def _drawn(file: Document, page: Size, text: Size) -> tuple[Image.Image, int]:
     """Its picture without margins, and how wide that is on the page."""
+    from ... import html  # few documents need it, and it is slow to import
+
     format = identify(file)
     if format.name in ("html", "text", "csv"):
         source = html.page_of(file) if format.name == "html" else plain_page(file.text or "")
