@@ -1,6 +1,9 @@
 """What Chromium is started with, besides Playwright's own flags."""
 
-JS_FLAGS = "--no-wasm-tier-up --no-wasm-dynamic-tiering --no-maglev --no-turbofan"
+# A page lives for one document, so optimising pays only for the likes of a loop over pixels.
+JS_FLAGS = (
+    "--no-wasm-tier-up --no-wasm-dynamic-tiering --no-turbofan --invocation-count-for-maglev=10000"
+)
 
 
 def flags(origin: str) -> list[str]:
@@ -17,6 +20,5 @@ def flags(origin: str) -> list[str]:
         "--disable-software-rasterizer",
         "--disable-lcd-text",
         "--font-render-hinting=none",
-        # A page lives for one document, so favour code that is quick to compile.
         f"--js-flags={JS_FLAGS}",
     ]
