@@ -83,15 +83,19 @@ class Cost:
         return f"{seconds * 1000:.0f} ms ({cpu:.0f} ms CPU, {self.megabytes:.0f} MB)"
 
 
-async def one_at_a_time(contenders, paths, *, pause=None):
+async def one_at_a_time(contenders, paths, *, is_idle=False, is_cold=False):
     """Give each file to each contender in turn, so that noise falls on all alike."""
-    costs = [await _warmed(it, paths, pause) for it in contenders]
+    costs = [await _warmed(it, paths, is_cold) for it in contenders]
     for path in paths:
         seconds = []
-        for contender in contenders:
+        for contender, cost in zip(contenders, costs, strict=True):
             seconds.append(await contender.render(path, may_fail=True))
-            if pause:
-                await pause(contender)
+            if is_idle or is_cold:
+                await contender.tree.quiet()
+            if is_cold:  # a browser that closes takes its helpers' CPU time along
+                cost.cpu += contender.tree.cpu()
+                await contender.tree.childless()
+                cost.cpu -= contender.tree.cpu()
         if not any(map(math.isnan, seconds)):  # a file that one cannot draw counts for none
             for cost, each in zip(costs, seconds, strict=True):
                 cost.seconds.append(each)
@@ -110,14 +114,14 @@ async def all_at_once(worker, paths):
     return Cost(worker.name, [seconds / len(paths)] * len(paths), cpu, max(samples))
 
 
-async def _warmed(contender, paths, pause):
+async def _warmed(contender, paths, is_cold):
     """Measure its memory, on files that also fill its caches."""
     with contender.tree.peak() as samples:
         for path in _some(paths):
             await contender.render(path, may_fail=True)
         await contender.tree.quiet()
-    if pause:
-        await pause(contender)
+    if is_cold:
+        await contender.tree.childless()
     return Cost(contender.name, [], -contender.tree.cpu(), max(samples))
 
 

@@ -46,7 +46,7 @@ async def claims(cluster):
         yield (
             f"Claim and complete, {waiting:,} waiting",
             *(f"{ours:.0f} jobs/s", f"pg-boss {theirs:.0f} jobs/s"),
-            *(f"{ours / theirs:.2f}× its rate"),
+            f"{ours / theirs:.2f}× its rate",
         )
 
 
@@ -80,7 +80,7 @@ async def plans(cluster):
         yield (
             f"A job on schema {schema.version}, {BACKFILL:,} due and {2 * BACKFILL:,} deferred",
             *(f"{max(full)} pages", f"without our index {max(without):,}"),
-            *(f"{max(full) / empty:.1f}× a short queue's"),
+            f"{max(full) / empty:.1f}× a short queue's",
         )
 
 

@@ -12,7 +12,7 @@ from .measuring import all_at_once, one_at_a_time
 from .options import options
 from .rivals import contender, worker
 
-COLD_FILES, COLD_IDLE_TIMEOUT = 7, 1
+COLD_FILES, COLD_IDLE_TIMEOUT = 7, 3
 OLD = "DOC, PPT, XLS and ODT"
 
 
@@ -44,7 +44,7 @@ async def idle(cluster):
         if paths := drawable(*kinds):
             paths *= 1 + 12 // len(paths)
             async with _contest(cluster, kinds, peer) as contenders:
-                costs = await one_at_a_time(contenders, paths, pause=lambda it: it.tree.quiet())
+                costs = await one_at_a_time(contenders, paths, is_idle=True)
             for row in _rows(
                 f"One {label}, idle worker, {len(set(paths))} files", "median", *costs
             ):
@@ -63,8 +63,7 @@ async def cold(cluster):
         if paths := drawable(*kinds)[:COLD_FILES]:
             settings = {"browser_idle_timeout": COLD_IDLE_TIMEOUT}
             async with _contest(cluster, kinds, peer, **settings) as contenders:
-                pause = lambda it: it.tree.childless()  # noqa: E731
-                costs = await one_at_a_time(contenders, paths, pause=pause)
+                costs = await one_at_a_time(contenders, paths, is_cold=True)
             for row in _rows(f"One {label}, cold worker, {len(paths)} files", "median", *costs):
                 yield row
 
