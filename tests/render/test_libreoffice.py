@@ -16,7 +16,10 @@ from tests.support.documents import edited, written
 from tests.support.listener import unvisited_address
 from tests.support.pictures import MAGENTA, RED, colour_at, is_near, refusal, share_of, swatch
 from tests.support.processes import descendants
+from thumbnailer.cli.doctor import examine
 from thumbnailer.render import Renderer, RenderOptions
+from thumbnailer.render.engines.libreoffice import discovery
+from thumbnailer.settings import Settings
 
 ODF = "urn:oasis:names:tc:opendocument:xmlns"
 XMLNS = " ".join(
@@ -73,6 +76,17 @@ async def test_ordinary_files_never_start_it():
         assert {each.pid for each in descendants("converter_main")} <= before
         await renderer.render(SAMPLES / "letter.doc")
         assert {each.pid for each in descendants("converter_main")} - before
+
+
+async def test_no_file_is_blamed_while_a_part_of_it_is_missing(renderer, monkeypatch, capsys):
+    unreadable = ole_of({"PowerPoint Document": bytes(5000)})
+    assert (await refusal(renderer, unreadable)).code == "corrupt"
+    monkeypatch.setattr(discovery, "PARTS", [*discovery.PARTS, "absent"])
+    error = await refusal(renderer, unreadable)
+    assert error.code == "unsupported" and "needs LibreOffice" in error.message
+    assert (await renderer.render(SAMPLES / "letter.doc")).format == "doc"
+    assert await examine(Settings()) == 2
+    assert "FAIL  libreoffice: Install the rest of it: absent." in capsys.readouterr().out
 
 
 async def test_runs_no_macro(renderer):

@@ -14,7 +14,7 @@ from ..render import FORMATS, Renderer, RenderError, RenderOptions, SetupError
 from ..render.engines import Engines
 from ..render.engines.chromium.discovery import find_browser
 from ..render.engines.fonts import installed_families
-from ..render.engines.libreoffice.discovery import PACKAGES, find_library
+from ..render.engines.libreoffice.discovery import PACKAGES, find_library, missing_parts
 from ..render.engines.sandbox.decoder import Decoders
 from ..settings import Settings
 from ..version import VERSION
@@ -130,6 +130,8 @@ async def _decoders(options: RenderOptions) -> str:
 async def _libreoffice(options: RenderOptions) -> str:
     if not (library := find_library(options.libreoffice_path)):
         return f"not in use. For old Office and OpenDocument files, install {' '.join(PACKAGES)}"
+    if missing := missing_parts(library):
+        raise SetupError(f"Install the rest of it: {', '.join(missing)}.")
     async with Renderer(options) as renderer:
         await renderer.render(rb"{\rtf1 Thumbnailer}")
     return f"{library.parent} converted RTF"

@@ -11,7 +11,7 @@ from ...options import RenderOptions
 from ..fonts import write_stand_ins
 from ..sandbox.orders import Fork, Ready
 from ..sandbox.template import START_TIMEOUT, ForkedChild, Template
-from .discovery import find_library
+from .discovery import find_library, missing_parts
 from .orders import Start
 
 
@@ -55,7 +55,10 @@ class Converter(ForkedChild):
         result = await self.ask(
             task, Converted, Refusal, descriptors=[] if task.payload else [file]
         )
-        assert isinstance(result, Converted | Refusal)
+        assert isinstance(result, Converted | Refusal) and self._library
+        # A file for a part that is not installed fails just as a damaged one does.
+        if isinstance(result, Refusal) and missing_parts(self._library):
+            return Refusal(reason="absent")
         return result
 
     async def close(self) -> None:

@@ -7,7 +7,14 @@ from ...errors import SetupError
 
 LIBRARIES = ("libmergedlo.so", "libsofficeapp.so")
 USUAL_FOLDERS = ("usr/lib*/libreoffice/program", "opt/libreoffice*/program")
-PACKAGES = [f"libreoffice-{part}-nogui" for part in ("writer", "calc", "impress", "draw")]
+PARTS = ["writer", "calc", "impress", "draw"]
+PACKAGES = [f"libreoffice-{part}-nogui" for part in PARTS]
+
+
+def missing_parts(library: Path) -> list[str]:
+    """Distributions package them apart."""
+    modules = library.parents[1] / "share/config/soffice.cfg/modules"
+    return [part for part in PARTS if not (modules / f"s{part}").is_dir()]
 
 
 def find_library(configured: str | None) -> Path | None:
