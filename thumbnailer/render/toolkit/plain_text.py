@@ -4,8 +4,9 @@ import re
 
 import chardet
 
+# HOLE and TERMINAL_CODES start with literals, not repeats: `re` finds those several times sooner.
 # A log that was rotated in place, or cut off by a power failure, has holes.
-HOLE = re.compile(bytes(16) + rb"\0*")  # a literal start is found ten times sooner
+HOLE = re.compile(bytes(16) + rb"\0*")
 # So do binary files, but they have these too.
 STRAY_CODE = re.compile(r"(?<!\0)\0{1,3}(?!\0|\Z)|[\x01-\x06\x10-\x19]")
 TERMINAL_BYTES = bytes.maketrans(b"\a\b\x1b", b"   ")
