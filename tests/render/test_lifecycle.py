@@ -28,6 +28,7 @@ from thumbnailer.render.engines import warmth
 from thumbnailer.render.engines.chromium import browser as chromium
 from thumbnailer.render.engines.chromium.discovery import find_browser
 from thumbnailer.render.engines.chromium.tab import Tab
+from thumbnailer.render.engines.sandbox.decoder import Decoder
 
 PDF, PHOTO = SAMPLES / "report.pdf", SAMPLES / "sunset.jpg"
 
@@ -146,6 +147,33 @@ async def test_a_death_between_documents_costs_none(find):
         victim.kill()
         await eventually(lambda: not is_running(victim))
         assert (await renderer.render(PDF)).pages == 3
+
+
+async def test_a_decoder_that_is_still_dying_gets_no_document():
+    """Its other threads outlive its first by a moment, so one try would prove little."""
+    async with renderer_with() as renderer:
+        await renderer.render(PHOTO)
+        for _ in range(20):
+            [victim] = await eventually(lambda: len(found := decoders()) == 1 and found)
+            victim.kill()
+            while is_running(victim):
+                pass
+            assert (await renderer.render(PHOTO)).width == 256
+
+
+async def test_a_decoder_that_dies_as_it_starts_gets_no_document(monkeypatch):
+    start, victims = Decoder.start, []
+
+    async def start_and_die_once(decoder, format):
+        await start(decoder, format)
+        if not victims:
+            victims.extend(decoders())
+            victims[0].kill()
+            await eventually(lambda: not is_running(victims[0]))
+
+    monkeypatch.setattr(Decoder, "start", start_and_die_once)
+    async with renderer_with() as renderer:
+        assert (await renderer.render(PHOTO)).width == 256
 
 
 @pytest.mark.parametrize("ending", ["decoder killed", "template killed", "cancelled"])

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Generic
 
-from ..errors import RenderError
+from ..errors import ErrorCode, RenderError
 from .interface import AnyChild, Engine
 
 
@@ -47,6 +47,8 @@ class Spares(Generic[AnyChild]):
         self._spares.remove(spare)
         try:
             await asyncio.shield(spare.ready)
+            if not spare.child.is_alive:
+                raise RenderError(ErrorCode.CRASHED, "A renderer died as it started.")
         except BaseException:
             self._discard_when_ready(spare)
             raise

@@ -11,11 +11,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import IO
 
+import psutil
+
 from ....errors import type_and_place
 from ...errors import ErrorCode, RenderError, SetupError, internal, out_of_memory
 from ...messages import MAX_DETAIL, Expected, Failure, Message
 from ...options import RenderOptions
-from ..processes import describe_exit, start_python, stop
+from ..processes import describe_exit, is_running, start_python, stop
 from .channel import ServiceEnd
 from .orders import Fork, Forked, Ready, Reap, Reaped, SetUp
 
@@ -104,7 +106,10 @@ class ForkedChild:
 
     @property
     def is_alive(self) -> bool:
-        return not self._channel or self._channel.is_open
+        # A dead child's socket stays open until the last of its threads has gone.
+        with suppress(psutil.Error):
+            return not self._pid or is_running(psutil.Process(self._pid))
+        return False
 
     async def warm_up(self, format: str) -> None:
         """Starting has already done all that can be done ahead."""
