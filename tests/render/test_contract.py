@@ -82,10 +82,22 @@ def test_docs_list_the_formats():
     assert sorted(listed) == DRAWN
 
 
-def test_registry_imports_no_decoder():
-    script = "import sys, thumbnailer.render; print(*sys.modules)"
+@pytest.mark.parametrize(
+    ("modules", "unwanted"),
+    [
+        (["renderer"], {"pyvips", "PIL", "lxml", "magic", "playwright"}),
+        (
+            [f"engines.sandbox.{it}" for it in ("template_main", "decoder_setup", "decoder_main")],
+            {"asyncio", "psutil"},
+        ),
+    ],
+    ids=["service", "decoder"],
+)
+def test_neither_side_imports_the_others_libraries(modules, unwanted):
+    imports = "".join(f"import thumbnailer.render.{module}; " for module in modules)
+    script = f"{imports}import sys; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert not {"pyvips", "PIL", "lxml", "magic", "playwright"} & set(loaded)
+    assert not unwanted & set(loaded)
 
 
 async def test_any_binary_file_object(renderer, tmp_path):

@@ -9,8 +9,8 @@ import pytest
 
 from tests.support.processes import browsers, descendants
 from thumbnailer.render import Renderer, RenderOptions
-from thumbnailer.render.engines import Engines
 from thumbnailer.render.engines.chromium import origin
+from thumbnailer.render.engines.lease import Engines
 
 
 @pytest.fixture

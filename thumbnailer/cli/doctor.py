@@ -11,9 +11,9 @@ from pgboss_consumer import describe
 
 from ..errors import ThumbnailerError
 from ..render import FORMATS, Renderer, RenderError, RenderOptions, SetupError
-from ..render.engines import Engines
 from ..render.engines.chromium.discovery import find_browser
 from ..render.engines.fonts import installed_families
+from ..render.engines.lease import Engines
 from ..render.engines.libreoffice.discovery import PACKAGES, find_library, missing_parts
 from ..render.engines.sandbox.decoder import Decoders
 from ..settings import Settings

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Self
 
 from ..errors import ThumbnailerError, type_and_place
-from .engines import Engines
+from .engines.lease import Engines
 from .errors import ErrorCode, RenderError, internal
 from .judge import judge
 from .messages import Cover

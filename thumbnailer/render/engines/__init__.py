@@ -1,5 +1,5 @@
 """The child processes that do the work, and one document's lease on them."""
 
-from .lease import Engines
+from pathlib import Path
 
-__all__ = ["Engines"]
+PACKAGE = Path(__file__).parents[2]

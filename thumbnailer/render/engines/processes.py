@@ -5,11 +5,11 @@ import os
 import signal
 import sys
 from contextlib import suppress
-from pathlib import Path
 
 import psutil
 
-PACKAGE = Path(__file__).parents[2]
+from . import PACKAGE
+
 # What the interpreter and Fontconfig need.
 INHERITED = ("HOME", "LD_LIBRARY_PATH", "FONTCONFIG_FILE", "FONTCONFIG_PATH")
 

@@ -14,8 +14,8 @@ from ..toolkit.document import Document
 from ..toolkit.listing import Member, draw_listing
 from ..toolkit.picture import Picture
 from ..toolkit.plain_text import decode
+from .registry import COMPRESSED
 
-COMPRESSED = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ\0", b"\x28\xb5\x2f\xfd", b"\x04\x22\x4d\x18")
 MAX_MEMBERS = 20_000
 # A compressed TAR has no directory: reaching a name means unpacking all that comes before it.
 MAX_UNPACKED_BYTES = 64 * 2**20
@@ -23,7 +23,7 @@ MAX_UNPACKED_BYTES = 64 * 2**20
 
 def recognises(document: Document) -> bool:
     try:
-        return document.head.startswith(COMPRESSED) and any(islice(_members(document, "tar"), 1))
+        return any(islice(_members(document, "tar"), 1))
     except libarchive.ArchiveError as error:
         # Cut short before its first name, it is damaged whatever it held.
         return "truncated" in str(error.msg)
@@ -31,7 +31,7 @@ def recognises(document: Document) -> bool:
 
 def prepare(document: Document) -> Picture:
     members: list[Member] = []
-    unpacked, is_compressed = 0, document.head.startswith(COMPRESSED)
+    unpacked, is_compressed = 0, bool(COMPRESSED.compiled.match(document.head))
     try:
         for member in _members(document, "tar" if is_compressed else "all"):
             members.append(member)

@@ -40,6 +40,7 @@ _FILM = (
 )
 _FONT = rb"(\0\x01\0\0|OTTO|true)\0[\x04-\x40]|wOF[F2](\0\x01\0\0|OTTO|true|ttcf)|ttcf\0[\x01\x02]"
 _ARCHIVE = rb".{257}ustar(\0|  \0)|7z\xbc\xaf\x27\x1c|Rar!\x1a\x07"
+COMPRESSED = Starts(rb"\x1f\x8b|BZh|\xfd7zXZ\0|\x28\xb5\x2f\xfd|\x04\x22\x4d\x18")
 
 _changed = partial(Format, version=2)
 _chromium = partial(_changed, engine="chromium")
@@ -50,7 +51,8 @@ _media = partial(_changed, module="media", is_read_by_ranges=True)
 # fmt: off
 _ROWS = [
     # First, as a TAR starts with its first member's name, which may look like anything.
-    _changed("archive", "archive", "archive", [Starts(_ARCHIVE), Asks(Stage.SEARCH)]),
+    _changed("archive", "archive", "archive",
+             [Starts(_ARCHIVE), Asks(Stage.SEARCH, given=COMPRESSED)]),
 
     _changed("jpeg", "JPEG image", "image", [Starts(rb"\xff\xd8\xff")]),
     _changed("png", "PNG image", "image", [Starts(rb"\x89PNG\r\n")]),

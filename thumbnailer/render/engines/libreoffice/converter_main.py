@@ -8,7 +8,7 @@ from pathlib import Path
 from ....errors import type_and_place
 from ...errors import SetupError
 from ...messages import MAX_DETAIL, Convert, Converted, Failure, Refusal
-from ..sandbox.channel import ChildEnd
+from ..sandbox.child_end import ChildEnd
 from ..sandbox.confinement import Confinement, Scratch
 from ..sandbox.orders import Ready, SetUp
 from ..sandbox.template_main import Role

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...errors import SetupError
-from ..processes import PACKAGE
+from .. import PACKAGE
 from . import linux
 from .orders import SetUp
 

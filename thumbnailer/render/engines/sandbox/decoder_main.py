@@ -17,7 +17,7 @@ from ...toolkit.document import Document
 from ...toolkit.encoding import encode
 from ...toolkit.picture import Picture
 from ...toolkit.remote_file import RemoteFile
-from .channel import ChildEnd
+from .child_end import ChildEnd
 
 
 def serve(service: ChildEnd) -> None:

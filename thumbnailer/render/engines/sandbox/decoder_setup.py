@@ -3,7 +3,7 @@ would then deadlock."""
 
 import os
 
-from .channel import ChildEnd
+from .child_end import ChildEnd
 from .confinement import Confinement, python_paths
 from .orders import SetUp
 from .template_main import Role

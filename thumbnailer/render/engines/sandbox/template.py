@@ -18,8 +18,8 @@ from ...errors import ErrorCode, RenderError, SetupError, internal, out_of_memor
 from ...messages import MAX_DETAIL, Expected, Failure, Message
 from ...options import RenderOptions
 from ..processes import describe_exit, is_running, start_python, stop
-from .channel import ServiceEnd
 from .orders import Fork, Forked, Ready, Reap, Reaped, SetUp
+from .service_end import ServiceEnd
 
 START_TIMEOUT = 60
 # What native code prints as it aborts for lack of memory.

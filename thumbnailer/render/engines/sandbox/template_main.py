@@ -14,7 +14,7 @@ from ....errors import type_and_place
 from ...errors import SetupError
 from ...formats.registry import FORMATS
 from ...messages import Failure
-from .channel import ChildEnd
+from .child_end import ChildEnd
 from .orders import Fork, Forked, Ready, Reap, Reaped, SetUp
 
 

@@ -1,4 +1,4 @@
-"""The two ends of a socket that carries messages, and with them a few descriptors."""
+"""The service's end of a socket that carries messages, and with them a few descriptors."""
 
 import asyncio
 import select
@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from ...messages import FRAME, Expected, Message, parse
 
 MAX_FIELDS_BYTES = 2**16
-MAX_DESCRIPTORS = 2
 
 
 class ServiceEnd:
@@ -51,29 +50,3 @@ class ServiceEnd:
                 raise EOFError
             unfilled = unfilled[count:]
         return bytes(buffer)
-
-
-class ChildEnd:
-    def __init__(self, descriptor: int) -> None:
-        self.descriptors: list[int] = []
-        """Those that came with the last message."""
-        self._socket = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, descriptor)
-
-    def send(self, message: Message) -> None:
-        self._socket.sendall(message.header())
-        if message.payload:
-            self._socket.sendall(message.payload)
-
-    def receive(self, *expected: type[Expected]) -> Expected:
-        """Raise `SystemExit` once the service has no more to say."""
-        frame, self.descriptors, _, _ = socket.recv_fds(self._socket, FRAME.size, MAX_DESCRIPTORS)
-        if not frame:
-            raise SystemExit
-        kind, fields, payload = map(self._read, FRAME.unpack(frame))
-        return parse(kind, fields, payload, *expected)
-
-    def close(self) -> None:
-        self._socket.close()
-
-    def _read(self, size: int) -> bytes:
-        return self._socket.recv(size, socket.MSG_WAITALL) if size else b""
