@@ -302,6 +302,20 @@ async def test_import_status_and_retry(library, store):
 
 
 @pytest.mark.parametrize("store", ["folder"], indirect=True)
+def test_import_queues_an_unchanged_file_only_if_it_has_no_job(library, store):
+    def run(*options):
+        return library.run("import", ".", "--owner", "o", *options, source_store=store.address)
+
+    store.put("a", b"Words"), store.put("b", b"Words"), run()
+    library.sql("SELECT thumbnailer._make_pending(d) FROM thumbnailer.documents d WHERE id = 'a'")
+    run("--dry-run")
+    assert library.status("a")["state"] == "pending"
+    assert run().stdout == "1 queued, 1 unchanged, 0 skipped.\n"
+    waiting = [job["singleton_key"] for job in library.jobs() if job["state"] == "created"]
+    assert waiting == ["b", "a"]
+
+
+@pytest.mark.parametrize("store", ["folder"], indirect=True)
 async def test_interrupted_import_resumes_and_uploads_go_first(library, store):
     for number in range(3000):
         store.put(f"{number % 7}/{number}.txt", b"Words")

@@ -2,19 +2,27 @@
 
 -- name: submit
 -- A document that is already there keeps its owner and name, and is never given another's file.
-SELECT file.key, CASE
-  WHEN document.id IS NOT NULL AND document.source_key IS DISTINCT FROM file.key THEN 'id taken'
-  WHEN document.source_version = file.version AND document.state <> 'pending'
-    AND document.error_code IS DISTINCT FROM 'source_missing' THEN 'unchanged'
-  WHEN %(is_dry_run)s THEN 'queued'
-  WHEN document.id IS NOT NULL AND thumbnailer._is_locked(file.id) THEN 'locked'
-  WHEN thumbnailer.submit(
-    file.id, coalesce(document.owner, %(owner)s), coalesce(document.name, file.name),
-    source_key => file.key, source_version => file.version, priority => %(priority)s) THEN 'queued'
-  ELSE 'unchanged' END AS outcome
-FROM unnest(%(ids)s::text[], %(names)s::text[], %(keys)s::text[], %(versions)s::text[])
-  AS file(id, name, key, version)
-LEFT JOIN LATERAL (SELECT * FROM thumbnailer.documents WHERE id = file.id LIMIT 1) document ON true
+-- The jobs are made together: planning that for each file would double an import's time.
+WITH registered AS MATERIALIZED (
+  SELECT file.id, file.key, CASE
+    WHEN document.id IS NOT NULL AND document.source_key IS DISTINCT FROM file.key THEN 'id taken'
+    WHEN document.source_version = file.version AND document.state <> 'pending'
+      AND document.error_code IS DISTINCT FROM 'source_missing' THEN 'unchanged'
+    WHEN %(is_dry_run)s THEN 'queued'
+    WHEN document.id IS NOT NULL AND thumbnailer._is_locked(file.id) THEN 'locked'
+    WHEN thumbnailer.register(
+      file.id, coalesce(document.owner, %(owner)s), coalesce(document.name, file.name),
+      source_key => file.key, source_version => file.version) THEN 'queued'
+    WHEN document.state = 'pending' THEN 'queued'
+    ELSE 'unchanged' END AS outcome
+  FROM unnest(%(ids)s::text[], %(names)s::text[], %(keys)s::text[], %(versions)s::text[])
+    AS file(id, name, key, version)
+  LEFT JOIN LATERAL (SELECT * FROM thumbnailer.documents WHERE id = file.id LIMIT 1) document ON true
+), jobs AS MATERIALIZED (
+  SELECT thumbnailer._queue_if_pending(
+    ARRAY(SELECT DISTINCT id FROM registered WHERE outcome = 'queued' AND NOT %(is_dry_run)s),
+    %(priority)s, NULL))
+SELECT key, outcome FROM registered, jobs
 
 -- name: in_store
 SELECT id, position, version, source_key, error_code FROM thumbnailer.documents

@@ -16,7 +16,7 @@ INSERT INTO thumbnailer.original_pieces (document_id, start, content)
 VALUES (%(id)s, %(start)s::bigint, %(content)s)
 
 -- name: queue_if_pending
-SELECT thumbnailer._queue_if_pending(%(id)s, 0, NULL) AS is_queued
+SELECT thumbnailer._queue_if_pending(ARRAY[%(id)s::text], 0, NULL) AS is_queued
 
 -- name: state
 SELECT state FROM thumbnailer.documents WHERE id = %(id)s::text

@@ -92,14 +92,19 @@ BEGIN
   RETURN queued;
 END $$;
 
+-- Whether any of these locked documents needed a job. Each is looked up alone, so that no plan
+-- goes through all that are pending.
 CREATE OR REPLACE FUNCTION thumbnailer._queue_if_pending(
-  id text, priority integer, start_after timestamptz)
-RETURNS boolean LANGUAGE plpgsql AS $$
+  ids text[], priority integer, start_after timestamptz)
+RETURNS boolean LANGUAGE plpgsql SET enable_seqscan = off SET jit = off AS $$
 BEGIN
-  IF (SELECT state FROM thumbnailer.documents d WHERE d.id = _queue_if_pending.id) <> 'pending' THEN
+  ids := ARRAY(
+    SELECT each_id FROM unnest(ids) each_id
+    WHERE (SELECT state FROM thumbnailer.documents WHERE id = each_id) = 'pending');
+  IF ids = '{}' THEN
     RETURN false;
   END IF;
-  RETURN thumbnailer._queue(ARRAY[id], priority, start_after) > 0;
+  RETURN thumbnailer._queue(ids, priority, start_after) > 0;
 END $$;
 
 -- Returns `queued`, `moved ahead`, `under way`, or null if there is no such document.
@@ -325,7 +330,7 @@ SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET lock_timeout = '15s' SET enable_seqscan = off SET jit = off AS $$
 DECLARE
   changed boolean := thumbnailer.register(id, owner, name, content, source_key, source_version);
-  is_queued boolean := thumbnailer._queue_if_pending(id, priority, start_after);
+  is_queued boolean := thumbnailer._queue_if_pending(ARRAY[id], priority, start_after);
 BEGIN
   RETURN is_queued OR changed;
 END $$;
