@@ -232,3 +232,25 @@ async def test_large_jpeg_2000_is_true_at_whatever_size_it_is_decoded(renderer, 
     wanted = await renderer.render(saved(photo, "JPEG", quality=95))
     assert difference(await renderer.render(scan), wanted) < 2
     assert (await refusal(renderer, scan[: len(scan) // 3])).code == "corrupt"
+
+
+async def test_jpeg_2000_with_a_palette_shows_no_colour_that_lies_between_two(renderer):
+    def box(kind, content):
+        return struct.pack(">I4s", 8 + len(content), kind) + content
+
+    stripes = Image.frombytes("L", (2048, 1024), b"\0\2" * 2**20)
+    header = (
+        box(b"ihdr", struct.pack(">IIH4B", 1024, 2048, 1, 7, 7, 0, 0))
+        + box(b"colr", struct.pack(">3BI", 1, 0, 0, 16))
+        + box(
+            b"pclr", struct.pack(">H4B", 3, 3, 7, 7, 7) + bytes([255, 0, 0, 0, 255, 0, 0, 0, 255])
+        )
+        + box(b"cmap", b"".join(struct.pack(">H2B", 0, 1, band) for band in range(3)))
+    )
+    scan = (
+        box(b"jP  ", b"\r\n\x87\n")
+        + box(b"ftyp", b"jp2 \0\0\0\0jp2 ")
+        + box(b"jp2h", header)
+        + box(b"jp2c", saved(stripes, "JPEG2000", no_jp2=True))
+    )
+    assert is_near(colour_at(await renderer.render(scan), 0.5), (128, 0, 128))

@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 import pytest
 
 from pgboss_consumer.database import Pool
+from tests.support.api import Api
 from thumbnailer.library import listing
 from thumbnailer.library.catalogue import END, Catalogue
 from thumbnailer.library.listing import Filter
@@ -68,6 +69,16 @@ async def test_words_are_found_in_names_that_may_be_viewed(serve, library, setti
     document = (await api("GET", "/v1/documents?q=forecast")).data["documents"][0]
     for time in "created_at", "updated_at":
         assert datetime.fromisoformat(document[time]) == library.status(BUDGET)[time]
+
+
+async def test_search_needs_no_icu(blank, client):
+    blank.sql('DROP COLLATION "und-x-icu"')
+    await blank.migrate()
+    for name in NAMES:
+        blank.submit(name, name=name)
+    api = Api(await blank.start("serve", "--no-worker"), blank, client)
+    for text, name in ("dget.F", BUDGET), ("RÉSUMÉ", RESUME), ("予算", MINUTES):
+        assert await names(api, q=text) == [name]
 
 
 async def test_search_and_pictures_read_few_of_many_rows(library):
