@@ -7,6 +7,7 @@ import tempfile
 from contextlib import asynccontextmanager
 from pathlib import Path
 
+import psutil
 import pytest
 
 from fixtures import SAMPLES
@@ -173,6 +174,12 @@ async def test_a_decoder_that_dies_as_it_starts_gets_no_document(monkeypatch):
 
     monkeypatch.setattr(Decoder, "start", start_and_die_once)
     async with renderer_with() as renderer:
+        assert (await renderer.render(PHOTO)).width == 256
+
+
+async def test_a_decoder_that_proc_hides_is_not_taken_for_dead(monkeypatch, tmp_path):
+    monkeypatch.setattr(psutil, "PROCFS_PATH", str(tmp_path))
+    async with Renderer() as renderer:
         assert (await renderer.render(PHOTO)).width == 256
 
 

@@ -6,8 +6,6 @@ import signal
 import sys
 from contextlib import suppress
 
-import psutil
-
 from . import PACKAGE
 
 # What the interpreter and Fontconfig need.
@@ -42,13 +40,6 @@ async def stop(process: asyncio.subprocess.Process) -> int:
         with suppress(ProcessLookupError):
             os.kill(process.pid, signal.SIGKILL)
     return await process.wait()
-
-
-def is_running(process: psutil.Process) -> bool:
-    try:
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.Error:
-        return False
 
 
 def describe_exit(code: int) -> str:

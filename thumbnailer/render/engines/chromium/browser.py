@@ -17,7 +17,6 @@ from ....errors import type_and_place
 from ...errors import ErrorCode, RenderError, SetupError
 from ...options import RenderOptions
 from ..fonts import write_stand_ins
-from ..processes import is_running
 from .discovery import find_browser
 from .flags import flags
 
@@ -61,7 +60,7 @@ class Browser:
 
     @property
     def is_alive(self) -> bool:
-        return not self._lost.done() and all(map(is_running, self._processes))
+        return not self._lost.done() and all(map(_is_running, self._processes))
 
     async def send(self, method: str, **params: object) -> dict[str, Any]:
         """Run a DevTools command. Any failure condemns this browser."""
@@ -197,8 +196,15 @@ def _confinement(pid: int) -> tuple[int, int]:
     return int(status.get("Seccomp_filters", status["Seccomp"])), len(status["NSpid"].split())
 
 
+def _is_running(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
+
+
 async def _until_gone(processes: list[psutil.Process]) -> None:
-    while any(map(is_running, processes)):  # noqa: ASYNC110 - not our children, so no event
+    while any(map(_is_running, processes)):  # noqa: ASYNC110 - not our children, so no event
         await asyncio.sleep(0.01)
 
 

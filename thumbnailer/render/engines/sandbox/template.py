@@ -17,7 +17,7 @@ from ....errors import type_and_place
 from ...errors import ErrorCode, RenderError, SetupError, internal, out_of_memory
 from ...messages import MAX_DETAIL, Expected, Failure, Message
 from ...options import RenderOptions
-from ..processes import describe_exit, is_running, start_python, stop
+from ..processes import describe_exit, start_python, stop
 from .orders import Fork, Forked, Ready, Reap, Reaped, SetUp
 from .service_end import ServiceEnd
 
@@ -107,9 +107,10 @@ class ForkedChild:
     @property
     def is_alive(self) -> bool:
         # A dead child's socket stays open until the last of its threads has gone.
-        with suppress(psutil.Error):
-            return not self._pid or is_running(psutil.Process(self._pid))
-        return False
+        with suppress(psutil.Error):  # /proc may be set to hide it
+            if self._pid and psutil.Process(self._pid).status() == psutil.STATUS_ZOMBIE:
+                return False
+        return not self._channel or self._channel.is_open
 
     async def warm_up(self, format: str) -> None:
         """Starting has already done all that can be done ahead."""
