@@ -4,6 +4,7 @@ import base64
 import struct
 
 import pptx
+import psutil
 import pytest
 from pptx.dml.color import RGBColor
 
@@ -14,39 +15,14 @@ from fixtures.texts import zipped
 from tests.support import office
 from tests.support.documents import edited, written
 from tests.support.listener import unvisited_address
+from tests.support.opendocument import HIDDEN, SHOWN, flat, sheet_of_ones
 from tests.support.pictures import MAGENTA, RED, colour_at, is_near, refusal, share_of, swatch
-from tests.support.processes import descendants
+from tests.support.processes import descendants, eventually, is_running
 from thumbnailer.cli.doctor import examine
 from thumbnailer.render import Renderer, RenderOptions
 from thumbnailer.render.engines.libreoffice import discovery
+from thumbnailer.render.engines.libreoffice.converter import Converter
 from thumbnailer.settings import Settings
-
-ODF = "urn:oasis:names:tc:opendocument:xmlns"
-XMLNS = " ".join(
-    [
-        f'xmlns:{it}="{ODF}:{it}:1.0"'
-        for it in ["office", "text", "style", "table", "script", "presentation"]
-    ]
-    + [f'xmlns:draw="{ODF}:drawing:1.0" xmlns:svg="{ODF}:svg-compatible:1.0"']
-    + [f'xmlns:fo="{ODF}:xsl-fo-compatible:1.0" xmlns:xlink="http://www.w3.org/1999/xlink"']
-    + ['xmlns:ooo="http://openoffice.org/2004/office"']
-    + [f'xmlns:of="{ODF}:of:1.2"']
-)
-STYLES = "".join(
-    f'<style:style style:name="{name}" style:family="paragraph"><style:text-properties '
-    f'fo:color="#{colour}" fo:font-size="48pt"/></style:style>'
-    for name, colour in [("red", office.RED_HEX), ("magenta", office.MAGENTA_HEX)]
-)
-SHOWN, HIDDEN = (f'<text:p text:style-name="{it}">████████</text:p>' for it in ("red", "magenta"))
-
-
-def flat(body, scripts="", kind="text"):
-    return (
-        f'<?xml version="1.0"?><office:document {XMLNS} office:version="1.2" '
-        f'office:mimetype="application/vnd.oasis.opendocument.{kind}">{scripts}'
-        f"<office:styles>{STYLES}</office:styles>"
-        f"<office:body><office:{kind}>{body}</office:{kind}></office:body></office:document>"
-    ).encode()
 
 
 def shows_only_red(thumbnail):
@@ -60,6 +36,29 @@ def doubled(formula):
         sheet.write("B1", formula)
 
     return office.workbook(fill)
+
+
+def slide_with_an_unshown_object():
+    unshown = office.graphic_frame(
+        f"{office.OPEN_XML}/presentationml/2006/ole", '<p:oleObj name="x"><p:embed/></p:oleObj>'
+    )
+    red = office.slide_shape(f'<a:solidFill><a:srgbClr val="{office.RED_HEX}"/></a:solidFill>')
+    return office.slide(red + unshown.replace(">", f" {office.XMLNS}>", 1))
+
+
+@pytest.fixture
+def frozen(monkeypatch):
+    """The next converter to be given a file stops dead, and is put in this list."""
+    convert, found = Converter.convert, []
+
+    async def freezing(self, *arguments):
+        if not found:
+            found.append(psutil.Process(self._pid))
+            found[0].suspend()
+        return await convert(self, *arguments)
+
+    monkeypatch.setattr(Converter, "convert", freezing)
+    return found
 
 
 @pytest.fixture(scope="module")
@@ -235,11 +234,45 @@ async def test_second_opinion_on_what_the_browser_engine_refuses(assets):
 
 
 async def test_second_opinion_on_what_would_be_incomplete(renderer, without):
-    unshown = office.graphic_frame(
-        f"{office.OPEN_XML}/presentationml/2006/ole", '<p:oleObj name="x"><p:embed/></p:oleObj>'
-    )
-    red = office.slide_shape(f'<a:solidFill><a:srgbClr val="{office.RED_HEX}"/></a:solidFill>')
-    content = office.slide(red + unshown.replace(">", f" {office.XMLNS}>", 1))
+    content = slide_with_an_unshown_object()
     assert (await without.render(content)).incomplete
     thumbnail = await renderer.render(content)
     assert shows_only_red(thumbnail) and not thumbnail.incomplete
+
+
+async def test_past_the_time_limit_it_is_ended(frozen):
+    async with Renderer(RenderOptions(timeout=8)) as renderer:
+        assert (await refusal(renderer, flat(SHOWN))).code == "timeout"
+        await eventually(lambda: not is_running(frozen[0]))
+        assert shows_only_red(await renderer.render(flat(SHOWN)))
+
+
+async def test_cover_is_not_lost_to_a_slow_second_opinion(frozen):
+    async with Renderer(RenderOptions(timeout=12)) as renderer:
+        thumbnail = await renderer.render(slide_with_an_unshown_object())
+        assert shows_only_red(thumbnail) and thumbnail.incomplete
+        await eventually(lambda: not is_running(frozen[0]))
+
+
+async def test_past_the_memory_cap_is_too_large():
+    async with Renderer(RenderOptions(max_memory_bytes=600 * 2**20)) as capped:
+        # Writer dies of it. Calc carries on, and says that it could not read the file.
+        for content in flat("<text:p>a</text:p>" * 1_500_000), sheet_of_ones(1_000_000, 200):
+            error = await refusal(capped, content)
+            assert error.code == "too_large" and "600 MiB of memory" in error.message
+        assert (
+            await refusal(capped, ole_of({"PowerPoint Document": bytes(5000)}))
+        ).code == "corrupt"
+        assert shows_only_red(await capped.render(flat(SHOWN)))
+
+
+async def test_cover_is_not_lost_to_a_converter_that_had_to_be_closed(renderer, monkeypatch):
+    convert = Converter.convert
+
+    async def closed(self, *arguments):
+        await self.close()
+        return await convert(self, *arguments)
+
+    monkeypatch.setattr(Converter, "convert", closed)
+    thumbnail = await renderer.render(slide_with_an_unshown_object())
+    assert shows_only_red(thumbnail) and thumbnail.incomplete

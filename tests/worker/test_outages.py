@@ -9,6 +9,7 @@ import pytest
 from pgboss_consumer.database import Pool
 from tests.support.api import Api, path_of
 from tests.support.limits import filled, with_small_tmpdir
+from tests.support.opendocument import SHOWN, flat, sheet_of_ones
 from tests.support.pictures import RED, swatch
 from tests.support.processes import eventually
 
@@ -127,3 +128,18 @@ async def test_full_tmpdir_uses_no_retries(library, client):
         assert (await library.settled("small"))["state"] == "ready"
         assert library.status("no room")["error_code"] == "unavailable"
     assert (await library.settled("no room"))["state"] == "ready"
+
+
+async def test_no_file_is_blamed_when_libreoffice_has_no_room(library):
+    service = await library.start(
+        "serve", wrapper=with_small_tmpdir(library), retry_limit=0, keep_warm=False
+    )
+    with filled(service, leaving=16 * 2**20):
+        library.submit("large", flat(SHOWN + f"<!--{'x' * 1000}-->" * 9000), name="a.fodt")
+        await eventually(lambda: library.status("large")["error_code"])
+        assert library.status("large")["error_code"] == "unavailable"
+        # Nothing shows beforehand how much room this one needs.
+        library.submit("growing", sheet_of_ones(50_000, 20), name="a.fods")
+        growing = await library.settled("growing")
+        assert growing["error_code"] == "unavailable" and "TMPDIR" in growing["error_message"]
+    assert (await library.settled("large"))["state"] == "ready"

@@ -28,6 +28,10 @@ class SetupError(RenderError):
         super().__init__(ErrorCode.UNAVAILABLE, message, cause=cause, detail=detail)
 
 
+class NoRoom(SetupError):
+    """TMPDIR is too full for this document, though it may do for others."""
+
+
 def internal(cause: str, detail: str = "") -> RenderError:
     message = "Thumbnailer failed, through no fault of the file. The log has the cause."
     return RenderError(ErrorCode.INTERNAL, message, cause=cause, detail=detail)

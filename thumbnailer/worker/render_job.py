@@ -18,6 +18,7 @@ from ..library.lifecycle import LockedDocument
 from ..library.reading import opened
 from ..library.stores import Target
 from ..render import RENDERER_VERSION, Renderer, RenderError, Thumbnail
+from ..render.errors import NoRoom
 from ..services import Services
 from .outages import Outages
 
@@ -70,7 +71,7 @@ class RenderHandler:
     def _ending(self, error: ThumbnailerError, claim: Claim) -> JobFailed | JobDeferred:
         output: Json = {"code": error.code, "message": error.message, "format": _format(error)}
         log.warning("render failed", **output, cause=error.cause)
-        if isinstance(error, Outage):
+        if isinstance(error, Outage | NoRoom):
             # It may go on for this one only, as when TMPDIR has room for all but the largest.
             settings = self._services.settings
             delay = settings.retry_delay * 2 ** min(claim.attempt, 15)

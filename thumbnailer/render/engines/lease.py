@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import TYPE_CHECKING
 
-from ..errors import RenderError, internal
+from ..errors import NoRoom, RenderError, internal
 from ..formats.registry import FORMATS, usual_format
 from ..messages import Convert, Draw, Message, Photograph, Range, Read, Refusal, Task
 from ..options import RenderOptions
@@ -137,7 +137,7 @@ class Lease:
                 with self._trace.stage("convert"):
                     return await self._converter.convert(task, self._descriptor())
         except (RenderError, TimeoutError) as error:
-            if not task.is_optional:
+            if isinstance(error, NoRoom) or not task.is_optional:
                 raise
             self._converter.dismiss()
             self._trace.note(getattr(error, "cause", "converter: too slow"))

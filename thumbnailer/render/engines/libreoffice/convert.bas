@@ -3,6 +3,8 @@
 Const NEVER_EXECUTE = 0
 Const NO_UPDATE = 0
 
+Dim outcome ' of a conversion, were it to end now
+
 Function Setting(name, value)
   Dim result As New com.sun.star.beans.PropertyValue
   result.Name = name
@@ -10,8 +12,9 @@ Function Setting(name, value)
   Setting = result
 End Function
 
-' If it fails, the reason is in the note.
+' The note gets the outcome, and on the next line any error.
 Sub Convert(sourceName, targetName)
+  outcome = "unreadable"
   On Error GoTo Failed
   EnableReschedule(False) ' or idle work would lay out comments, which needs a GUI
   folder = ConvertToURL(Environ("TMPDIR")) & "/"
@@ -29,10 +32,17 @@ Sub Convert(sourceName, targetName)
   Else
     SaveFirstPage(document, folder & targetName)
   End If
+  WriteNote(outcome)
   document.close(True)
   Exit Sub
 Failed:
-  WriteNote("line " & Erl & ": " & Error$)
+  WriteNote(outcome & Chr(10) & "line " & Erl & ": " & Error$)
+End Sub
+
+Sub Save(document, target, settings)
+  outcome = "unwritable"
+  document.storeToURL(target, settings)
+  outcome = "converted"
 End Sub
 
 Sub SaveWorkbook(document, target)
@@ -45,7 +55,7 @@ Sub SaveWorkbook(document, target)
       document.Sheets.moveByName(name, document.Sheets.Count)
     End If
   Next
-  document.storeToURL(target, Array(Setting("FilterName", "Calc Office Open XML")))
+  Save(document, target, Array(Setting("FilterName", "Calc Office Open XML")))
 End Sub
 
 Sub SaveFirstPage(document, target)
@@ -67,7 +77,7 @@ Sub SaveFirstPage(document, target)
   ElseIf document.supportsService("com.sun.star.sheet.SpreadsheetDocument") Then
     filter = "calc_pdf_Export"
   End If
-  document.storeToURL(target, Array(Setting("FilterName", filter), Setting("FilterData", Array( _
+  Save(document, target, Array(Setting("FilterName", filter), Setting("FilterData", Array( _
     Setting("PageRange", CStr(page)), Setting("ExportFormFields", False), _
     Setting("ExportBookmarks", False), Setting("UseTaggedPDF", False), _
     Setting("ExportNotes", False), Setting("ReduceImageResolution", False)))))

@@ -1,11 +1,12 @@
 """The service's side of the converters."""
 
 import asyncio
+import os
 import shutil
 import tempfile
 from pathlib import Path
 
-from ...errors import RenderError, SetupError
+from ...errors import NoRoom, RenderError, SetupError, in_units
 from ...messages import Convert, Converted, Refusal
 from ...options import RenderOptions
 from ..fonts import write_stand_ins
@@ -13,6 +14,10 @@ from ..sandbox.orders import Fork, Ready
 from ..sandbox.template import START_TIMEOUT, ForkedChild, Template
 from .discovery import find_library, missing_parts
 from .orders import Start
+
+# LibreOffice gets a copy of the file, makes its own, and takes the pictures out of that.
+COPIES = 3
+BASE_ROOM = 8 * 2**20
 
 
 class Converters(Template):
@@ -37,6 +42,7 @@ class Converter(ForkedChild):
     async def start(self, format: str | None) -> None:
         await self.fork(Fork(preload=[]))
         try:
+            _require_room(BASE_ROOM)
             self._scratch = tempfile.mkdtemp(prefix="thumbnailer-converter-")
             await asyncio.to_thread(write_stand_ins, Path(self._scratch))
             most = int(self.options.max_unpacked_bytes)
@@ -52,14 +58,23 @@ class Converter(ForkedChild):
             raise SetupError(f"LibreOffice cannot be started: {error.strerror}.") from None
 
     async def convert(self, task: Convert, file: int) -> Converted | Refusal:
+        if not self.is_alive:  # of an earlier figure in this document
+            raise self._template.crashed("converter: gone")
+        room = BASE_ROOM + COPIES * (len(task.payload) or os.fstat(file).st_size)
+        _require_room(room)
         result = await self.ask(
             task, Converted, Refusal, descriptors=[] if task.payload else [file]
         )
         assert isinstance(result, Converted | Refusal) and self._library
-        # A file for a part that is not installed fails just as a damaged one does.
-        if isinstance(result, Refusal) and missing_parts(self._library):
-            return Refusal(reason="absent")
-        return result
+        if isinstance(result, Converted):
+            return result
+        # With no room, or with a part not installed, a sound file fails just as a damaged one does.
+        if result.reason == "unwritable" or not _has_room(room):
+            # This file may be what filled it, so the room is freed, and it is no outage.
+            await self.close()
+            message = "LibreOffice could not write its files. Is TMPDIR large enough?"
+            raise SetupError(message, cause=f"converter: {result.reason}", detail=result.detail)
+        return Refusal(reason="absent") if missing_parts(self._library) else result
 
     async def close(self) -> None:
         try:
@@ -67,3 +82,12 @@ class Converter(ForkedChild):
         finally:
             if self._scratch:
                 shutil.rmtree(self._scratch, ignore_errors=True)
+
+
+def _has_room(size: int) -> bool:
+    return shutil.disk_usage(tempfile.gettempdir()).free >= size
+
+
+def _require_room(size: int) -> None:
+    if not _has_room(size):
+        raise NoRoom(f"LibreOffice needs {in_units(size)} free in TMPDIR for this file.")

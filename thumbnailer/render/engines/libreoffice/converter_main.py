@@ -1,15 +1,17 @@
 """A converter's whole life: it confines itself, starts LibreOffice, and serves one document."""
 
 import os
+import resource
 import shutil
 from functools import partial
 from pathlib import Path
 
 from ....errors import type_and_place
-from ...errors import SetupError
+from ...errors import SetupError, out_of_memory
 from ...messages import MAX_DETAIL, Convert, Converted, Failure, Refusal
 from ..sandbox.child_end import ChildEnd
 from ..sandbox.confinement import Confinement, Scratch
+from ..sandbox.memory import is_near_cap, peak_bytes
 from ..sandbox.orders import Ready, SetUp
 from ..sandbox.template_main import Role
 from .kit import Office
@@ -50,7 +52,13 @@ def _serve(order: SetUp, service: ChildEnd) -> None:
         return service.send(Failure.of(problem))
     service.send(Ready(layers=confinement.layers))
     while True:
-        service.send(_convert(office, service.receive(Convert), service.descriptors, scratch))
+        result = _convert(office, service.receive(Convert), service.descriptors, scratch)
+        # Refused memory, LibreOffice may carry on and report what it would of a damaged file.
+        peak, cap = peak_bytes(resource.getrusage(resource.RUSAGE_SELF)), order.max_memory_bytes
+        if isinstance(result, Refusal) and is_near_cap(peak, cap):
+            service.send(Failure.of(out_of_memory(cap, f"converter: {result.reason}")))
+        else:
+            service.send(result)
 
 
 def _convert(office: Office, task: Convert, files: list[int], scratch: Path) -> Converted | Refusal:
@@ -62,9 +70,10 @@ def _convert(office: Office, task: Convert, files: list[int], scratch: Path) -> 
                 file.seek(0)
                 shutil.copyfileobj(file, copy)
     target.unlink(missing_ok=True)
+    (scratch / "note").write_text("unreadable")
     office.run("Convert", source.name, target.name)
     source.unlink()
-    if target.exists():
+    outcome, _, error = (scratch / "note").read_text(errors="replace").partition("\n")
+    if outcome == "converted":
         return Converted(payload=target.read_bytes())
-    note = (scratch / "note").read_text(errors="replace")
-    return Refusal(reason="unreadable", detail=note[:MAX_DETAIL])
+    return Refusal(reason=outcome, detail=error[:MAX_DETAIL])

@@ -18,13 +18,13 @@ from ...errors import ErrorCode, RenderError, SetupError, internal, out_of_memor
 from ...messages import MAX_DETAIL, Expected, Failure, Message
 from ...options import RenderOptions
 from ..processes import describe_exit, start_python, stop
+from .memory import is_near_cap
 from .orders import Fork, Forked, Ready, Reap, Reaped, SetUp
 from .service_end import ServiceEnd
 
 START_TIMEOUT = 60
 # What native code prints as it aborts for lack of memory.
 NO_MEMORY = re.compile("failed to allocate|bad_alloc|memory allocation|MemoryError|creating thread")
-NEAR_THE_CAP = 0.85
 
 
 class Template:
@@ -164,7 +164,7 @@ class ForkedChild:
         start = max(0, os.fstat(self._stderr.fileno()).st_size - MAX_DETAIL)
         last_words = os.pread(self._stderr.fileno(), MAX_DETAIL, start).decode(errors="replace")
         cause = f"{self._template.child_name}: {describe_exit(reaped.exit_code)}"
-        is_at_cap = reaped.peak_bytes > limit * NEAR_THE_CAP or NO_MEMORY.search(last_words)
+        is_at_cap = is_near_cap(reaped.peak_bytes, limit) or NO_MEMORY.search(last_words)
         error = out_of_memory(limit, cause) if is_at_cap else self._template.crashed(cause)
         error.detail = last_words
         return error

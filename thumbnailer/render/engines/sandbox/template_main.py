@@ -2,7 +2,6 @@
 
 import gc
 import os
-import resource
 import signal
 import sys
 from collections.abc import Callable
@@ -15,6 +14,7 @@ from ...errors import SetupError
 from ...formats.registry import FORMATS
 from ...messages import Failure
 from .child_end import ChildEnd
+from .memory import peak_bytes
 from .orders import Fork, Forked, Ready, Reap, Reaped, SetUp
 
 
@@ -50,7 +50,7 @@ def main(role_module: str, descriptor: str) -> None:
                     os.kill(pid, signal.SIGKILL)
                 _, status, usage = os.wait4(pid, 0)
                 exit_code = os.waitstatus_to_exitcode(status)
-                service.send(Reaped(exit_code=exit_code, peak_bytes=_peak_bytes(usage)))
+                service.send(Reaped(exit_code=exit_code, peak_bytes=peak_bytes(usage)))
 
 
 def _preload(formats: list[str]) -> dict[str, str]:
@@ -73,7 +73,3 @@ def _become_child(template: ChildEnd, role: Role) -> NoReturn:
         print(type_and_place(error), file=sys.stderr, flush=True)
     finally:
         os._exit(1)
-
-
-def _peak_bytes(usage: resource.struct_rusage) -> int:
-    return usage.ru_maxrss * (1024 if sys.platform == "linux" else 1)
