@@ -1,19 +1,58 @@
+import re
+
 import pyvips
 from imagecodecs import jpegxl_decode
 
+from ..errors import out_of_memory
 from ..toolkit import vips
 from ..toolkit.colour import SRGB
-from ..toolkit.damage import decoding
+from ..toolkit.damage import Damaged, decoding
 from ..toolkit.document import Document
 from ..toolkit.picture import Picture
 
+# The codestream opens with its size, whether it is bare, in one box or in several.
+SIZE_HEADER = re.compile(rb"(?:\A|jxlc|jxlp....)\xff\x0a(.{,9})", re.DOTALL)
+RATIOS = ((1, 1), (12, 10), (4, 3), (3, 2), (16, 9), (5, 4), (2, 1))
+# A lossless image is held whole, as four planes of 32 bits, beside samples as deep.
+MOST_BYTES_PER_PIXEL = 32
+
 
 def prepare(document: Document) -> Picture:
-    with decoding():
-        samples = jpegxl_decode(document.rewound().read(), index=0)
-    vips.check_pixels(samples.shape[1], samples.shape[0], document)
+    content = document.rewound().read()
+    width, height = _size(content)
+    vips.check_pixels(width, height, document)
+    try:
+        with decoding():
+            samples = jpegxl_decode(content, index=0)
+    except Damaged as error:
+        # libjxl has one error for damage and for want of memory.
+        if width * height * MOST_BYTES_PER_PIXEL > (limit := document.limits.max_memory_bytes):
+            raise out_of_memory(limit, "libjxl") from error
+        raise
     if samples.dtype.kind == "f":
         samples = (samples.clip(0, 1).astype("float32") * 255).astype("uint8")
     image, is_deep = pyvips.Image.new_from_array(samples), samples.itemsize > 1
     spaces = ("grey16", "rgb16") if is_deep else ("b-w", "srgb")
     return vips.fit(image.copy(interpretation=spaces[image.bands > 2]), document, signal=SRGB)
+
+
+def _size(content: bytes) -> tuple[int, int]:
+    """The decoder has no call that reads the size alone."""
+    if not (header := SIZE_HEADER.search(content)):
+        raise Damaged("no codestream")
+    bits = int.from_bytes(header[1], "little")
+
+    def take(count: int) -> int:
+        nonlocal bits
+        bits, value = divmod(bits, 1 << count)
+        return value
+
+    def side() -> int:
+        return (take(5) + 1) * 8 if is_in_eighths else take((9, 13, 18, 30)[take(2)]) + 1
+
+    is_in_eighths = take(1)
+    height = side()
+    if not (ratio := take(3)):
+        return side(), height
+    across, down = RATIOS[ratio - 1]
+    return height * across // down, height
