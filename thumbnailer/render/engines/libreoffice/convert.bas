@@ -21,16 +21,12 @@ Sub Convert(sourceName, targetName)
   document = StarDesktop.loadComponentFromURL(folder & sourceName, "_blank", 0, Array( _
     Setting("Hidden", True), _
     Setting("MacroExecutionMode", NEVER_EXECUTE), Setting("UpdateDocMode", NO_UPDATE)))
-  For Each argument In document.Args
-    ' What it cannot make out, it opens as plain text, which would show the file's insides.
-    If argument.Name = "FilterName" Then
-      If Left(argument.Value, 4) = "Text" Then Error 1
+  If IsUnderstood(document) Then
+    If Right(targetName, 4) = "xlsx" Then
+      SaveWorkbook(document, folder & targetName)
+    Else
+      SaveFirstPage(document, folder & targetName)
     End If
-  Next
-  If Right(targetName, 4) = "xlsx" Then
-    SaveWorkbook(document, folder & targetName)
-  Else
-    SaveFirstPage(document, folder & targetName)
   End If
   WriteNote(outcome)
   document.close(True)
@@ -38,6 +34,25 @@ Sub Convert(sourceName, targetName)
 Failed:
   WriteNote(outcome & Chr(10) & "line " & Erl & ": " & Error$)
 End Sub
+
+Function IsMetafile(document)
+  IsMetafile = Right(document.URL, 2) = "mf"
+End Function
+
+' Damage may open without an error: as plain text, which shows the file's insides, or as no picture.
+Function IsUnderstood(document)
+  For Each argument In document.Args
+    If argument.Name = "FilterName" Then filter = argument.Value
+  Next
+  If Left(filter, 4) = "Text" Then
+    IsUnderstood = False
+  ElseIf IsMetafile(document) Then
+    size = document.DrawPages.getByIndex(0).getByIndex(0).Size
+    IsUnderstood = size.Width > 0 And size.Height > 0
+  Else
+    IsUnderstood = True
+  End If
+End Function
 
 Sub Save(document, target, settings)
   outcome = "unwritable"
@@ -72,7 +87,7 @@ Sub SaveFirstPage(document, target)
     Do Until document.DrawPages.getByIndex(page - 1).Visible
       page = page + 1
     Loop
-  ElseIf Right(document.URL, 2) = "mf" Then
+  ElseIf IsMetafile(document) Then
     FitPageToPicture(document.DrawPages.getByIndex(0))
   ElseIf document.supportsService("com.sun.star.sheet.SpreadsheetDocument") Then
     filter = "calc_pdf_Export"
