@@ -88,6 +88,23 @@ async def test_no_file_is_blamed_while_a_part_of_it_is_missing(renderer, monkeyp
     assert "FAIL  libreoffice: Install the rest of it: absent." in capsys.readouterr().out
 
 
+@pytest.mark.parametrize("before", [b"\xef\xbb\xbf", b"\r\n", b"\xef\xbb\xbf\n  "])
+async def test_what_a_template_puts_before_the_markup_changes_nothing(renderer, before):
+    rtf, xml = (SAMPLES / "letter.rtf").read_bytes(), flat(SHOWN)
+    for clean, saved in [(rtf, rtf), (xml, xml), (xml, xml.partition(b"?>")[2])]:
+        assert (await renderer.render(before + saved)).webp == (await renderer.render(clean)).webp
+
+
+async def test_xml_cut_short_is_corrupt_and_never_shown_as_text(renderer):
+    row = b'<Row><Cell><Data ss:Type="Number">1</Data></Cell></Row>'
+    space = b'"urn:schemas-microsoft-com:office:spreadsheet"'
+    book = b'<?xml version="1.0"?><Workbook xmlns=%b xmlns:ss=%b>' % (space, space)
+    book += b'<Worksheet ss:Name="a"><Table>%b</Table></Worksheet></Workbook>' % (row * 9)
+    assert (await renderer.render(book)).format == "xls"
+    for cut in book[:-200], flat(SHOWN)[:-30], flat(SHOWN)[:300]:
+        assert (await refusal(renderer, cut)).code == "corrupt"
+
+
 async def test_runs_no_macro(renderer):
     macro = """<office:scripts><office:script script:language="ooo:Basic"><ooo:libraries>
       <ooo:library-embedded ooo:name="Standard"><ooo:module ooo:name="M"><ooo:source-code>

@@ -2,6 +2,8 @@
 
 import struct
 
+from lxml import etree
+
 from ..errors import encrypted
 from ..toolkit.damage import Damaged, decoding
 from ..toolkit.document import Document
@@ -30,8 +32,8 @@ def prepare(document: Document) -> Picture:
     extension = for_ole if document.is_ole else for_zip if document.is_zip else for_others
     if extension == "xml" and document.xml_root is None:  # from before OLE
         extension = format.name
-    if extension == "vdx" and b"VisioDocument>" not in document.tail(4096).replace(b"\0", b""):
-        raise Damaged("it has no end tag")  # LibreOffice would draw the shapes that are left
+    if _lacks_end_tag(document):
+        raise Damaged("it has no end tag")  # LibreOffice would draw whatever is left
     flags = _start_of(document, "WordDocument")[WORD_FLAGS_AT : WORD_FLAGS_AT + 2]
     if int.from_bytes(flags, "little") & WORD_IS_ENCRYPTED:
         raise encrypted()
@@ -44,6 +46,12 @@ def prepare(document: Document) -> Picture:
         if _has_password_record(_start_of(document, "Workbook") or _start_of(document, "Book")):
             raise encrypted() from None
         raise
+
+
+def _lacks_end_tag(document: Document) -> bool:
+    if (root := document.xml_root) is None:
+        return False
+    return f"{etree.QName(root).localname}>".encode() not in document.tail(4096).replace(b"\0", b"")
 
 
 def _start_of(document: Document, stream: str) -> bytes:
