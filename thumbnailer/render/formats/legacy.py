@@ -2,12 +2,11 @@
 
 import struct
 
-from lxml import etree
-
 from ..errors import encrypted
 from ..toolkit.damage import Damaged, decoding
 from ..toolkit.document import Document
 from ..toolkit.picture import Picture
+from ..toolkit.xml import local_name
 from .converted import first_page, first_sheet
 from .detection import identify
 
@@ -51,7 +50,7 @@ def prepare(document: Document) -> Picture:
 def _lacks_end_tag(document: Document) -> bool:
     if (root := document.xml_root) is None:
         return False
-    return f"{etree.QName(root).localname}>".encode() not in document.tail(4096).replace(b"\0", b"")
+    return f"{local_name(root)}>".encode() not in document.tail(4096).replace(b"\0", b"")
 
 
 def _start_of(document: Document, stream: str) -> bytes:
