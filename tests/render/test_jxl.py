@@ -26,6 +26,27 @@ async def test_size_is_judged_from_the_header(boxed):
             assert error.code == "too_large" and "megapixels" in error.message
 
 
+def box(kind, content):
+    return (8 + len(content)).to_bytes(4) + kind + content
+
+
+@pytest.mark.parametrize(
+    "boxes",
+    [
+        lambda it: box(b"xml ", box(b"jxlc", black(8, 8))) + box(b"jxlc", it),
+        lambda it: box(b"jxlp", bytes(4) + it[:3]) + box(b"jxlp", b"\x80\0\0\1" + it[3:]),
+        lambda it: b"\0\0\0\0jxlc" + it,
+        lambda it: b"\0\0\0\1jxlc" + (16 + len(it)).to_bytes(8) + it,
+    ],
+    ids=["after a decoy", "in parts", "to the end", "with a long size"],
+)
+async def test_size_is_read_from_the_codestream_however_it_is_boxed(boxes):
+    start = box(b"JXL ", b"\r\n\x87\n") + box(b"ftyp", b"jxl \0\0\0\0jxl ")
+    async with Renderer(RenderOptions(max_pixels=30_000)) as renderer:
+        assert (await renderer.render(start + boxes(black(150, 199)))).height == 199
+        assert "megapixels" in (await refusal(renderer, start + boxes(black(151, 199)))).message
+
+
 async def test_want_of_memory_is_told_from_damage():
     async with Renderer(RenderOptions(max_memory_bytes=350 * 2**20)) as capped:
         error = await refusal(capped, black(6000, 4000))

@@ -1,5 +1,3 @@
-import re
-
 import pyvips
 from imagecodecs import jpegxl_decode
 
@@ -10,8 +8,10 @@ from ..toolkit.damage import Damaged, decoding
 from ..toolkit.document import Document
 from ..toolkit.picture import Picture
 
-# The codestream opens with its size, whether it is bare, in one box or in several.
-SIZE_HEADER = re.compile(rb"(?:\A|jxlc|jxlp....)\xff\x0a(.{,9})", re.DOTALL)
+SIGNATURE = b"\xff\x0a"
+HEADER_BYTES = 11  # the signature, and the longest way to write a size
+# The boxes that hold the codestream, and how many bytes come before it in each.
+CODESTREAM_BOXES = {b"jxlc": 0, b"jxlp": 4}
 RATIOS = ((1, 1), (12, 10), (4, 3), (3, 2), (16, 9), (5, 4), (2, 1))
 # A lossless image is held whole, as four planes of 32 bits, beside samples as deep.
 MOST_BYTES_PER_PIXEL = 32
@@ -38,9 +38,10 @@ def prepare(document: Document) -> Picture:
 
 def _size(content: bytes) -> tuple[int, int]:
     """The decoder has no call that reads the size alone."""
-    if not (header := SIZE_HEADER.search(content)):
+    header = content[:HEADER_BYTES] if content.startswith(SIGNATURE) else _boxed_header(content)
+    if not header.startswith(SIGNATURE):
         raise Damaged("no codestream")
-    bits = int.from_bytes(header[1], "little")
+    bits = int.from_bytes(header.removeprefix(SIGNATURE), "little")
 
     def take(count: int) -> int:
         nonlocal bits
@@ -56,3 +57,16 @@ def _size(content: bytes) -> tuple[int, int]:
         return side(), height
     across, down = RATIOS[ratio - 1]
     return height * across // down, height
+
+
+def _boxed_header(content: bytes) -> bytes:
+    header, position = b"", 0
+    while position < len(content) and len(header) < HEADER_BYTES:
+        size, start = int.from_bytes(content[position : position + 4]), position + 8
+        if size == 1:  # the size follows, in 64 bits
+            size, start = int.from_bytes(content[start : start + 8]), start + 8
+        end = position + size if size else len(content)
+        if (skipped := CODESTREAM_BOXES.get(content[position + 4 : position + 8])) is not None:
+            header += content[start + skipped : min(end, start + skipped + HEADER_BYTES)]
+        position = max(start, end)
+    return header
