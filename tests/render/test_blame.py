@@ -29,7 +29,7 @@ async def test_missing_library_is_our_fault_and_spoils_only_its_format(altered, 
 @pytest.mark.parametrize(
     ("fault", "code", "cause"),
     [
-        ("{}[document.head]", "internal", "KeyError at formats/gif.py:"),
+        ("{}[file.head]", "internal", "KeyError at formats/gif.py:"),
         ("import ctypes; ctypes.string_at(8)", "crashed", "decoder: signal 11"),
         ("os._exit(3)", "crashed", "decoder: exit status 3"),
         ("bytearray(2**30)", "too_large", "MemoryError at formats/gif.py:"),

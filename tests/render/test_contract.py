@@ -87,7 +87,10 @@ def test_docs_list_the_formats():
     [
         (["renderer"], {"pyvips", "PIL", "lxml", "magic", "playwright"}),
         (
-            [f"engines.sandbox.{it}" for it in ("template_main", "decoder_setup", "decoder_main")],
+            [
+                f"engines.sandbox.{it}"
+                for it in ("fork_server_main", "decoder_setup", "decoder_main")
+            ],
             {"asyncio", "psutil"},
         ),
     ],

@@ -42,8 +42,8 @@ async def test_decoder_reaches_nothing_and_still_draws(altered, kernel, monkeypa
         altered.as_gif(f"""
             allowed = []
             for name, attempt in [
-                ("read its document", lambda: document.rewound().read()),
-                ("write its document", lambda: os.write(document.file.fileno(), b"x")),
+                ("read its document", lambda: file.rewound().read()),
+                ("write its document", lambda: os.write(file.stream.fileno(), b"x")),
                 ("read a file", lambda: open({str(secret)!r})),
                 ("list a folder", lambda: os.listdir("/etc").index("passwd")),
                 ("make a file", lambda: open({str(folder / "new")!r}, "w")),
@@ -72,7 +72,7 @@ async def test_decoder_reaches_nothing_and_still_draws(altered, kernel, monkeypa
 async def test_no_decoder_reads_two_documents(altered):
     altered.as_gif("""
         seen = getattr(os, "mark", None)
-        os.mark = document.head.decode()
+        os.mark = file.head.decode()
         return [seen, os.getpid(), sum(map(is_file, range(256)))]""")
     with open(altered.package / "render/formats/gif.py", "a") as module:
         module.write("def is_file(number):\n try: return os.pread(number, 3, 0) == b'GIF'\n")
@@ -108,7 +108,7 @@ async def test_with_no_way_to_confine_only_the_setting_lets_it_draw(altered, cap
 async def test_nonsense_from_a_decoder_is_not_believed(altered, message):
     altered.as_gif(f"""
         from ..messages import Draw, Failure, Identified
-        document.ask({message})""")
+        file.ask({message})""")
     async with Renderer() as renderer:
         assert (await refusal(renderer, b"GIF89a")).code == "internal"
 
@@ -116,7 +116,7 @@ async def test_nonsense_from_a_decoder_is_not_believed(altered, message):
 async def test_callers_file_is_neither_moved_nor_writable(altered, tmp_path):
     altered.as_gif("""
         import fcntl
-        return fcntl.fcntl(document.file.fileno(), fcntl.F_GETFL) & os.O_ACCMODE""")
+        return fcntl.fcntl(file.stream.fileno(), fcntl.F_GETFL) & os.O_ACCMODE""")
     with open(tmp_path / "a", "w+b") as file:
         file.write(b"GIF89a and more")
         file.seek(2)

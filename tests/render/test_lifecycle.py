@@ -21,8 +21,8 @@ from tests.support.processes import (
     descendants,
     drivers,
     eventually,
+    fork_servers,
     is_running,
-    templates,
 )
 from thumbnailer.render import Renderer, RenderError, RenderOptions, SetupError
 from thumbnailer.render.engines import warmth
@@ -50,7 +50,7 @@ async def renderer_with(**options):
 
 
 def everything():
-    return [*descendants("chrom"), *drivers(), *templates(), *decoders()]
+    return [*descendants("chrom"), *drivers(), *fork_servers(), *decoders()]
 
 
 async def start_endless_pdf(renderer):
@@ -73,11 +73,11 @@ async def failure_of(task):
 async def test_one_browser_and_template_serve_every_document():
     async with renderer_with(concurrency=3) as renderer:
         await renderer.render(PHOTO)
-        [template] = templates()
+        [fork_server] = fork_servers()
         assert not browsers() and not drivers()
         await renderer.render(PDF)
         [browser] = browsers()
-        assert templates() == [template]
+        assert fork_servers() == [fork_server]
         names = ["handbook.docx", "plan.pptx", "budget.xlsx", "report.pdf"]
         covers = await asyncio.gather(*(renderer.render(SAMPLES / name) for name in names))
         assert [cover.format for cover in covers] == ["docx", "pptx", "xlsx", "pdf"]
@@ -140,7 +140,7 @@ async def test_recovers_from_a_death_in_mid_render(victim, monkeypatch):
         await eventually(lambda: not is_running(page))
 
 
-@pytest.mark.parametrize("find", [browsers, drivers, templates, decoders])
+@pytest.mark.parametrize("find", [browsers, drivers, fork_servers, decoders])
 async def test_a_death_between_documents_costs_none(find):
     async with renderer_with() as renderer:
         await renderer.render(PDF)
@@ -230,7 +230,7 @@ async def test_failed_launch_does_not_wedge_later_ones():
 async def test_a_name_starts_its_engines_before_the_file_comes(name, engines):
     async with renderer_with() as renderer:
         renderer.expect(name)
-        await eventually(lambda: renderer.starts and len(templates()) == engines)
+        await eventually(lambda: renderer.starts and len(fork_servers()) == engines)
         assert (await renderer.render(PHOTO.read_bytes(), name)).format == "jpeg"
         assert renderer.starts == ["needed"]
 

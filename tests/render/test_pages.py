@@ -25,7 +25,7 @@ from tests.support.pictures import (
 from thumbnailer.render.formats import csv as table
 from thumbnailer.render.formats.text import markdown
 from thumbnailer.render.formats.zip import members_of
-from thumbnailer.render.toolkit.listing import MAX_LINES, listing
+from thumbnailer.render.toolkit.file_tree import MAX_LINES, tree_lines
 from thumbnailer.render.toolkit.paper import PORTRAIT, SANS, Paper, printable, span
 
 GERMAN = "Größere Änderungen für März\n\nDie Prüfung läuft, schöne Grüße aus Köln.\n"
@@ -170,7 +170,7 @@ async def test_wide_table_shows_as_many_rows_as_a_narrow_one(renderer):
 
 
 def listed(data):
-    summary, lines = listing(
+    summary, lines = tree_lines(
         members_of(zipfile.ZipFile(io.BytesIO(data), metadata_encoding="cp437").infolist())
     )
     return summary, [("  " * line.depth) + line.text for line in lines]

@@ -35,7 +35,7 @@ REPORTING_FORMAT = """
 import json, os, socket
 from ..errors import ErrorCode, RenderError
 
-def prepare(document):
+def prepare(file):
     def run():
 {}
     raise RenderError(ErrorCode.EMPTY, "Done.", detail=json.dumps(run()))

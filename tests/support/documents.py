@@ -10,7 +10,7 @@ from fixtures.texts import zipped
 from thumbnailer.render import RenderOptions
 from thumbnailer.render.formats.detection import identify
 from thumbnailer.render.messages import Limits
-from thumbnailer.render.toolkit.document import Document
+from thumbnailer.render.toolkit.input_file import InputFile
 
 
 def parts_of(package):
@@ -37,9 +37,9 @@ def excerpt_of(package):
         raise Asked(task.payload)
 
     limits = Limits(**{name: getattr(RenderOptions(), name) for name in Limits.model_fields})
-    document = Document(io.BytesIO(package), "", 256, limits, ask)
+    file = InputFile(io.BytesIO(package), "", 256, limits, ask)
     try:
-        identify(document).prepare(document)
+        identify(file).prepare(file)
     except Asked as asked:
         return asked.args[0]
 

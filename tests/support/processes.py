@@ -73,19 +73,19 @@ def drivers():
     return descendants("run-driver")
 
 
-def templates(of=None):
+def fork_servers(of=None):
     return [each for each in psutil.Process(of).children() if _is_sandboxed_python(each)]
 
 
 def decoders(of=None):
     """They are forks of the template, so they have its command."""
-    children = [child for template in templates(of) for child in template.children()]
+    children = [child for fork_server in fork_servers(of) for child in fork_server.children()]
     return [each for each in children if _is_sandboxed_python(each)]
 
 
 def _is_sandboxed_python(process):
     with suppress(psutil.Error):
-        return "template_main" in " ".join(process.cmdline()) and is_running(process)
+        return "fork_server_main" in " ".join(process.cmdline()) and is_running(process)
     return False
 
 

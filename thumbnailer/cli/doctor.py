@@ -15,7 +15,7 @@ from ..render.engines.chromium.discovery import find_browser
 from ..render.engines.fonts import installed_families
 from ..render.engines.lease import Engines
 from ..render.engines.libreoffice.discovery import PACKAGES, find_library, missing_parts
-from ..render.engines.sandbox.decoder import Decoders
+from ..render.engines.sandbox.decoder import DecoderServer
 from ..settings import Settings
 from ..version import VERSION
 from . import dependencies
@@ -112,7 +112,7 @@ async def _libmagic() -> str:
 async def _decoders(options: RenderOptions) -> str:
     if not options.decoder_sandbox:
         raise SetupError("THUMBNAILER_DECODER_SANDBOX lets them run unconfined.")
-    sandbox = Decoders(options)
+    sandbox = DecoderServer(options)
     try:
         await sandbox.start()
         sandbox.formats_in_use.update(name for name, format in FORMATS.items() if format.engine)

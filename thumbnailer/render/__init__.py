@@ -4,8 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from .errors import ErrorCode, RenderError, SetupError
+from .formats.format import Family
 from .formats.registry import FORMATS, RENDERER_VERSION
-from .formats.row import Family
 from .options import RenderOptions
 from .thumbnail import Preview, Thumbnail
 

@@ -1,7 +1,7 @@
 """Decides whether a cover is a true picture of its file. Nothing else does."""
 
 from .errors import ErrorCode, RenderError
-from .messages import Cover
+from .messages import CoverFacts
 
 # Shares of the page. Below the first there is only a speck, such as a page number.
 LEAST_INK = 0.0005
@@ -9,7 +9,7 @@ LEAST_INK = 0.0005
 LEAST_INK_FOR_LOSS = 0.02
 
 
-def judge(cover: Cover) -> bool:
+def judge(cover: CoverFacts) -> bool:
     """Return whether the cover is incomplete. Raise if it is too far gone to be shown."""
     loss = cover.loss
     if loss and cover.ink < max(LEAST_INK, loss.share * LEAST_INK_FOR_LOSS):

@@ -32,11 +32,11 @@ Why = Literal["damage", "engine", "missing"]
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
-class Model(BaseModel):
+class StrictModel(BaseModel):
     model_config = ConfigDict(frozen=True, strict=True, extra="forbid")
 
 
-class Message(Model):
+class Message(StrictModel):
     payload: bytes = Field(default=b"", exclude=True, repr=False)
 
     def check_payload(self) -> None:
@@ -61,7 +61,7 @@ def parse(kind: bytes, fields: bytes, payload: bytes, *expected: type[Expected])
     raise ValueError("unexpected kind of message")
 
 
-class Failure(Message):
+class ErrorReport(Message):
     """A `RenderError` on its way out of a child process."""
 
     code: ErrorCode
@@ -86,7 +86,7 @@ class Failure(Message):
         return RenderError(self.code, self.message, cause=self.cause, detail=self.detail)
 
 
-class Limits(Model):
+class Limits(StrictModel):
     max_file_bytes: int
     max_pixels: int
     max_unpacked_bytes: int
@@ -119,7 +119,7 @@ class Draw(Message):
     """Passed to that script as they are."""
 
 
-class Photograph(Message):
+class TakeScreenshot(Message):
     """From a decoder: show the payload as a web page, in a window of so many CSS pixels."""
 
     width: WindowSide
@@ -141,22 +141,22 @@ class Converted(Message):
     """From a converter. The payload is the new file."""
 
 
-class Read(Message):
+class ReadRange(Message):
     """From a decoder whose document is fetched by ranges."""
 
     start: Annotated[int, Field(ge=0)]
     size: Annotated[int, Field(gt=0, le=MAX_RANGE_BYTES)]
 
 
-class Range(Message):
+class FileBytes(Message):
     """The payload is what it asked for."""
 
 
-Task = Draw | Photograph | Convert | Read
+Task = Draw | TakeScreenshot | Convert | ReadRange
 TASKS = get_args(Task)
 
 
-class Loss(Model):
+class Loss(StrictModel):
     """What had to be left out of a cover."""
 
     share: Share
@@ -178,7 +178,7 @@ class Drawing(Message):
             raise ValueError("wrong number of pixels")
 
 
-class Photo(Message):
+class Screenshot(Message):
     """The payload is a PNG."""
 
     loss: Loss | None
@@ -193,7 +193,7 @@ class Refusal(Message):
     console: Detail = ""
 
 
-class Cover(Message):
+class CoverFacts(Message):
     """From a decoder: the cover is ready, and this is what the judge needs to know of it."""
 
     format: Name | None
@@ -210,7 +210,7 @@ class Encode(Message):
     sizes: list[int]
 
 
-class WebP(Model):
+class WebP(StrictModel):
     width: Annotated[int, Field(gt=0)]
     height: Annotated[int, Field(gt=0)]
     length: Annotated[int, Field(gt=0, le=5 * MAX_PREVIEW_SIZE**2)]

@@ -7,7 +7,7 @@ from ..errors import ThumbnailerError, type_and_place
 from .engines.lease import Engines
 from .errors import ErrorCode, RenderError, internal
 from .judge import judge
-from .messages import Cover
+from .messages import CoverFacts
 from .options import RenderOptions, checked_size
 from .source import RangedFile, Source, opened
 from .thumbnail import Thumbnail
@@ -75,7 +75,7 @@ class Renderer:
                     format = await lease.decoder.identify(file, name, sizes[-1])
                 with trace.stage("prepare"):
                     step = await lease.decoder.next_step()
-                while not isinstance(step, Cover):
+                while not isinstance(step, CoverFacts):
                     step = await lease.decoder.next_step(await lease.perform(step))
                 format = step.format or format
                 incomplete = judge(step)

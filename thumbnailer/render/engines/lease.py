@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING
 
 from ..errors import NoRoom, RenderError, internal
 from ..formats.registry import FORMATS, usual_format
-from ..messages import Convert, Draw, Message, Photograph, Range, Read, Refusal, Task
+from ..messages import Convert, Draw, FileBytes, Message, ReadRange, Refusal, TakeScreenshot, Task
 from ..options import RenderOptions
 from ..source import RangedFile
 from ..trace import Trace
 from .interface import AnyChild, Engine
-from .libreoffice.converter import Converter, Converters
+from .libreoffice.converter import Converter, ConverterServer
 from .libreoffice.discovery import find_library
-from .sandbox.decoder import Decoder, Decoders
+from .sandbox.decoder import Decoder, DecoderServer
 from .supervisor import Supervisor
 
 if TYPE_CHECKING:
@@ -33,8 +33,8 @@ class Engines:
             return Chromium(options)
 
         self.options = options
-        self.decoders = Supervisor(lambda: Decoders(options), options.browser_idle_timeout)
-        self.converters = Supervisor(lambda: Converters(options), options.browser_idle_timeout)
+        self.decoders = Supervisor(lambda: DecoderServer(options), options.browser_idle_timeout)
+        self.converters = Supervisor(lambda: ConverterServer(options), options.browser_idle_timeout)
         self.tabs = Supervisor(
             chromium,
             options.browser_idle_timeout,
@@ -114,14 +114,14 @@ class Lease:
         match task:
             case Draw():
                 return await self._draw(task)
-            case Photograph():
+            case TakeScreenshot():
                 tab = await self._own_tab(None)
                 with self._trace.stage("photograph"):
-                    return await tab.photograph(task)
-            case Read():
+                    return await tab.take_screenshot(task)
+            case ReadRange():
                 if not isinstance(self._file, RangedFile):
                     raise internal("a decoder asked for a range of a file that it has")
-                return Range(payload=await self._file.read(task.start, task.size))
+                return FileBytes(payload=await self._file.read(task.start, task.size))
             case Convert():
                 return await self._convert(task)
 

@@ -9,10 +9,10 @@ os.environ.setdefault("LIBARCHIVE", "libarchive.so.13")  # or it would run a pro
 import libarchive
 
 from ..errors import encrypted
+from ..toolkit.cover import Cover
 from ..toolkit.damage import Damaged
-from ..toolkit.document import Document
-from ..toolkit.listing import Member, draw_listing
-from ..toolkit.picture import Picture
+from ..toolkit.file_tree import Member, draw_file_tree
+from ..toolkit.input_file import InputFile
 from ..toolkit.plain_text import decode
 from .registry import COMPRESSED
 
@@ -21,32 +21,32 @@ MAX_MEMBERS = 20_000
 MAX_UNPACKED_BYTES = 64 * 2**20
 
 
-def recognises(document: Document) -> bool:
+def recognises(file: InputFile) -> bool:
     try:
-        return any(islice(_members(document, "tar"), 1))
+        return any(islice(_members(file, "tar"), 1))
     except libarchive.ArchiveError as error:
         # Cut short before its first name, it is damaged whatever it held.
         return "truncated" in str(error.msg)
 
 
-def prepare(document: Document) -> Picture:
+def prepare(file: InputFile) -> Cover:
     members: list[Member] = []
-    unpacked, is_compressed = 0, bool(COMPRESSED.compiled.match(document.head))
+    unpacked, is_compressed = 0, bool(COMPRESSED.compiled.match(file.head))
     try:
-        for member in _members(document, "tar" if is_compressed else "all"):
+        for member in _members(file, "tar" if is_compressed else "all"):
             members.append(member)
             unpacked += member.size * is_compressed
             if len(members) == MAX_MEMBERS or unpacked > MAX_UNPACKED_BYTES:
-                return draw_listing(document, members, is_whole=False)
+                return draw_file_tree(file, members, is_whole=False)
     except libarchive.ArchiveError as error:
         if "encrypt" in str(error.msg).lower():
             raise encrypted() from None
         raise Damaged(str(error)) from error
-    return draw_listing(document, members)
+    return draw_file_tree(file, members)
 
 
-def _members(document: Document, format: str) -> Iterator[Member]:
-    with libarchive.stream_reader(document.rewound(), format_name=format) as archive:
+def _members(file: InputFile, format: str) -> Iterator[Member]:
+    with libarchive.stream_reader(file.rewound(), format_name=format) as archive:
         for entry in archive:
             name = entry.pathname or ""
             text = name if isinstance(name, str) else decode(name) or name.decode("latin-1")

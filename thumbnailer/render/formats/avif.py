@@ -1,14 +1,14 @@
 from ..toolkit import pillow, vips
-from ..toolkit.colour import SRGB, heif_signal
+from ..toolkit.colour import SRGB, heif_cicp
+from ..toolkit.cover import Cover
 from ..toolkit.damage import Damaged
-from ..toolkit.document import Document
-from ..toolkit.picture import Picture
+from ..toolkit.input_file import InputFile
 
 
-def prepare(document: Document) -> Picture:
+def prepare(file: InputFile) -> Cover:
     # Even with no signal, deep samples are a photo's and must not be stretched.
-    signal = heif_signal(document.head) or SRGB
+    cicp = heif_cicp(file.head) or SRGB
     try:
-        return vips.read(document, "heifload", signal=signal)
+        return vips.read(file, "heifload", cicp=cicp)
     except Damaged:  # or animated
-        return pillow.read(document, "AVIF", signal)
+        return pillow.read(file, "AVIF", cicp)

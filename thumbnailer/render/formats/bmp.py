@@ -1,7 +1,7 @@
 from ..toolkit import pillow
-from ..toolkit.document import Document
-from ..toolkit.picture import Picture
+from ..toolkit.cover import Cover
+from ..toolkit.input_file import InputFile
 
 
-def prepare(document: Document) -> Picture:
-    return pillow.read(document, "BMP")
+def prepare(file: InputFile) -> Cover:
+    return pillow.read(file, "BMP")

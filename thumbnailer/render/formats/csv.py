@@ -7,10 +7,10 @@ from collections import Counter
 from itertools import islice, zip_longest
 
 from ..errors import ErrorCode, RenderError
+from ..toolkit.cover import Cover
 from ..toolkit.damage import decoding
-from ..toolkit.document import Document
+from ..toolkit.input_file import InputFile
 from ..toolkit.paper import LANDSCAPE, SANS, Paper, printable, span
-from ..toolkit.picture import Picture
 from ..toolkit.plain_text import load_encodings
 
 Rows = list[list[str]]
@@ -32,25 +32,23 @@ HEADER_FILL, STRIPE_FILL, LINE_COLOUR = "#dde6f0", "#f6f8fa", "#c9d1da"
 load_encodings()
 
 
-def recognises(document: Document) -> bool:
-    if document.text is None:
+def recognises(file: InputFile) -> bool:
+    if file.text is None:
         return False
-    if document.extension in EXTENSIONS:
+    if file.extension in EXTENSIONS:
         return True
-    if document.extension not in ("", ".txt", ".xls", ".dat"):
+    if file.extension not in ("", ".txt", ".xls", ".dat"):
         return False
     # Spreadsheets save tab-separated tables under these names, and servers send CSV as .xls.
-    separators = SEPARATORS if document.extension == ".xls" else "\t"
-    rows = parse(document.text, separators)[:EVEN_ROWS]
+    separators = SEPARATORS if file.extension == ".xls" else "\t"
+    rows = parse(file.text, separators)[:EVEN_ROWS]
     is_even = len({len(row) for row in rows[:-1]}) == 1
     return len(rows) > 2 and is_even and len(rows[0]) > 1 and all(rows[0])
 
 
-def prepare(document: Document) -> Picture:
-    paper = Paper(LANDSCAPE, document.drawing_size)
-    rows = parse(document.read_text(TABLE_BYTES) or document.text or "")[
-        : paper.height // ROW_HEIGHT
-    ]
+def prepare(file: InputFile) -> Cover:
+    paper = Paper(LANDSCAPE, file.drawing_size)
+    rows = parse(file.read_text(TABLE_BYTES) or file.text or "")[: paper.height // ROW_HEIGHT]
     if not rows:
         raise RenderError(ErrorCode.EMPTY, "The table has no values.")
     columns = [column for column in zip_longest(*rows, fillvalue="") if any(column)][:MAX_COLUMNS]
@@ -82,7 +80,7 @@ def prepare(document: Document) -> Picture:
             paper.write(cell, x, top + 5, right - PADDING // 2, top + ROW_HEIGHT)
         paper.rectangle((right, 0, right + 1, paper.height), LINE_COLOUR)
         left = right
-    return paper.picture()
+    return paper.cover()
 
 
 def parse(text: str, separators: str = SEPARATORS) -> Rows:

@@ -6,11 +6,11 @@ from contextlib import suppress
 from email.message import EmailMessage
 
 from ..errors import ErrorCode, RenderError
+from ..toolkit.cover import Cover
 from ..toolkit.damage import Damaged, decoding
-from ..toolkit.document import Document
-from ..toolkit.letter import draw_letter
+from ..toolkit.email_cover import draw_email
+from ..toolkit.input_file import InputFile
 from ..toolkit.mime import body_of, read_message
-from ..toolkit.picture import Picture
 
 HEADERS = re.compile(
     rb"(?:\xef\xbb\xbf)?\s*(\d+ *\r?\n)?(?:From .*\n)?((?:[!-9;-~]+:.*\n(?:[ \t].*\n)*)+)"
@@ -26,22 +26,22 @@ EXTENSIONS = (".eml", ".emlx", ".mbox")
 HEADER_BYTES = 2**17
 
 
-def recognises(document: Document) -> bool:
-    if not HEADERS.match(document.head):
+def recognises(file: InputFile) -> bool:
+    if not HEADERS.match(file.head):
         return False
-    headers = HEADERS.match(document.rewound().read(HEADER_BYTES))
-    if not headers or document.extension in (".patch", ".diff"):
+    headers = HEADERS.match(file.rewound().read(HEADER_BYTES))
+    if not headers or file.extension in (".patch", ".diff"):
         return False
     is_addressed = bool(ADDRESSED.search(headers[2]))
-    has_address = re.search(rb"^From:.*@", headers[2], re.I | re.M) and document.extension != ".txt"
-    return document.extension in EXTENSIONS or (
+    has_address = re.search(rb"^From:.*@", headers[2], re.I | re.M) and file.extension != ".txt"
+    return file.extension in EXTENSIONS or (
         is_addressed and bool(has_address or MACHINE_MADE.search(headers[2]))
     )
 
 
-def prepare(document: Document) -> Picture:
-    headers = HEADERS.match(document.head)
-    message = read_message(document, headers.start(2) if headers else 0)
+def prepare(file: InputFile) -> Cover:
+    headers = HEADERS.match(file.head)
+    message = read_message(file, headers.start(2) if headers else 0)
     kind = message.get_content_type()
     if kind == "multipart/encrypted" or "enveloped-data" in _header(message, "Content-Type"):
         raise RenderError(ErrorCode.ENCRYPTED, "The message is encrypted.")
@@ -49,9 +49,7 @@ def prepare(document: Document) -> Picture:
     date = None
     with suppress(ValueError, OverflowError):
         date = email.utils.parsedate_to_datetime(_header(message, "Date"))
-    return draw_letter(
-        document, _header(message, "Subject"), name or address, date, body_of(message)
-    )
+    return draw_email(file, _header(message, "Subject"), name or address, date, body_of(message))
 
 
 def _header(message: EmailMessage, name: str) -> str:

@@ -6,29 +6,29 @@ from urllib.parse import unquote
 from lxml import etree
 
 from ..errors import ErrorCode, RenderError
+from ..toolkit.cover import Cover
 from ..toolkit.damage import Damaged
-from ..toolkit.document import Document
-from ..toolkit.picture import Picture
+from ..toolkit.input_file import InputFile
 from ..toolkit.zipped import Zip
 from .embedded import embedded_cover
 
 LOCKS = "META-INF/encryption.xml"
 
 
-def prepare(document: Document) -> Picture:
-    package = document.zip
+def prepare(file: InputFile) -> Cover:
+    package = file.zip
     rootfile = package.xml("META-INF/container.xml").find(".//{*}rootfile")
     if rootfile is None:
         raise Damaged("the book has no table of contents")
-    cover = _cover(package, rootfile.get("full-path", ""))
-    if not cover or not package.find(cover):
+    cover_path = _cover_path(package, rootfile.get("full-path", ""))
+    if not cover_path or not package.find(cover_path):
         raise RenderError(ErrorCode.UNSUPPORTED, "The EPUB book carries no cover.")
-    if package.find(LOCKS) and cover in unquote(package.read(LOCKS)):
+    if package.find(LOCKS) and cover_path in unquote(package.read(LOCKS)):
         raise RenderError(ErrorCode.ENCRYPTED, "The book's cover is protected by DRM.")
-    return embedded_cover(package.read(cover), document)
+    return embedded_cover(package.read(cover_path), file)
 
 
-def _cover(package: Zip, contents: str) -> str | None:
+def _cover_path(package: Zip, contents: str) -> str | None:
     book = package.xml(contents)
     items = list(book.iterfind(".//{*}item"))
     images = [item for item in items if item.get("media-type", "").startswith("image/")]

@@ -7,10 +7,10 @@ from itertools import chain, islice
 from PIL import ImageDraw, ImageFont
 
 from ..errors import ErrorCode, RenderError
+from ..toolkit.cover import Cover
 from ..toolkit.damage import Damaged, decoding
-from ..toolkit.document import Document
+from ..toolkit.input_file import InputFile
 from ..toolkit.paper import FAINT_INK, INK, PORTRAIT, SANS, Paper, printable, span
-from ..toolkit.picture import Picture
 
 LATIN = ["Aa", "ABCDEFGHIJ", "abcdefghijklm", "0123456789", "The quick brown fox"]
 # Where other fonts have their letters or icons: Greek to Myanmar, symbols, kana, Han, Hangul.
@@ -25,8 +25,8 @@ MARGIN, HEADER_HEIGHT = 24, 76
 NO_CHARACTER = "\U0010ffff"
 
 
-def prepare(document: Document) -> Picture:
-    content, paper = document.rewound().read(), Paper(PORTRAIT, document.drawing_size)
+def prepare(file: InputFile) -> Cover:
+    content, paper = file.rewound().read(), Paper(PORTRAIT, file.drawing_size)
     with decoding():
         if _end_of_tables(content) > len(content):  # FreeType would just find no letters
             raise Damaged("a table runs past the end of the file")
@@ -41,7 +41,7 @@ def prepare(document: Document) -> Picture:
     paper.rectangle((0, 0, paper.width, HEADER_HEIGHT), "#ece8f5")
     for markup, size, top in (span(family, bold=True), 22, 10), (span(style, FAINT_INK), 16, 42):
         paper.write(paper.typeset(markup, SANS, size), MARGIN, top, paper.width, HEADER_HEIGHT)
-    return paper.picture()
+    return paper.cover()
 
 
 def _opened(content: bytes) -> ImageFont.FreeTypeFont:

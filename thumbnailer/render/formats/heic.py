@@ -1,12 +1,12 @@
 import pillow_heif
 
 from ..toolkit import pillow
-from ..toolkit.colour import heif_signal
-from ..toolkit.document import Document
-from ..toolkit.picture import Picture
+from ..toolkit.colour import heif_cicp
+from ..toolkit.cover import Cover
+from ..toolkit.input_file import InputFile
 
 pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 
 
-def prepare(document: Document) -> Picture:
-    return pillow.read(document, "HEIF", heif_signal(document.head))
+def prepare(file: InputFile) -> Cover:
+    return pillow.read(file, "HEIF", heif_cicp(file.head))

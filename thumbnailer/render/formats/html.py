@@ -3,11 +3,11 @@
 import re
 
 from ..errors import ErrorCode, RenderError
-from ..toolkit.document import Document
+from ..toolkit.cover import Cover
+from ..toolkit.input_file import InputFile
 from ..toolkit.mime import body_of, read_message
-from ..toolkit.picture import Picture
 from ..toolkit.plain_text import load_encodings
-from ..toolkit.web_page import MAX_MARKUP_BYTES, WebPage, photograph
+from ..toolkit.web_page import MAX_MARKUP_BYTES, WebPage, take_screenshot
 
 EXTENSIONS = (".html", ".htm", ".xhtml", ".shtml")
 # Exports from web applications, and names that say nothing.
@@ -28,42 +28,40 @@ SAVED_PAGE = re.compile(r"^(From: .?Saved (by|with)|Snapshot-Content-Location:)"
 load_encodings()
 
 
-def recognises(document: Document) -> bool:
-    if (text := document.text) is None:
+def recognises(file: InputFile) -> bool:
+    if (text := file.text) is None:
         return False
-    if _is_mhtml(document) or document.extension in EXTENSIONS:
+    if _is_mhtml(file) or file.extension in EXTENSIONS:
         return True
-    if document.extension in SOURCE_EXTENSIONS:
+    if file.extension in SOURCE_EXTENSIONS:
         return False
     text = text.lstrip("\ufeff")
     return bool(
-        WHOLE_PAGE.match(text) or (document.extension in VAGUE_EXTENSIONS and FRAGMENT.match(text))
+        WHOLE_PAGE.match(text) or (file.extension in VAGUE_EXTENSIONS and FRAGMENT.match(text))
     )
 
 
-def prepare(document: Document) -> Picture:
-    picture = photograph(document, page_of(document))
-    if picture.is_flat:
+def prepare(file: InputFile) -> Cover:
+    cover = take_screenshot(file, page_of(file))
+    if cover.is_flat:
         raise RenderError(ErrorCode.EMPTY, "The page shows nothing without its scripts and links.")
-    return picture
+    return cover
 
 
-def page_of(document: Document) -> WebPage:
-    if _is_mhtml(document):
-        return body_of(read_message(document)) or WebPage("")
-    return WebPage(document.read_text(MAX_MARKUP_BYTES) or document.text or "")
+def page_of(file: InputFile) -> WebPage:
+    if _is_mhtml(file):
+        return body_of(read_message(file)) or WebPage("")
+    return WebPage(file.read_text(MAX_MARKUP_BYTES) or file.text or "")
 
 
-def _is_mhtml(document: Document) -> bool:
+def _is_mhtml(file: InputFile) -> bool:
     """It differs from mail only in having no sender or recipient."""
-    headers = MIME_HEADERS.match((document.text or "").replace("\r", "").lstrip("\ufeff"))
+    headers = MIME_HEADERS.match((file.text or "").replace("\r", "").lstrip("\ufeff"))
     if not headers or not re.search(
         r"^Content-Type:\s*(multipart/|text/html)", headers[0], re.I | re.M
     ):
         return False
     is_mail = re.search(r"^(From|To|Received):", headers[0], re.I | re.M)
     return (
-        not is_mail
-        or bool(SAVED_PAGE.search(headers[0]))
-        or document.extension in (".mht", ".mhtml")
+        not is_mail or bool(SAVED_PAGE.search(headers[0])) or file.extension in (".mht", ".mhtml")
     )

@@ -14,11 +14,11 @@ from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
 from ..errors import ErrorCode, RenderError
+from ..toolkit.cover import Cover
 from ..toolkit.damage import Damaged, decoding
-from ..toolkit.document import Document
-from ..toolkit.picture import Picture
+from ..toolkit.input_file import InputFile
 from ..toolkit.plain_text import TERMINAL_CODES
-from ..toolkit.web_page import MAX_MARKUP_BYTES, WebPage, photograph
+from ..toolkit.web_page import MAX_MARKUP_BYTES, WebPage, take_screenshot
 
 SIGN = re.compile(r'\s*\{.*?("cells"\s*:\s*\[\s*\{.*?"cell_type"|"nbformat"\s*:\s*\d)', re.DOTALL)
 CELLS, NEXT = re.compile(r'"cells"\s*:\s*\[\s*'), re.compile(r"\s*,?\s*")
@@ -38,23 +38,21 @@ table {{ border-collapse: collapse; border: 0; font-size: 14px }}
 td, th {{ padding: 4px 10px; border: 0; border-bottom: 1px solid #d7dce3 }}</style><body>"""
 
 
-def recognises(document: Document) -> bool:
-    text = (document.text or "").lstrip("\ufeff")
-    return bool(SIGN.match(text)) or (
-        document.extension == ".ipynb" and text.lstrip().startswith("{")
-    )
+def recognises(file: InputFile) -> bool:
+    text = (file.text or "").lstrip("\ufeff")
+    return bool(SIGN.match(text)) or (file.extension == ".ipynb" and text.lstrip().startswith("{"))
 
 
-def prepare(document: Document) -> Picture:
-    text = document.rewound().read(MAX_MARKUP_BYTES).decode(errors="replace")
+def prepare(file: InputFile) -> Cover:
+    text = file.rewound().read(MAX_MARKUP_BYTES).decode(errors="replace")
     with decoding():  # a cell can be any JSON at all
-        markup = "".join(map(_cell, islice(_cells(text, document), MAX_CELLS)))
+        markup = "".join(map(_cell, islice(_cells(text, file), MAX_CELLS)))
     if not markup:
         raise RenderError(ErrorCode.EMPTY, "The notebook has no cells with content.")
-    return photograph(document, WebPage(STYLE + markup), WIDTH, HEIGHT, WIDTH)
+    return take_screenshot(file, WebPage(STYLE + markup), WIDTH, HEIGHT, WIDTH)
 
 
-def _cells(text: str, document: Document) -> Iterator[Any]:
+def _cells(text: str, file: InputFile) -> Iterator[Any]:
     """One at a time, as the rest of a notebook can be hundreds of megabytes."""
     if not (start := CELLS.search(text)):
         raise Damaged("it has no list of cells")
@@ -63,7 +61,7 @@ def _cells(text: str, document: Document) -> Iterator[Any]:
         try:
             cell, end = json.JSONDecoder().raw_decode(text, position)
         except ValueError:
-            if document.length > MAX_MARKUP_BYTES and position > start.end():
+            if file.length > MAX_MARKUP_BYTES and position > start.end():
                 return
             raise
         yield cell

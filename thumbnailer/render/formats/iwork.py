@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 
 from ..errors import ErrorCode, RenderError, encrypted
-from ..toolkit.document import Document
-from ..toolkit.picture import Picture
+from ..toolkit.cover import Cover
+from ..toolkit.input_file import InputFile
 from .embedded import embedded_cover, read_attachment
 
 # A document that was a folder on the Mac has that folder inside the ZIP.
@@ -16,22 +16,22 @@ INDEX = re.compile(
 BEST_FIRST = ("preview.jpg", "QuickLook/Preview.pdf", "QuickLook/Thumbnail.jpg", "preview-web.jpg")
 
 
-def recognises(document: Document) -> bool:
-    return document.is_zip and _folder(document) is not None
+def recognises(file: InputFile) -> bool:
+    return file.is_zip and _folder(file) is not None
 
 
-def prepare(document: Document) -> Picture:
-    folder = _folder(document) or ""
-    if document.zip.find(f"{folder}.iwph") or document.zip.find(f"{folder}.iwpv2"):
+def prepare(file: InputFile) -> Cover:
+    folder = _folder(file) or ""
+    if file.zip.find(f"{folder}.iwph") or file.zip.find(f"{folder}.iwpv2"):
         raise encrypted()
-    for name in filter(document.zip.find, (folder + it for it in BEST_FIRST)):
-        content = document.zip.read(name)
+    for name in filter(file.zip.find, (folder + it for it in BEST_FIRST)):
+        content = file.zip.read(name)
         if name.endswith(".pdf"):
-            return replace(read_attachment(content, name, document), pages=None)
-        return embedded_cover(content, document)
+            return replace(read_attachment(content, name, file), pages=None)
+        return embedded_cover(content, file)
     raise RenderError(ErrorCode.UNSUPPORTED, "The iWork file carries no preview.")
 
 
-def _folder(document: Document) -> str | None:
-    found = (INDEX.fullmatch(entry.filename) for entry in document.zip.entries)
+def _folder(file: InputFile) -> str | None:
+    found = (INDEX.fullmatch(entry.filename) for entry in file.zip.entries)
     return next((each[1] for each in found if each), None)

@@ -3,19 +3,19 @@
 from contextlib import suppress
 
 from ..toolkit import pillow, vips
+from ..toolkit.cover import Cover
 from ..toolkit.damage import Damaged
-from ..toolkit.document import Document
-from ..toolkit.picture import Picture
+from ..toolkit.input_file import InputFile
 
 
-def prepare(document: Document) -> Picture:
-    whole = pillow.header(document, "JPEG2000")
-    factor = max(whole.size) // (2 * vips.longer_side(*whole.size, document))
+def prepare(file: InputFile) -> Cover:
+    whole = pillow.header(file, "JPEG2000")
+    factor = max(whole.size) // (2 * vips.longer_side(*whole.size, file))
     # A palette's numbers cannot be averaged.
     most = 0 if whole.mode.startswith("P") else factor.bit_length() - 1
     for halvings in range(most, 0, -1):
         with suppress(Damaged):  # it has too few levels, or Pillow rounds a side the wrong way
-            smaller = pillow.header(document, "JPEG2000")
+            smaller = pillow.header(file, "JPEG2000")
             smaller.reduce = halvings  # type: ignore[method-assign, assignment]
-            return pillow.fit(smaller, document)
-    return pillow.fit(whole, document)
+            return pillow.fit(smaller, file)
+    return pillow.fit(whole, file)

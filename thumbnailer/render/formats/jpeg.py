@@ -1,24 +1,24 @@
 from ..toolkit import vips
+from ..toolkit.cover import Cover
 from ..toolkit.damage import Damaged, decoding
-from ..toolkit.document import Document
-from ..toolkit.picture import Picture
+from ..toolkit.input_file import InputFile
 
 FILLER_GREY = 128
 
 
-def prepare(document: Document) -> Picture:
+def prepare(file: InputFile) -> Cover:
     try:
-        return vips.read(document, "jpegload")
+        return vips.read(file, "jpegload")
     except Damaged:
         # Many whole pictures lack only their end marker.
-        if _ends_in_filler(document):
+        if _ends_in_filler(file):
             raise
-        return vips.read(document, "jpegload", fail_on="none")
+        return vips.read(file, "jpegload", fail_on="none")
 
 
-def _ends_in_filler(document: Document) -> bool:
+def _ends_in_filler(file: InputFile) -> bool:
     """What is really missing is decoded as middle grey, in any colour space."""
-    samples = vips.header(document, "jpegload", fail_on="none", shrink=8)
+    samples = vips.header(file, "jpegload", fail_on="none", shrink=8)
     with decoding():
         last_row = samples.crop(0, samples.height - 1, samples.width, 1)
         return bool((last_row - FILLER_GREY).abs().max() <= 2)

@@ -4,9 +4,9 @@ from imagecodecs import jpegxl_decode
 from ..errors import out_of_memory
 from ..toolkit import vips
 from ..toolkit.colour import SRGB
+from ..toolkit.cover import Cover
 from ..toolkit.damage import Damaged, decoding
-from ..toolkit.document import Document
-from ..toolkit.picture import Picture
+from ..toolkit.input_file import InputFile
 
 SIGNATURE = b"\xff\x0a"
 HEADER_BYTES = 11  # the signature, and the longest way to write a size
@@ -17,23 +17,23 @@ RATIOS = ((1, 1), (12, 10), (4, 3), (3, 2), (16, 9), (5, 4), (2, 1))
 MOST_BYTES_PER_PIXEL = 32
 
 
-def prepare(document: Document) -> Picture:
-    content = document.rewound().read()
+def prepare(file: InputFile) -> Cover:
+    content = file.rewound().read()
     width, height = _size(content)
-    vips.check_pixels(width, height, document)
+    vips.check_pixels(width, height, file)
     try:
         with decoding():
             samples = jpegxl_decode(content, index=0)
     except Damaged as error:
         # libjxl has one error for damage and for want of memory.
-        if width * height * MOST_BYTES_PER_PIXEL > (limit := document.limits.max_memory_bytes):
+        if width * height * MOST_BYTES_PER_PIXEL > (limit := file.limits.max_memory_bytes):
             raise out_of_memory(limit, "libjxl") from error
         raise
     if samples.dtype.kind == "f":
         samples = (samples.clip(0, 1).astype("float32") * 255).astype("uint8")
     image, is_deep = pyvips.Image.new_from_array(samples), samples.itemsize > 1
     spaces = ("grey16", "rgb16") if is_deep else ("b-w", "srgb")
-    return vips.fit(image.copy(interpretation=spaces[image.bands > 2]), document, signal=SRGB)
+    return vips.fit(image.copy(interpretation=spaces[image.bands > 2]), file, cicp=SRGB)
 
 
 def _size(content: bytes) -> tuple[int, int]:

@@ -3,9 +3,9 @@
 import struct
 
 from ..errors import encrypted
+from ..toolkit.cover import Cover
 from ..toolkit.damage import Damaged, decoding
-from ..toolkit.document import Document
-from ..toolkit.picture import Picture
+from ..toolkit.input_file import InputFile
 from ..toolkit.xml import local_name
 from .converted import first_page, first_sheet
 from .detection import identify
@@ -25,39 +25,39 @@ EXCEL_PASSWORD_RECORD = 0x2F
 POWERPOINT_ENCRYPTED_USER = b"\xdf\xc4\xd1\xf3"
 
 
-def prepare(document: Document) -> Picture:
-    format = identify(document)
+def prepare(file: InputFile) -> Cover:
+    format = identify(file)
     for_ole, for_zip, for_others = EXTENSIONS[format.name]
-    extension = for_ole if document.is_ole else for_zip if document.is_zip else for_others
-    if extension == "xml" and document.xml_root is None:  # from before OLE
+    extension = for_ole if file.is_ole else for_zip if file.is_zip else for_others
+    if extension == "xml" and file.xml_root is None:  # from before OLE
         extension = format.name
-    if _lacks_end_tag(document):
+    if _lacks_end_tag(file):
         raise Damaged("it has no end tag")  # LibreOffice would draw whatever is left
-    flags = _start_of(document, "WordDocument")[WORD_FLAGS_AT : WORD_FLAGS_AT + 2]
+    flags = _start_of(file, "WordDocument")[WORD_FLAGS_AT : WORD_FLAGS_AT + 2]
     if int.from_bytes(flags, "little") & WORD_IS_ENCRYPTED:
         raise encrypted()
-    if POWERPOINT_ENCRYPTED_USER in _start_of(document, "Current User"):
+    if POWERPOINT_ENCRYPTED_USER in _start_of(file, "Current User"):
         raise encrypted()
     try:
-        return (first_sheet if format.family == "sheet" else first_page)(document, extension)
+        return (first_sheet if format.family == "sheet" else first_page)(file, extension)
     except Damaged:
         # Not before: a workbook that is only protected from change has a password that all know.
-        if _has_password_record(_start_of(document, "Workbook") or _start_of(document, "Book")):
+        if _has_password_record(_start_of(file, "Workbook") or _start_of(file, "Book")):
             raise encrypted() from None
         raise
 
 
-def _lacks_end_tag(document: Document) -> bool:
-    if (root := document.xml_root) is None:
+def _lacks_end_tag(file: InputFile) -> bool:
+    if (root := file.xml_root) is None:
         return False
-    return f"{local_name(root)}>".encode() not in document.tail(4096).replace(b"\0", b"")
+    return f"{local_name(root)}>".encode() not in file.tail(4096).replace(b"\0", b"")
 
 
-def _start_of(document: Document, stream: str) -> bytes:
-    if not (document.is_ole and document.ole.exists(stream)):
+def _start_of(file: InputFile, stream: str) -> bytes:
+    if not (file.is_ole and file.ole.exists(stream)):
         return b""
     with decoding():
-        return bytes(document.ole.openstream(stream).read(256))
+        return bytes(file.ole.openstream(stream).read(256))
 
 
 def _has_password_record(workbook: bytes) -> bool:

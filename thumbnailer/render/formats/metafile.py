@@ -4,14 +4,14 @@ from dataclasses import replace
 
 from ..errors import ErrorCode, RenderError
 from ..toolkit.converting import convert
-from ..toolkit.document import Document
-from ..toolkit.picture import Picture
+from ..toolkit.cover import Cover
+from ..toolkit.input_file import InputFile
 from .registry import FORMATS
 
 
-def prepare(document: Document) -> Picture:
-    extension = "emf" if document.head[40:44] == b" EMF" else "wmf"
-    picture = FORMATS["pdf"].prepare(convert(document, extension, "pdf"))
-    if picture.is_flat and not document.is_figure:
+def prepare(file: InputFile) -> Cover:
+    extension = "emf" if file.head[40:44] == b" EMF" else "wmf"
+    cover = FORMATS["pdf"].prepare(convert(file, extension, "pdf"))
+    if cover.is_flat and not file.is_figure:
         raise RenderError(ErrorCode.EMPTY, "The metafile draws nothing.")
-    return replace(picture, pages=None)
+    return replace(cover, pages=None)

@@ -7,11 +7,11 @@ from datetime import UTC, datetime, timedelta
 
 import compressed_rtf
 
+from ..toolkit.cover import Cover
 from ..toolkit.damage import Damaged, decoding
-from ..toolkit.document import Document
-from ..toolkit.letter import draw_letter
+from ..toolkit.email_cover import draw_email
+from ..toolkit.input_file import InputFile
 from ..toolkit.mime import plain_page
-from ..toolkit.picture import Picture
 from ..toolkit.plain_text import decode
 from ..toolkit.web_page import Resource, WebPage
 
@@ -27,9 +27,9 @@ RTF_TOKEN = re.compile(
 RTF_SPACES = {b"par": b"\n", b"line": b"\n", b"tab": b"\t"}
 
 
-def prepare(document: Document) -> Picture:
+def prepare(file: InputFile) -> Cover:
     with decoding():
-        message = Properties(document)
+        message = Properties(file)
         ticks = message.numbers.get(SENT_AT) or message.numbers.get(RECEIVED_AT)
         date = None
         with suppress(OverflowError):
@@ -43,12 +43,12 @@ def prepare(document: Document) -> Picture:
             message.text(SENDER) or message.text(SENDER_ADDRESS),
         )
         body = _body(message)
-    return draw_letter(document, subject, sender, date, body)
+    return draw_email(file, subject, sender, date, body)
 
 
 class Properties:
-    def __init__(self, document: Document) -> None:
-        self.ole = document.ole
+    def __init__(self, file: InputFile) -> None:
+        self.ole = file.ole
         fixed = self.ole.openstream("__properties_version1.0").read()[PROPERTIES_START:]
         self.numbers = dict(
             PROPERTY.iter_unpack(fixed[: len(fixed) // PROPERTY.size * PROPERTY.size])

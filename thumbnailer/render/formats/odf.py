@@ -2,8 +2,8 @@
 
 from ..errors import encrypted
 from ..toolkit.converting import NoLibreOffice
-from ..toolkit.document import Document
-from ..toolkit.picture import Picture
+from ..toolkit.cover import Cover
+from ..toolkit.input_file import InputFile
 from ..toolkit.xml import attribute
 from .converted import first_page, first_sheet
 from .embedded import embedded_cover
@@ -17,17 +17,17 @@ EXTENSIONS = {
 }
 
 
-def prepare(document: Document) -> Picture:
-    if (root := document.xml_root) is not None:
+def prepare(file: InputFile) -> Cover:
+    if (root := file.xml_root) is not None:
         media_type, prefix = attribute(root, "mimetype"), "f"
     else:
-        media_type, prefix = document.zip.read("mimetype", 100).decode("latin-1"), ""
-        if document.zip.find(MANIFEST) and b"encryption-data" in document.zip.read(MANIFEST):
+        media_type, prefix = file.zip.read("mimetype", 100).decode("latin-1"), ""
+        if file.zip.find(MANIFEST) and b"encryption-data" in file.zip.read(MANIFEST):
             raise encrypted()
     extension = next((it for word, it in EXTENSIONS.items() if word in media_type), "odt")
     try:
-        return (first_sheet if extension == "ods" else first_page)(document, prefix + extension)
+        return (first_sheet if extension == "ods" else first_page)(file, prefix + extension)
     except NoLibreOffice:
-        if root is not None or not document.zip.find(PREVIEW):
+        if root is not None or not file.zip.find(PREVIEW):
             raise
-        return embedded_cover(document.zip.read(PREVIEW), document)
+        return embedded_cover(file.zip.read(PREVIEW), file)

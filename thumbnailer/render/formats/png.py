@@ -5,42 +5,42 @@ from collections.abc import Iterator
 from PIL import Image
 
 from ..toolkit import vips
-from ..toolkit.colour import Signal
+from ..toolkit.colour import Cicp
+from ..toolkit.cover import Cover
 from ..toolkit.damage import decoding
-from ..toolkit.document import Document
-from ..toolkit.picture import Picture
+from ..toolkit.input_file import InputFile
 
 SIGNATURE_BYTES = 8
 RAW_DEFLATE = -15
 
 
-def prepare(document: Document) -> Picture:
-    chunks = dict(_chunks(document.head))
+def prepare(file: InputFile) -> Cover:
+    chunks = dict(_chunks(file.head))
     if b"CgBI" in chunks:
-        return _read_apples(document)
+        return _read_apples(file)
     code_points = chunks.get(b"cICP", b"")
-    signal = Signal(*code_points[:2]) if len(code_points) == 4 else None
-    return vips.read(document, "pngload", signal=signal)
+    cicp = Cicp(*code_points[:2]) if len(code_points) == 4 else None
+    return vips.read(file, "pngload", cicp=cicp)
 
 
-def _read_apples(document: Document) -> Picture:
+def _read_apples(file: InputFile) -> Cover:
     """Xcode saves PNGs with bare compressed data, and premultiplied colours in reverse order."""
-    content = document.rewound().read()
+    content = file.rewound().read()
     chunks = list(_chunks(content))
     with decoding():
         header = dict(chunks)[b"IHDR"]
         width, height = struct.unpack_from(">II", header)
-        vips.check_pixels(width, height, document)
+        vips.check_pixels(width, height, file)
         packed = b"".join(body for kind, body in chunks if kind == b"IDAT")
         rows = zlib.decompressobj(RAW_DEFLATE).decompress(packed, (8 * width + 8) * height)
     plain = content[:SIGNATURE_BYTES]
     for kind, body in (b"IHDR", header), (b"IDAT", zlib.compress(rows, 0)), (b"IEND", b""):
         plain += len(body).to_bytes(4) + kind + body + zlib.crc32(kind + body).to_bytes(4)
     # Reduced while it still passes for straight colour, which only darkens soft edges a little.
-    blue, green, red, *alpha = vips.read(document.with_content(plain), "pngload").image.split()
+    blue, green, red, *alpha = vips.read(file.with_content(plain), "pngload").image.split()
     if not alpha:
-        return Picture(Image.merge("RGB", (red, green, blue)))
-    return Picture(Image.merge("RGBa", (red, green, blue, *alpha)).convert("RGBA"))
+        return Cover(Image.merge("RGB", (red, green, blue)))
+    return Cover(Image.merge("RGBa", (red, green, blue, *alpha)).convert("RGBA"))
 
 
 def _chunks(content: bytes) -> Iterator[tuple[bytes, bytes]]:

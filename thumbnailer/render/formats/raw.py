@@ -6,9 +6,9 @@ from PIL import Image
 
 from ..errors import ErrorCode, RenderError
 from ..toolkit import vips
+from ..toolkit.cover import Cover, to_vips
 from ..toolkit.damage import Damaged, decoding
-from ..toolkit.document import Document
-from ..toolkit.picture import Picture, to_vips
+from ..toolkit.input_file import InputFile
 from .embedded import read_figure
 from .tiff import first_directory
 
@@ -31,32 +31,32 @@ DNG_VERSION, MAKE, SUB_DIRECTORIES, PHOTOMETRIC, MOSAIC = 50706, 271, 330, 262, 
 TURNS = {3: Image.Transpose.ROTATE_180, 5: Image.Transpose.ROTATE_90, 6: Image.Transpose.ROTATE_270}
 
 
-def recognises(document: Document) -> bool:
-    tags = first_directory(document)
-    is_cameras = MAKE in tags and (SUB_DIRECTORIES in tags or document.extension in EXTENSIONS)
+def recognises(file: InputFile) -> bool:
+    tags = first_directory(file)
+    is_cameras = MAKE in tags and (SUB_DIRECTORIES in tags or file.extension in EXTENSIONS)
     return is_cameras or DNG_VERSION in tags or tags.get(PHOTOMETRIC) == MOSAIC
 
 
-def prepare(document: Document) -> Picture:
+def prepare(file: InputFile) -> Cover:
     import rawpy  # every TIFF is asked about here, and this is slow to import
 
     with decoding(), rawpy.RawPy() as raw:
         try:
-            raw.open_buffer(document.rewound())
+            raw.open_buffer(file.rewound())
         except rawpy.LibRawFileUnsupportedError:
             raise RenderError(
                 ErrorCode.UNSUPPORTED, "This camera's raw files are unknown."
             ) from None
-        vips.check_pixels(raw.sizes.width, raw.sizes.height, document)
+        vips.check_pixels(raw.sizes.width, raw.sizes.height, file)
         with suppress(rawpy.LibRawError, Damaged, RenderError):
             carried = raw.extract_thumb().data
             if isinstance(carried, bytes):
-                preview = read_figure(carried, document, document.size).image
+                preview = read_figure(carried, file, file.size).image
             else:
                 preview = Image.fromarray(carried).convert("RGB")
-            if max(preview.size) >= document.size:
+            if max(preview.size) >= file.size:
                 turn = TURNS.get(raw.sizes.flip)
-                return Picture(preview if turn is None else preview.transpose(turn))
-        is_large = max(raw.sizes.width, raw.sizes.height) >= 2 * document.size
+                return Cover(preview if turn is None else preview.transpose(turn))
+        is_large = max(raw.sizes.width, raw.sizes.height) >= 2 * file.size
         developed = Image.fromarray(raw.postprocess(half_size=is_large, use_camera_wb=True))
-    return vips.fit(to_vips(developed.convert("RGB")).copy(interpretation="srgb"), document)
+    return vips.fit(to_vips(developed.convert("RGB")).copy(interpretation="srgb"), file)

@@ -1,14 +1,14 @@
 """Sketch, by the preview that it carries."""
 
 from ..errors import ErrorCode, RenderError
-from ..toolkit.document import Document
-from ..toolkit.picture import Picture
+from ..toolkit.cover import Cover
+from ..toolkit.input_file import InputFile
 from .embedded import embedded_cover
 
 PREVIEW = "previews/preview.png"
 
 
-def prepare(document: Document) -> Picture:
-    if not document.zip.find(PREVIEW):
+def prepare(file: InputFile) -> Cover:
+    if not file.zip.find(PREVIEW):
         raise RenderError(ErrorCode.UNSUPPORTED, "The Sketch file carries no preview.")
-    return embedded_cover(document.zip.read(PREVIEW), document)
+    return embedded_cover(file.zip.read(PREVIEW), file)

@@ -1,14 +1,14 @@
 from ..toolkit import pillow
-from ..toolkit.document import Document
-from ..toolkit.picture import Picture
+from ..toolkit.cover import Cover
+from ..toolkit.input_file import InputFile
 
 FOOTER = b"TRUEVISION-XFILE.\0"
 
 
-def recognises(document: Document) -> bool:
+def recognises(file: InputFile) -> bool:
     """Its header is too plain to go by, and old files have no footer."""
-    return document.extension == ".tga" or document.tail(len(FOOTER)) == FOOTER
+    return file.extension == ".tga" or file.tail(len(FOOTER)) == FOOTER
 
 
-def prepare(document: Document) -> Picture:
-    return pillow.read(document, "TGA")
+def prepare(file: InputFile) -> Cover:
+    return pillow.read(file, "TGA")

@@ -1,7 +1,7 @@
 from ..toolkit import vips
-from ..toolkit.document import Document
-from ..toolkit.picture import Picture
+from ..toolkit.cover import Cover
+from ..toolkit.input_file import InputFile
 
 
-def prepare(document: Document) -> Picture:
-    return vips.read(document, "webpload")
+def prepare(file: InputFile) -> Cover:
+    return vips.read(file, "webpload")

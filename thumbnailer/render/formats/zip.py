@@ -4,9 +4,9 @@ import struct
 import zipfile
 import zlib
 
-from ..toolkit.document import Document
-from ..toolkit.listing import Member, draw_listing
-from ..toolkit.picture import Picture
+from ..toolkit.cover import Cover
+from ..toolkit.file_tree import Member, draw_file_tree
+from ..toolkit.input_file import InputFile
 from ..toolkit.plain_text import decode
 from ..toolkit.zipped import IS_ENCRYPTED
 
@@ -14,8 +14,8 @@ HAS_UTF8_NAME = 0x800
 UNICODE_PATH_FIELD = 0x7075
 
 
-def prepare(document: Document) -> Picture:
-    return draw_listing(document, members_of(document.zip.entries))
+def prepare(file: InputFile) -> Cover:
+    return draw_file_tree(file, members_of(file.zip.entries))
 
 
 def members_of(entries: list[zipfile.ZipInfo]) -> list[Member]:

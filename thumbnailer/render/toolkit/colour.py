@@ -19,7 +19,7 @@ PAPER_WHITE_NITS = 203
 KNEE = 0.6
 
 
-class Signal(NamedTuple):
+class Cicp(NamedTuple):
     """A colour space that is named by the numbers of ITU-T H.273, instead of by a profile."""
 
     primaries: int
@@ -30,13 +30,13 @@ class Signal(NamedTuple):
         return self.primaries not in TO_SRGB and self.transfer not in (PQ, HLG)
 
 
-SRGB = Signal(1, 13)
+SRGB = Cicp(1, 13)
 
 
-def heif_signal(head: bytes) -> Signal | None:
+def heif_cicp(head: bytes) -> Cicp | None:
     found = re.search(rb"colrnclx\0(.)\0(.)", head, re.DOTALL)
     has_profile = b"colrprof" in head or b"colrrICC" in head
-    return Signal(ord(found[1]), ord(found[2])) if found and not has_profile else None
+    return Cicp(ord(found[1]), ord(found[2])) if found and not has_profile else None
 
 
 def has_deep_samples(image: pyvips.Image) -> bool:
@@ -82,9 +82,9 @@ def levelled(image: pyvips.Image, side: int, *, is_photo: bool) -> pyvips.Image:
     return result
 
 
-def from_signal(image: pyvips.Image, signal: Signal) -> pyvips.Image:
+def convert_to_srgb(image: pyvips.Image, cicp: Cicp) -> pyvips.Image:
     """Convert 8-bit samples to sRGB."""
-    primaries, transfer = signal
+    primaries, transfer = cicp
     light = _linear(image[:3], transfer)
     if primaries in TO_SRGB:
         light = light.recomb(TO_SRGB[primaries])

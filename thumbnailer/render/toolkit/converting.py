@@ -6,7 +6,7 @@ from typing import Literal
 from ..errors import ErrorCode, RenderError
 from ..messages import Convert, Converted, Refusal
 from .damage import Damaged
-from .document import Document
+from .input_file import InputFile
 
 
 class NoLibreOffice(RenderError):
@@ -19,13 +19,13 @@ class NoLibreOffice(RenderError):
 
 
 def convert(
-    document: Document, extension: str, to: Literal["pdf", "xlsx"], *, is_optional: bool = False
-) -> Document:
+    file: InputFile, extension: str, to: Literal["pdf", "xlsx"], *, is_optional: bool = False
+) -> InputFile:
     """A PDF has only the first page. `extension` helps LibreOffice choose its reader."""
-    content = document.rewound().read() if document.is_inner else b""
-    is_optional = is_optional or document.is_figure
+    content = file.rewound().read() if file.is_inner else b""
+    is_optional = is_optional or file.is_figure
     task = Convert(extension=extension, to=to, is_optional=is_optional, payload=content)
-    result = document.ask(task, Converted, Refusal)
+    result = file.ask(task, Converted, Refusal)
     if isinstance(result, Refusal):
         raise NoLibreOffice if result.reason == "absent" else Damaged(result.detail)
-    return replace(document.with_content(result.payload), is_converted=True)
+    return replace(file.with_content(result.payload), is_converted=True)

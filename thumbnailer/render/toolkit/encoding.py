@@ -7,7 +7,7 @@ from PIL import Image
 from ..messages import Encoded, WebP
 from ..options import MAX_SIZE
 from ..thumbnail import MAX_BYTES
-from .picture import Picture, to_vips
+from .cover import Cover, to_vips
 from .thumbhash import thumbhash
 
 QUALITY = 80
@@ -17,13 +17,13 @@ EFFORT = 2
 PREVIEW_EFFORT = 0
 
 
-def encode(picture: Picture, sizes: list[int]) -> Encoded:
+def encode(cover: Cover, sizes: list[int]) -> Encoded:
     """The picture at each of these sizes that it is large enough for, smallest first."""
-    images = [picture.image]
-    for side in sorted({min(size, max(picture.image.size)) for size in sizes}, reverse=True):
+    images = [cover.image]
+    for side in sorted({min(size, max(cover.image.size)) for size in sizes}, reverse=True):
         images.insert(0, _reduced(images[0], side))
     images.pop()
-    webp = partial(_webp, quality=PAGE_QUALITY if picture.is_page else QUALITY)
+    webp = partial(_webp, quality=PAGE_QUALITY if cover.is_page else QUALITY)
     with ThreadPoolExecutor() as threads:
         previews = threads.map(webp, images[1:])
         files = [webp(images[0]), *previews]

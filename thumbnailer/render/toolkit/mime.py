@@ -8,7 +8,7 @@ from contextlib import suppress
 from email.message import EmailMessage, MIMEPart
 
 from .damage import decoding
-from .document import Document
+from .input_file import InputFile
 from .plain_text import decode
 from .web_page import Resource, WebPage
 
@@ -21,10 +21,10 @@ PLAIN_TEXT = (
 MAX_PLAIN_CHARACTERS = 10_000
 
 
-def read_message(document: Document, start: int = 0) -> EmailMessage:
-    document.file.seek(start)
+def read_message(file: InputFile, start: int = 0) -> EmailMessage:
+    file.stream.seek(start)
     with decoding():
-        content = document.file.read(MAX_MESSAGE_BYTES).lstrip(b"\xef\xbb\xbf \t\r\n")
+        content = file.stream.read(MAX_MESSAGE_BYTES).lstrip(b"\xef\xbb\xbf \t\r\n")
         return email.message_from_bytes(content, policy=email.policy.default)
 
 

@@ -4,10 +4,10 @@ import pyvips
 from PIL import Image
 
 from . import vips
-from .colour import Signal
+from .colour import Cicp
+from .cover import Cover
 from .damage import decoding
-from .document import Document
-from .picture import Picture
+from .input_file import InputFile
 
 Image.init()  # here, so that the template imports the readers and not each decoder
 Image.MAX_IMAGE_PIXELS = None  # we apply our own limit; Pillow's refuses phones' photos
@@ -26,24 +26,24 @@ LAYOUTS = {
 ORIENTATION = 0x0112
 
 
-def header(document: Document, plugin: str) -> Image.Image:
+def header(file: InputFile, plugin: str) -> Image.Image:
     """Open an image that is within the limit. Nothing is decoded yet."""
     with decoding():
-        opened = Image.open(document.rewound(), formats=[plugin])
-    vips.check_pixels(*opened.size, document)
+        opened = Image.open(file.rewound(), formats=[plugin])
+    vips.check_pixels(*opened.size, file)
     return opened
 
 
-def read(document: Document, plugin: str, signal: Signal | None = None) -> Picture:
-    return fit(header(document, plugin), document, signal)
+def read(file: InputFile, plugin: str, cicp: Cicp | None = None) -> Cover:
+    return fit(header(file, plugin), file, cicp)
 
 
-def fit(opened: Image.Image, document: Document, signal: Signal | None = None) -> Picture:
+def fit(opened: Image.Image, file: InputFile, cicp: Cicp | None = None) -> Cover:
     with decoding():
         opened.load()
         orientation, profile = opened.getexif().get(ORIENTATION), opened.info.get("icc_profile")
         pixels = _in_known_mode(opened)
-    factor = max(pixels.size) // (4 * vips.longer_side(*pixels.size, document))
+    factor = max(pixels.size) // (4 * vips.longer_side(*pixels.size, file))
     if factor > 1 and pixels.mode != "I;16":
         pixels = Image.Image.reduce(pixels, factor)  # JPEG 2000 has a `reduce` of its own
     bands, format, interpretation = LAYOUTS[pixels.mode]
@@ -53,7 +53,7 @@ def fit(opened: Image.Image, document: Document, signal: Signal | None = None) -
         image.set_type(pyvips.GValue.blob_type, "icc-profile-data", profile)
     if orientation in range(2, 9):
         image.set_type(pyvips.GValue.gint_type, "orientation", orientation)
-    return vips.fit(image, document, signal=signal)
+    return vips.fit(image, file, cicp=cicp)
 
 
 def _in_known_mode(image: Image.Image) -> Image.Image:

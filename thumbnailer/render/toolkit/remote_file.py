@@ -1,8 +1,8 @@
 import io
 import os
 
-from ..messages import MAX_RANGE_BYTES, Range, Read
-from .document import Ask
+from ..messages import MAX_RANGE_BYTES, FileBytes, ReadRange
+from .input_file import Ask
 
 FIRST_RANGE_BYTES = 2**18
 
@@ -38,6 +38,6 @@ class RemoteFile(io.RawIOBase):
         start, last = self._ranges[-1]
         goes_on = self._position == start + len(last)
         size = min(max(FIRST_RANGE_BYTES, 2 * len(last) * goes_on), MAX_RANGE_BYTES)
-        content = self._ask(Read(start=self._position, size=size), Range).payload
+        content = self._ask(ReadRange(start=self._position, size=size), FileBytes).payload
         self._ranges.append((self._position, content))
         return self._ranges[-1]

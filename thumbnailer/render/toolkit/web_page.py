@@ -10,9 +10,9 @@ from urllib.parse import unquote, urljoin
 
 from PIL import Image
 
-from ..messages import Photo, Photograph
-from .document import Document
-from .picture import Picture
+from ..messages import Screenshot, TakeScreenshot
+from .cover import Cover
+from .input_file import InputFile
 
 # In CSS pixels. A page that needs more width gets it, up to the second.
 PAGE_WIDTH, MAX_PAGE_WIDTH, PAGE_HEIGHT = 800, 1400, 1035
@@ -45,27 +45,27 @@ class WebPage(NamedTuple):
     address: str = ""
 
 
-def photograph(
-    document: Document,
+def take_screenshot(
+    file: InputFile,
     page: WebPage,
     width: int = PAGE_WIDTH,
     height: int = PAGE_HEIGHT,
     max_width: int = MAX_PAGE_WIDTH,
-) -> Picture:
+) -> Cover:
     """The top of the page, through a window of this size."""
     markup = _Inliner(page.resources).inlined(_start(page.markup), page.address)
-    task = Photograph(
+    task = TakeScreenshot(
         payload=markup.encode("utf-8-sig", "replace"),
         width=width,
         height=height,
         max_width=max(width, max_width),
-        size=document.drawing_size + 1,
+        size=file.drawing_size + 1,
     )
-    photo = document.ask(task, Photo)
-    image = Image.open(io.BytesIO(photo.payload), formats=["PNG"]).convert("RGB")
+    screenshot = file.ask(task, Screenshot)
+    image = Image.open(io.BytesIO(screenshot.payload), formats=["PNG"]).convert("RGB")
     # Where the window is no whole number of pixels, Chromium fills the last from the opposite edge.
     image = image.crop((0, 0, max(1, image.width - 1), max(1, image.height - 1)))
-    return Picture(image, is_page=True, loss=photo.loss)
+    return Cover(image, is_page=True, loss=screenshot.loss)
 
 
 def _start(markup: str) -> str:

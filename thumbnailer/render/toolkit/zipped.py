@@ -19,8 +19,8 @@ ZIP64_LOCATOR = re.compile(rb"(PK\x06\x07)....(.{8})....(?=PK\x05\x06)", re.DOTA
 
 
 class Zip:
-    def __init__(self, file: BinaryIO, max_unpacked_bytes: int) -> None:
-        self._archive = _opened(file)
+    def __init__(self, stream: BinaryIO, max_unpacked_bytes: int) -> None:
+        self._archive = _opened(stream)
         self.entries = self._archive.infolist()
         self._by_key = {_key(entry.filename): entry for entry in self.entries}
         self._limit = max_unpacked_bytes
@@ -62,16 +62,16 @@ class Zip:
         raise Damaged(f"{name} is missing")
 
 
-def _opened(file: BinaryIO) -> zipfile.ZipFile:
+def _opened(stream: BinaryIO) -> zipfile.ZipFile:
     try:
         # Every byte survives this code page, so an unmarked name can be decoded properly later.
-        return zipfile.ZipFile(file, metadata_encoding="cp437")
+        return zipfile.ZipFile(stream, metadata_encoding="cp437")
     except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError) as error:
         detail = str(error)
-    file.seek(0)
-    if "multiple disks" in detail and (joined := _as_only_part(file.read())):
+    stream.seek(0)
+    if "multiple disks" in detail and (joined := _as_only_part(stream.read())):
         return _opened(joined)
-    if file.read(len(FIRST_OF_SEVERAL)) == FIRST_OF_SEVERAL:
+    if stream.read(len(FIRST_OF_SEVERAL)) == FIRST_OF_SEVERAL:
         message = "This is the first part of a split archive. Only the last has the directory."
         raise RenderError(ErrorCode.UNSUPPORTED, message)
     message = "The file's ZIP container is damaged or cut short."

@@ -118,15 +118,15 @@ class Browser:
     async def close(self) -> None:
         if self._processes and self.is_alive:
             # A browser that exits by itself leaves no zombies for an init process to reap.
-            await _briefly(self._session.send("Browser.close"))
-            await _briefly(_until_gone(self._processes[:1]))
+            await _best_effort(self._session.send("Browser.close"))
+            await _best_effort(_until_gone(self._processes[:1]))
         family = self.kill()
         if self._playwright:
-            await _briefly(self._playwright.stop())
+            await _best_effort(self._playwright.stop())
         for driver in self._processes[1:]:
             with suppress(psutil.Error):
                 driver.kill()
-        await _briefly(_until_gone(family + self._processes))
+        await _best_effort(_until_gone(family + self._processes))
         if self._folder:
             shutil.rmtree(self._folder, ignore_errors=True)
 
@@ -208,6 +208,6 @@ async def _until_gone(processes: list[psutil.Process]) -> None:
         await asyncio.sleep(0.01)
 
 
-async def _briefly(step: Awaitable[object]) -> None:
+async def _best_effort(step: Awaitable[object]) -> None:
     with suppress(Exception):
         await asyncio.wait_for(step, EXIT_TIMEOUT)

@@ -26,8 +26,8 @@ PIECE_BYTES = 3 * 2**16
 TabHandler = Callable[[str, web.BaseRequest], Awaitable[web.StreamResponse]]
 
 
-def for_reading_now(pieces: Iterable[bytes]) -> web.Response:
-    """In the form that read-now.js takes. Each piece but the last must have `PIECE_BYTES`."""
+def sync_xhr_response(pieces: Iterable[bytes]) -> web.Response:
+    """In the form that read-sync.js takes. Each piece but the last must have `PIECE_BYTES`."""
 
     async def encoded() -> AsyncIterator[bytes]:
         for piece in pieces:
@@ -74,7 +74,7 @@ class Origin:
         if folder == "assets" and rest in self._assets:
             return web.FileResponse(self._assets[rest], headers=NO_STORE)
         if folder == "fonts" and (font := await asyncio.to_thread(find_font, rest)):
-            return for_reading_now(read_font(*font, PIECE_BYTES))
+            return sync_xhr_response(read_font(*font, PIECE_BYTES))
         if folder not in self._tabs:
             return web.Response(status=404)
         if rest:

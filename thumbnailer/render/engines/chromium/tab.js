@@ -2,7 +2,7 @@
 // The reports are models in messages.py.
 
 import { openCommonFonts } from "./fonts.js";
-import { stage } from "./stage.js";
+import { showPage } from "./show-page.js";
 
 const MAX_TEXT = 3500;
 let consoleText = "";
@@ -28,7 +28,7 @@ function refusalFor(error) {
 }
 
 async function perform(task, bytes) {
-  if (task.maxWidth) return ["Staged", await stage(bytes, task)];
+  if (task.maxWidth) return ["PageShown", await showPage(bytes, task)];
   const script = task.script && (await import(`/assets/${task.script}.js`));
   if (!task.size) {
     await script?.load?.(task);

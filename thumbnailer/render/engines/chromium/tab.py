@@ -25,16 +25,16 @@ from ...messages import (
     Expected,
     Loss,
     Message,
-    Photo,
-    Photograph,
     Refusal,
+    Screenshot,
+    TakeScreenshot,
     WindowSide,
     parse,
 )
 from ...options import MAX_SIZE, RenderOptions, drawing_size
 from ..processes import describe_exit
 from .browser import Browser, browser_crashed
-from .origin import NO_STORE, Origin, for_reading_now
+from .origin import NO_STORE, Origin, sync_xhr_response
 
 # For steps that involve no user's document.
 OWN_WORK_TIMEOUT = 20
@@ -55,7 +55,7 @@ class Loaded(Message):
     console: str
 
 
-class Staged(Message):
+class PageShown(Message):
     """A web page is on show, in a window of this size."""
 
     width: WindowSide
@@ -113,16 +113,16 @@ class Tab:
         assert isinstance(report, Drawing | Refusal)
         return report
 
-    async def photograph(self, task: Photograph) -> Photo:
+    async def take_screenshot(self, task: TakeScreenshot) -> Screenshot:
         window = {"width": task.width, "height": task.height, "maxWidth": task.max_width}
-        staged = await self._run(window, task.payload, Staged, Refusal)
-        if not isinstance(staged, Staged):
-            raise internal("stage.js: a page could not be shown")
-        scale = task.size / max(staged.width, staged.height)
-        png = await self._unless_dead(
-            self.browser.screenshot(self._target, staged.width, staged.height, scale)
+        shown = await self._run(window, task.payload, PageShown, Refusal)
+        if not isinstance(shown, PageShown):
+            raise internal("show-page.js: a page could not be shown")
+        scale = task.size / max(shown.width, shown.height)
+        png = await self._wait_or_crash(
+            self.browser.screenshot(self._target, shown.width, shown.height, scale)
         )
-        return Photo(payload=base64.b64decode(png), loss=staged.loss)
+        return Screenshot(payload=base64.b64decode(png), loss=shown.loss)
 
     def dismiss(self) -> None:
         self._origin.dismiss(self._key)
@@ -149,14 +149,14 @@ class Tab:
     async def _run(self, task: dict[str, Any], body: bytes, *expected: type[Expected]) -> Expected:
         self._report = asyncio.get_running_loop().create_future()
         self._tasks.put_nowait((task, body))
-        report = await self._unless_dead(self._report)
+        report = await self._wait_or_crash(self._report)
         try:
             kind, fields, payload = report.split(b"\n", 2)
             return parse(kind, fields, payload, *expected)
         except ValueError as error:
             raise internal(f"invalid message from a page: {type_and_place(error)}") from None
 
-    async def _unless_dead(self, work: Awaitable[Result]) -> Result:
+    async def _wait_or_crash(self, work: Awaitable[Result]) -> Result:
         answer = asyncio.ensure_future(work)
         either: list[asyncio.Future[Any]] = [answer, self._gone]
         try:
@@ -199,7 +199,7 @@ class Tab:
             return web.Response(status=204)
         elif route == "document" and self._file is not None:
             start, size = (abs(int(request.query[name])) for name in ("start", "size"))
-            return for_reading_now([os.pread(self._file, min(size, WHOLE_FILE_BYTES), start)])
+            return sync_xhr_response([os.pread(self._file, min(size, WHOLE_FILE_BYTES), start)])
         return web.Response(status=404)
 
     def _mark_gone(self) -> None:

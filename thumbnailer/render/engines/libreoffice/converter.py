@@ -10,18 +10,18 @@ from ...errors import NoRoom, RenderError, SetupError, in_units
 from ...messages import Convert, Converted, Refusal
 from ...options import RenderOptions
 from ..fonts import write_stand_ins
-from ..sandbox.orders import Fork, Ready
-from ..sandbox.template import START_TIMEOUT, ForkedChild, Template
+from ..sandbox.fork_server import START_TIMEOUT, ForkedChild, ForkServer
+from ..sandbox.protocol import Fork, Ready
 from .discovery import find_library, missing_parts
-from .orders import Start
+from .protocol import Start
 
 # LibreOffice gets a copy of the file, makes its own, and takes the pictures out of that.
 COPIES = 3
 BASE_ROOM = 8 * 2**20
 
 
-class Converters(Template):
-    role = f"{__package__}.converter_main"
+class ConverterServer(ForkServer):
+    program_module = f"{__package__}.converter_main"
     child_name = "converter"
 
     def __init__(self, options: RenderOptions) -> None:
@@ -33,7 +33,7 @@ class Converters(Template):
 
 
 class Converter(ForkedChild):
-    def __init__(self, converters: Converters) -> None:
+    def __init__(self, converters: ConverterServer) -> None:
         super().__init__(converters)
         self.layers: list[str] = []
         self._library = converters.library
@@ -46,9 +46,9 @@ class Converter(ForkedChild):
             self._scratch = tempfile.mkdtemp(prefix="thumbnailer-converter-")
             await asyncio.to_thread(write_stand_ins, Path(self._scratch))
             most = int(self.options.max_unpacked_bytes)
-            order = Start(library=str(self._library), scratch=self._scratch, max_file_bytes=most)
+            request = Start(library=str(self._library), scratch=self._scratch, max_file_bytes=most)
             async with asyncio.timeout(START_TIMEOUT):
-                self.layers = (await self.ask(order, Ready)).layers
+                self.layers = (await self.ask(request, Ready)).layers
         except SetupError:
             raise
         except RenderError as error:
@@ -59,7 +59,7 @@ class Converter(ForkedChild):
 
     async def convert(self, task: Convert, file: int) -> Converted | Refusal:
         if not self.is_alive:  # of an earlier figure in this document
-            raise self._template.crashed("converter: gone")
+            raise self._server.crashed("converter: gone")
         room = BASE_ROOM + COPIES * (len(task.payload) or os.fstat(file).st_size)
         _require_room(room)
         result = await self.ask(

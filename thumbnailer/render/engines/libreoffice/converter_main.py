@@ -8,31 +8,31 @@ from pathlib import Path
 
 from ....errors import type_and_place
 from ...errors import SetupError, out_of_memory
-from ...messages import MAX_DETAIL, Convert, Converted, Failure, Refusal
-from ..sandbox.child_end import ChildEnd
+from ...messages import MAX_DETAIL, Convert, Converted, ErrorReport, Refusal
+from ..sandbox.child_channel import ChildChannel
 from ..sandbox.confinement import Confinement, Scratch
+from ..sandbox.fork_server_main import ChildProgram
 from ..sandbox.memory import is_near_cap, peak_bytes
-from ..sandbox.orders import Ready, SetUp
-from ..sandbox.template_main import Role
+from ..sandbox.protocol import Configure, Ready
 from .kit import Office
-from .orders import Start
 from .profile import write_profile
+from .protocol import Start
 
 READABLE = ("/etc/libreoffice", "/var/lib/libreoffice", "/var/spool/libreoffice")
 
 
-def set_up(order: SetUp) -> Role:
+def set_up(request: Configure) -> ChildProgram:
     """The template stays as it is: each converter needs namespaces of its own."""
-    return Role([], partial(_serve, order))
+    return ChildProgram([], partial(_serve, request))
 
 
-def _serve(order: SetUp, service: ChildEnd) -> None:
-    start = service.receive(Start)
+def _serve(request: Configure, parent: ChildChannel) -> None:
+    start = parent.receive(Start)
     scratch, library = Path(start.scratch), Path(start.library)
     try:
         write_profile(scratch / "profile")
         readable = [*READABLE, str(library.parents[1])]
-        confinement = Confinement(order, readable, Scratch(start.scratch, start.max_file_bytes))
+        confinement = Confinement(request, readable, Scratch(start.scratch, start.max_file_bytes))
         confinement.enter()
         os.environ.update(
             HOME=start.scratch,
@@ -46,19 +46,19 @@ def _serve(order: SetUp, service: ChildEnd) -> None:
         office.run("WriteNote", "started")
         (scratch / "note").stat()  # which proves that our Basic runs
     except SetupError as error:
-        return service.send(Failure.of(error))
+        return parent.send(ErrorReport.of(error))
     except (OSError, AttributeError) as error:
         problem = SetupError("LibreOffice does not start.", cause=type_and_place(error))
-        return service.send(Failure.of(problem))
-    service.send(Ready(layers=confinement.layers))
+        return parent.send(ErrorReport.of(problem))
+    parent.send(Ready(layers=confinement.layers))
     while True:
-        result = _convert(office, service.receive(Convert), service.descriptors, scratch)
+        result = _convert(office, parent.receive(Convert), parent.descriptors, scratch)
         # Refused memory, LibreOffice may carry on and report what it would of a damaged file.
-        peak, cap = peak_bytes(resource.getrusage(resource.RUSAGE_SELF)), order.max_memory_bytes
+        peak, cap = peak_bytes(resource.getrusage(resource.RUSAGE_SELF)), request.max_memory_bytes
         if isinstance(result, Refusal) and is_near_cap(peak, cap):
-            service.send(Failure.of(out_of_memory(cap, f"converter: {result.reason}")))
+            parent.send(ErrorReport.of(out_of_memory(cap, f"converter: {result.reason}")))
         else:
-            service.send(result)
+            parent.send(result)
 
 
 def _convert(office: Office, task: Convert, files: list[int], scratch: Path) -> Converted | Refusal:

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from ...errors import SetupError
 from .. import PACKAGE
 from . import linux
-from .orders import SetUp
+from .protocol import Configure
 
 NOBODY = 65534
 NAMESPACES, LANDLOCK, SECCOMP = "namespaces", "Landlock", "seccomp"
@@ -61,13 +61,13 @@ class Scratch(NamedTuple):
 class Confinement:
     """Making one enters the part that the children of a template can share."""
 
-    def __init__(self, order: SetUp, code: list[str], scratch: Scratch | None = None) -> None:
+    def __init__(self, request: Configure, code: list[str], scratch: Scratch | None = None) -> None:
         self.layers: list[str] = []
         self._max_file_bytes = scratch.max_file_bytes if scratch else MAX_STDERR_BYTES
         self._ruleset: int | None = None
         self._filter: linux.SystemCallFilter | None = None
         _limit(resource.RLIMIT_CORE, 0)
-        _limit(resource.RLIMIT_DATA, order.max_memory_bytes)
+        _limit(resource.RLIMIT_DATA, request.max_memory_bytes)
         writable = [scratch.folder] if scratch else []
         if scratch and os.geteuid() == 0:
             for path in Path(scratch.folder), *Path(scratch.folder).rglob("*"):
@@ -76,7 +76,7 @@ class Confinement:
             self._confine(code, writable)
         else:
             _leave_root()
-        if order.must_confine:
+        if request.must_confine:
             self._require_layers()
 
     def enter(self) -> None:

@@ -7,21 +7,21 @@ from pathlib import Path
 
 from ...errors import internal
 from ...formats.registry import FORMATS
-from ...messages import TASKS, Cover, Encode, Encoded, Identified, Limits, Message, Open, Task
+from ...messages import TASKS, CoverFacts, Encode, Encoded, Identified, Limits, Message, Open, Task
 from ...options import RenderOptions
 from ...source import RangedFile
 from ...thumbnail import Preview
 from ..processes import start_python, stop
-from .orders import Fork
-from .template import ForkedChild, Template
+from .fork_server import ForkedChild, ForkServer
+from .protocol import Fork
 
 MAX_NAME = 255
 # A decoder may write nothing, and without a cache each would scan every font.
 CACHE_FONTS = "import os; os.nice(19); import pyvips; pyvips.Image.text('x')"
 
 
-class Decoders(Template):
-    role = f"{__package__}.decoder_setup"
+class DecoderServer(ForkServer):
+    program_module = f"{__package__}.decoder_setup"
     child_name = "decoder"
     _are_fonts_cached = False
     """Once is enough for this process, and doing it again would slow each cold start."""
@@ -36,7 +36,7 @@ class Decoders(Template):
         with suppress(OSError):  # the template can be shown only folders that exist
             Path(os.path.expanduser("~/.cache/fontconfig")).mkdir(parents=True, exist_ok=True)
         await super().start()
-        if not Decoders._are_fonts_cached:
+        if not DecoderServer._are_fonts_cached:
             self._caching_fonts = await start_python(CACHE_FONTS)
 
     def new_child(self) -> "Decoder":
@@ -45,11 +45,11 @@ class Decoders(Template):
     async def close(self) -> None:
         await super().close()
         if self._caching_fonts and await stop(self._caching_fonts) == 0:
-            Decoders._are_fonts_cached = True
+            DecoderServer._are_fonts_cached = True
 
 
 class Decoder(ForkedChild):
-    def __init__(self, decoders: Decoders) -> None:
+    def __init__(self, decoders: DecoderServer) -> None:
         super().__init__(decoders)
         self._decoders = decoders
 
@@ -71,11 +71,11 @@ class Decoder(ForkedChild):
         self._decoders.formats_in_use |= used
         return identified.format
 
-    async def next_step(self, result: Message | None = None) -> Task | Cover:
+    async def next_step(self, result: Message | None = None) -> Task | CoverFacts:
         """Give it the result of its last task, and get its next one, or at last the cover."""
-        step = await self.ask(result, Cover, *TASKS)
-        assert isinstance(step, Task | Cover)
-        if isinstance(step, Cover) and step.format not in (None, *FORMATS):
+        step = await self.ask(result, CoverFacts, *TASKS)
+        assert isinstance(step, Task | CoverFacts)
+        if isinstance(step, CoverFacts) and step.format not in (None, *FORMATS):
             raise internal("a decoder named an unknown format")
         return step
 

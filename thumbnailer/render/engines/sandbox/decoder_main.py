@@ -10,45 +10,45 @@ from ....errors import type_and_place
 from ...errors import ErrorCode, RenderError, internal, out_of_memory
 from ...formats.detection import identify
 from ...formats.registry import FORMATS
-from ...messages import Encode, Expected, Failure, Identified, Message, Open
+from ...messages import Encode, ErrorReport, Expected, Identified, Message, Open
 from ...toolkit import vips  # noqa: F401 - it blocks the loaders that we do not use
+from ...toolkit.cover import Cover
 from ...toolkit.damage import DAMAGE, is_out_of_memory, is_over_xml_limit
-from ...toolkit.document import Document
 from ...toolkit.encoding import encode
-from ...toolkit.picture import Picture
+from ...toolkit.input_file import InputFile
 from ...toolkit.remote_file import RemoteFile
-from .child_end import ChildEnd
+from .child_channel import ChildChannel
 
 
-def serve(service: ChildEnd) -> None:
+def serve(parent: ChildChannel) -> None:
     def ask(task: Message, *expected: type[Expected]) -> Expected:
-        service.send(task)
-        return service.receive(*expected)
+        parent.send(task)
+        return parent.receive(*expected)
 
-    _rehearse()
-    request = service.receive(Open)
+    _warm_up()
+    request = parent.receive(Open)
     if request.remote_length is None:
-        file: BinaryIO = os.fdopen(service.descriptors[0], "rb", buffering=0)
+        stream: BinaryIO = os.fdopen(parent.descriptors[0], "rb", buffering=0)
     else:
-        file = cast(BinaryIO, RemoteFile(request.payload, request.remote_length, ask))
-    document = Document(file, request.name, request.size, request.limits, ask)
+        stream = cast(BinaryIO, RemoteFile(request.payload, request.remote_length, ask))
+    file = InputFile(stream, request.name, request.size, request.limits, ask)
     label = "file"
     try:
-        format = identify(document)
+        format = identify(file)
         label = format.label
         loaded = [name for name, it in FORMATS.items() if it.is_loaded]
-        service.send(Identified(format=format.name, loaded=loaded))
-        picture = format.prepare(document)
-        service.send(encode(picture, ask(picture.measured(), Encode).sizes))
+        parent.send(Identified(format=format.name, loaded=loaded))
+        cover = format.prepare(file)
+        parent.send(encode(cover, ask(cover.measured(), Encode).sizes))
     except Exception as error:
-        service.send(Failure.of(_explained(error, label, request.limits.max_memory_bytes)))
+        parent.send(ErrorReport.of(_explained(error, label, request.limits.max_memory_bytes)))
 
 
-def _rehearse() -> None:
+def _warm_up() -> None:
     """While it waits. A fork copies each page at its first use, and vips starts threads at its."""
-    picture = Picture(Image.new("RGB", (32, 32)))
-    picture.measured().header()
-    encode(picture, [16]).header()
+    cover = Cover(Image.new("RGB", (32, 32)))
+    cover.measured().header()
+    encode(cover, [16]).header()
 
 
 def _explained(error: Exception, label: str, max_memory_bytes: int) -> RenderError:

@@ -6,11 +6,11 @@ from itertools import islice
 
 from lxml import etree
 
-from ...toolkit.document import Document
-from ...toolkit.picture import Picture
+from ...toolkit.cover import Cover
+from ...toolkit.input_file import InputFile
 from ...toolkit.xml import attribute, local_name, parse_xml, remove
 from ..converted import first_page
-from ..ooxml.drawing import draw_package, has_content, with_second_opinion
+from ..ooxml.attempts import draw_package, has_content, with_fallback
 from ..ooxml.package import Package
 from ..ooxml.streaming import Reader, outermost_elements, parse_fragment, qualified
 from .background import Background
@@ -27,26 +27,24 @@ AFTER_BREAK = 300
 LARGE_STYLES_BYTES = 64 * 1024
 
 
-def prepare(document: Document) -> Picture:
-    return with_second_opinion(
-        lambda: _draw(document), lambda: first_page(document, "docx", is_optional=True)
-    )
+def prepare(file: InputFile) -> Cover:
+    return with_fallback(lambda: _draw(file), lambda: first_page(file, "docx", is_optional=True))
 
 
-def _draw(document: Document) -> Picture:
+def _draw(file: InputFile) -> Cover:
     for depth in range(MAX_DEPTH + 1):
-        package = Package(document, "word/document.xml")
+        package = Package(file, "word/document.xml")
         root, is_cut = _cut(package, depth)
         background = Background(package, root)
-        picture = draw_package(
+        cover = draw_package(
             package, "docx", withoutPaper=not background.is_plain, textColour=background.text_colour
         )
-        is_one_page = picture.pages == 1
+        is_one_page = cover.pages == 1
         if not (is_cut and is_one_page):
             break
-    picture.image = background.behind(picture.image)
+    cover.image = background.behind(cover.image)
     # Only a full layout would tell how many pages there are.
-    return replace(picture, pages=None, has_content=is_one_page and has_content(root))
+    return replace(cover, pages=None, has_content=is_one_page and has_content(root))
 
 
 def _cut(package: Package, depth: int) -> tuple[etree._Element, bool]:

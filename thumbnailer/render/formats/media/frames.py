@@ -8,10 +8,10 @@ from av.container import InputContainer
 from PIL import Image, ImageStat
 
 from ...toolkit import vips
-from ...toolkit.colour import Signal, from_signal
+from ...toolkit.colour import Cicp, convert_to_srgb
+from ...toolkit.cover import Cover, from_vips, to_vips
 from ...toolkit.damage import Damaged
-from ...toolkit.document import Document
-from ...toolkit.picture import Picture, from_vips, to_vips
+from ...toolkit.input_file import InputFile
 
 # Through a fade at the start we decode, looking this often. Past that we only visit key frames.
 OPENING_SECONDS, OPENING_STEP, MAX_OPENING_FRAMES = 4, 0.4, 250
@@ -21,15 +21,15 @@ ENOUGH_CONTRAST = 14
 STILL_FADING = 1.04
 
 
-def telling_frame(
+def representative_frame(
     container: InputContainer,
-    film: av.VideoStream,
-    document: Document,
+    video: av.VideoStream,
+    file: InputFile,
     on_frame: Callable[[], None],
-) -> Picture:
-    vips.check_pixels(film.width, film.height, document)
+) -> Cover:
+    vips.check_pixels(video.width, video.height, file)
     best, most, before = None, -1.0, None
-    for frame in _candidates(container, film):
+    for frame in _candidates(container, video):
         on_frame()
         contrast = max(ImageStat.Stat(_reduced(frame, 32, 32)).stddev)
         if contrast > most:
@@ -40,18 +40,18 @@ def telling_frame(
     if best is None:
         raise Damaged("no frame can be decoded")
 
-    width, height = best.width * float(film.sample_aspect_ratio or 1), best.height
-    scale = min(1, document.size / max(width, height))
+    width, height = best.width * float(video.sample_aspect_ratio or 1), best.height
+    scale = min(1, file.size / max(width, height))
     image = _reduced(best, max(1, round(width * scale)), max(1, round(height * scale)))
-    if not (signal := Signal(best.color_primaries, best.color_trc)).is_srgb:
-        image = from_vips(from_signal(to_vips(image).copy(interpretation="srgb"), signal))
-    return Picture(image.rotate(round(best.rotation / 90) * 90, expand=True))
+    if not (cicp := Cicp(best.color_primaries, best.color_trc)).is_srgb:
+        image = from_vips(convert_to_srgb(to_vips(image).copy(interpretation="srgb"), cicp))
+    return Cover(image.rotate(round(best.rotation / 90) * 90, expand=True))
 
 
-def _candidates(container: InputContainer, film: av.VideoStream) -> Iterator[av.VideoFrame]:
+def _candidates(container: InputContainer, video: av.VideoStream) -> Iterator[av.VideoFrame]:
     start, due = None, 0.0
     with suppress(av.FFmpegError):  # damage further on spoils no frame that we have
-        for count, frame in enumerate(container.decode(film)):
+        for count, frame in enumerate(container.decode(video)):
             time = frame.time if frame.time is not None else count / 25
             start = time if start is None else start
             if time - start >= due:
@@ -63,7 +63,7 @@ def _candidates(container: InputContainer, film: av.VideoStream) -> Iterator[av.
             return
         for seconds in LATER_SECONDS:
             container.seek(int(((start or 0) + seconds) * av.time_base), backward=False)
-            if later := next(container.decode(film), None):
+            if later := next(container.decode(video), None):
                 yield later
 
 

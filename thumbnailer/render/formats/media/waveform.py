@@ -6,10 +6,10 @@ from contextlib import suppress
 import av
 from av.container import InputContainer
 
+from ...toolkit.cover import Cover
 from ...toolkit.damage import Damaged
-from ...toolkit.document import Document
+from ...toolkit.input_file import InputFile
 from ...toolkit.paper import LANDSCAPE, Paper
-from ...toolkit.picture import Picture
 
 SECONDS, RATE, BARS, MARGIN = 30, 8000, 46, 26
 BACKGROUND, BAR_COLOUR = "#fbeff5", "#b83280"
@@ -17,7 +17,7 @@ BACKGROUND, BAR_COLOUR = "#fbeff5", "#b83280"
 LEAST_PEAK = 2000
 
 
-def draw_waveform(container: InputContainer, document: Document) -> Picture:
+def draw_waveform(container: InputContainer, file: InputFile) -> Cover:
     samples, resampler = array("h"), av.AudioResampler("s16", "mono", RATE)
     with suppress(av.FFmpegError):
         for frame in container.decode(audio=0):
@@ -31,7 +31,7 @@ def draw_waveform(container: InputContainer, document: Document) -> Picture:
     pieces = (samples[start : start + step] for start in range(0, len(samples), step))
     levels = [sum(map(abs, piece)) / len(piece) for piece in pieces]
 
-    paper = Paper(LANDSCAPE, document.drawing_size, BACKGROUND)
+    paper = Paper(LANDSCAPE, file.drawing_size, BACKGROUND)
     pitch, middle, peak = (
         (paper.width - 2 * MARGIN) / BARS,
         paper.height / 2,
@@ -40,4 +40,4 @@ def draw_waveform(container: InputContainer, document: Document) -> Picture:
     for index, level in enumerate(levels):
         left, reach = MARGIN + index * pitch, 3 + level / peak * middle * 0.7
         paper.rounded((left, middle - reach, left + 7, middle + reach), 3, BAR_COLOUR)
-    return paper.picture()
+    return paper.cover()

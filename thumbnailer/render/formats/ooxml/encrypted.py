@@ -1,9 +1,9 @@
 """With a password, a package is kept whole inside an OLE file, which hides even its kind."""
 
 from ...errors import encrypted
-from ...toolkit.document import Document
-from ...toolkit.picture import Picture
+from ...toolkit.cover import Cover
+from ...toolkit.input_file import InputFile
 
 
-def prepare(document: Document) -> Picture:
+def prepare(file: InputFile) -> Cover:
     raise encrypted()

@@ -9,9 +9,9 @@ from collections.abc import Callable, Set
 from lxml import etree
 from pydantic import JsonValue
 
+from ...toolkit.browser import draw_page
+from ...toolkit.cover import Cover
 from ...toolkit.damage import DAMAGE
-from ...toolkit.drawing import draw_page
-from ...toolkit.picture import Picture
 from ...toolkit.xml import parse_xml, remove
 from .package import CONTENT_TYPES, OFFICE_LINKS, Package, Relationship, relationships_part
 from .pictures import blank_png, browser_ready, extension_of
@@ -100,11 +100,11 @@ class Excerpt:
 
     def draw(
         self, script: str, hints: dict[str, JsonValue], omitted: Set[str] = frozenset()
-    ) -> Picture:
+    ) -> Cover:
         """With `withoutPaper`, it is transparent where the page is bare."""
         modules: list[JsonValue] = [*sorted(self.modules)]
         return draw_page(
-            self._package.document,
+            self._package.file,
             script,
             self.zipped(omitted),
             hints | {"modules": modules},

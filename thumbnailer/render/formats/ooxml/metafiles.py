@@ -4,8 +4,8 @@ import re
 import struct
 from collections.abc import Iterator
 
+from ..matchers import StartsWith
 from ..registry import FORMATS
-from ..signs import Starts
 
 PLACEABLE, PLACEABLE_BYTES, WMF_HEADER_BYTES = b"\xd7\xcd\xc6\x9a", 22, 18
 SET_WINDOW_EXTENT, COPY_PIXELS = 0x20C, b"\x20\0\xcc\0"
@@ -21,8 +21,10 @@ EMF_PLUS_HEADER = re.compile(rb"EMF\+\x01\x40(.)", re.DOTALL)
 
 
 def is_metafile(data: bytes) -> bool:
-    signs = (it for name in ("emf", "wmf") for it in FORMATS[name].signs if isinstance(it, Starts))
-    return any(re.match(sign.pattern, data, re.DOTALL) for sign in signs)
+    matchers = (
+        it for name in ("emf", "wmf") for it in FORMATS[name].matchers if isinstance(it, StartsWith)
+    )
+    return any(re.match(matcher.pattern, data, re.DOTALL) for matcher in matchers)
 
 
 def can_be_played(data: bytes) -> bool:

@@ -10,7 +10,7 @@ from lxml import etree
 
 from ...messages import Loss, Why
 from ...toolkit.damage import Damaged
-from ...toolkit.document import Document
+from ...toolkit.input_file import InputFile
 from ...toolkit.xml import parse_xml
 
 CONTENT_TYPES = "[Content_Types].xml"
@@ -33,11 +33,11 @@ class Relationship:
 
 
 class Package:
-    def __init__(self, document: Document, usual_main: str) -> None:
-        self.document = document
+    def __init__(self, file: InputFile, usual_main: str) -> None:
+        self.file = file
         self.usual_main = usual_main
         self.loss: Loss | None = None
-        self._zip = document.zip
+        self._zip = file.zip
         self._written: dict[str, bytes] = {}
         self._relationships: dict[str, list[Relationship]] = {}
         main = next(iter(self.related("", "officeDocument")), None) or self._zip.find(usual_main)

@@ -10,8 +10,8 @@ from ...errors import ErrorCode, RenderError
 from ...options import MAX_PREVIEW_SIZE
 from ...toolkit import vips
 from ...toolkit.converting import NoLibreOffice
+from ...toolkit.cover import to_vips
 from ...toolkit.damage import Damaged
-from ...toolkit.picture import to_vips
 from ..embedded import read_figure
 from . import metafiles
 from .package import Package
@@ -36,7 +36,7 @@ def browser_ready(data: bytes, package: Package) -> bytes:
         return data
     try:
         if loader:
-            header = vips.header(package.document.with_content(data), loader)
+            header = vips.header(package.file.with_content(data), loader)
             # Office ignores a photo's turn, which the browser would apply.
             is_turned = header.get_typeof("orientation") and header.get("orientation") > 1
             if header.width * header.height <= MAX_PIXELS and not is_turned:
@@ -48,8 +48,8 @@ def browser_ready(data: bytes, package: Package) -> bytes:
 
 
 def open_picture(data: bytes, package: Package) -> Image.Image:
-    size = min(package.document.drawing_size * ENLARGEMENT, MAX_PREVIEW_SIZE)
-    return read_figure(data, package.document, size).image
+    size = min(package.file.drawing_size * ENLARGEMENT, MAX_PREVIEW_SIZE)
+    return read_figure(data, package.file, size).image
 
 
 def encoded(image: Image.Image) -> bytes:
@@ -85,7 +85,7 @@ def _playable(metafile: bytes, package: Package) -> bytes:
     if metafiles.can_be_played(metafile):
         return metafile
     try:
-        return encoded(read_figure(metafile, package.document, package.document.size).image)
+        return encoded(read_figure(metafile, package.file, package.file.size).image)
     except NoLibreOffice:
         package.lose()
         return metafile  # of which the engine draws what it can

@@ -9,9 +9,9 @@ from pydantic import JsonValue
 
 from ...errors import ErrorCode, RenderError
 from ...messages import Loss
-from ...toolkit.document import Document
-from ...toolkit.drawing import REFUSALS, Refused, draw_page
-from ...toolkit.picture import MAX_RATIO, START_RATIO, Picture
+from ...toolkit.browser import REFUSALS, Refused, draw_page
+from ...toolkit.cover import MAX_RATIO, START_RATIO, Cover
+from ...toolkit.input_file import InputFile
 from ..embedded import read_attachment
 
 if TYPE_CHECKING:
@@ -31,56 +31,56 @@ PDF_REFUSALS = {
 }
 
 
-def recognises(document: Document) -> bool:
+def recognises(file: InputFile) -> bool:
     """Whether a header that no object follows at once is a PDF's, or only quoted."""
-    start = document.rewound().read(MAX_JUNK_BYTES)
+    start = file.rewound().read(MAX_JUNK_BYTES)
     if start.startswith(b"%PDF-") and b"\n" not in start.strip():
         return True  # and cut short
     if not (header := HEADER.search(start)):
         return False
-    is_named_so = document.extension == ".pdf"
+    is_named_so = file.extension == ".pdf"
     if not OBJECT.search(start, header.end()):
         return is_named_so and not header.start()
-    is_binary = document.text is None or BINARY.search(start, header.end())
-    ending = document.tail(2048)
+    is_binary = file.text is None or BINARY.search(start, header.end())
+    ending = file.tail(2048)
     return bool(is_named_so or ENDING.search(ending) or (is_binary and b"%%EOF" in ending))
 
 
-def prepare(document: Document) -> Picture:
-    header = HEADER.search(document.rewound().read(MAX_JUNK_BYTES))
+def prepare(file: InputFile) -> Cover:
+    header = HEADER.search(file.rewound().read(MAX_JUNK_BYTES))
     hints: dict[str, JsonValue] = {
         "start": header.start() if header else 0,
-        "maxRatio": None if document.is_figure else MAX_RATIO,
+        "maxRatio": None if file.is_figure else MAX_RATIO,
         "startRatio": START_RATIO,
-        "withoutPaper": document.is_figure,
+        "withoutPaper": file.is_figure,
     }
     draw = partial(
-        draw_page, document, "pdf", b"", refusals=PDF_REFUSALS, is_transparent=document.is_figure
+        draw_page, file, "pdf", b"", refusals=PDF_REFUSALS, is_transparent=file.is_figure
     )
     try:
-        picture = draw(hints | {"reportsAttachments": True})
+        cover = draw(hints | {"reportsAttachments": True})
     except Refused as refusal:
         if refusal.reason != "attachments":
             raise
-        picture = _portfolio_cover(document, refusal) or draw(hints)
-    if picture.is_flat and _structure(document).has_damaged_first_page():
-        picture.loss = Loss(share=1, why="damage")
-    return picture
+        cover = _portfolio_cover(file, refusal) or draw(hints)
+    if cover.is_flat and _structure(file).has_damaged_first_page():
+        cover.loss = Loss(share=1, why="damage")
+    return cover
 
 
-def _portfolio_cover(document: Document, refusal: RenderError) -> Picture | None:
+def _portfolio_cover(file: InputFile, refusal: RenderError) -> Cover | None:
     """A portfolio's own page only says to get another reader, so show its first document."""
-    structure = _structure(document)
+    structure = _structure(file)
     if structure.wraps_encrypted_file():
         raise RenderError(ErrorCode.ENCRYPTED, "The file is protected by rights management.")
     if not structure.is_portfolio():
         return None
-    if document.is_inner or not (first := structure.first_document()):
+    if file.is_inner or not (first := structure.first_document()):
         raise refusal
-    return replace(read_attachment(*first, document), pages=None)
+    return replace(read_attachment(*first, file), pages=None)
 
 
-def _structure(document: Document) -> "Structure":
+def _structure(file: InputFile) -> "Structure":
     from .structure import Structure  # few files need it, and it is slow to import
 
-    return Structure(document.rewound())
+    return Structure(file.rewound())

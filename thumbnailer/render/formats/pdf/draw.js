@@ -1,4 +1,4 @@
-import { readNow } from "../../engines/chromium/read-now.js";
+import { readSync } from "../../engines/chromium/read-sync.js";
 import { refuse } from "../../engines/chromium/refuse.js";
 import { offerSystemFonts } from "./fonts.js";
 import { bytes, c, callback, integers, scratch, state, struct } from "./pdfium.js";
@@ -26,7 +26,7 @@ function open(head, { start = 0, length = head.length }) {
     const first = position - (position % RANGE_BYTES);
     if (!ranges.has(first)) {
       if (ranges.size >= MAX_RANGES_KEPT) ranges.delete(ranges.keys().next().value);
-      ranges.set(first, readNow(`document?start=${first}&size=${RANGE_BYTES}`));
+      ranges.set(first, readSync(`document?start=${first}&size=${RANGE_BYTES}`));
     }
     return ranges.get(first).subarray(position - first);
   }

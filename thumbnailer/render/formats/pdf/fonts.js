@@ -1,5 +1,5 @@
 // Gives PDFium an installed font in place of each that a file names and does not embed.
-import { readNow } from "../../engines/chromium/read-now.js";
+import { readSync } from "../../engines/chromium/read-sync.js";
 import { bytes, c, callback, struct, textAt } from "./pdfium.js";
 
 // By Windows' number for a character set.
@@ -38,7 +38,7 @@ function mapFont(_, weight, isItalic, charset, pitch, namePointer) {
   const italic = isItalic || /italic|oblique/i.test(name) ? ":italic" : "";
   const pattern = family + bold + italic;
   if (!fonts.some((it) => it.pattern === pattern)) {
-    const file = readNow(`/fonts/${pattern}`);
+    const file = readSync(`/fonts/${pattern}`);
     if (!file) return 0;
     fonts.push({ pattern, file });
   }

@@ -12,12 +12,12 @@ WRAPPED_NAMES = ("MicrosoftIRMServices", ".ppdf", ".pfile")
 
 
 class Structure:
-    def __init__(self, file: BinaryIO) -> None:
+    def __init__(self, stream: BinaryIO) -> None:
         self._catalog: Any = {}
         self._attachments: list[Any] = []
         self._first_page: Any = {}
         with suppress(Damaged), decoding():
-            reader = pypdf.PdfReader(file)
+            reader = pypdf.PdfReader(stream)
             self._catalog = reader.root_object
             self._attachments = list(reader.attachment_list)
             self._first_page = reader.pages[0]

@@ -5,22 +5,20 @@ from dataclasses import replace
 from lxml import etree
 
 from ...errors import ErrorCode, RenderError
-from ...toolkit.document import Document
-from ...toolkit.picture import Picture
+from ...toolkit.cover import Cover
+from ...toolkit.input_file import InputFile
 from ...toolkit.xml import attribute, integer, remove
 from ..converted import first_page
-from ..ooxml.drawing import draw_package, has_content, with_second_opinion
+from ..ooxml.attempts import draw_package, has_content, with_fallback
 from ..ooxml.package import Package
 
 
-def prepare(document: Document) -> Picture:
-    return with_second_opinion(
-        lambda: _draw(document), lambda: first_page(document, "pptx", is_optional=True)
-    )
+def prepare(file: InputFile) -> Cover:
+    return with_fallback(lambda: _draw(file), lambda: first_page(file, "pptx", is_optional=True))
 
 
-def _draw(document: Document) -> Picture:
-    package = Package(document, "ppt/presentation.xml")
+def _draw(file: InputFile) -> Cover:
+    package = Package(file, "ppt/presentation.xml")
     deck = package.xml(package.main)
     targets = package.targets(package.main)
     slides = [targets.get(attribute(each, "id")) for each in deck.iterfind("{*}sldIdLst/{*}sldId")]
@@ -38,8 +36,8 @@ def _draw(document: Document) -> Picture:
     # A button that jumps to another slide would bring that slide along.
     for part in slide, *layouts:
         package.relink(part, [link for link in package.relationships(part) if link.kind != "slide"])
-    picture = draw_package(package, "pptx")
-    return replace(picture, pages=len(slides), has_content=has_content(package.xml(slide)))
+    cover = draw_package(package, "pptx")
+    return replace(cover, pages=len(slides), has_content=has_content(package.xml(slide)))
 
 
 def _first_visible(package: Package, slides: list[str | None]) -> tuple[int, str]:

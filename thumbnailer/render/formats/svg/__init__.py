@@ -7,10 +7,10 @@ from pydantic import JsonValue
 
 from ...errors import ErrorCode, RenderError, file_too_large
 from ...messages import Loss
+from ...toolkit.browser import draw_page
+from ...toolkit.cover import Cover, shown_part
 from ...toolkit.damage import decoding
-from ...toolkit.document import Document
-from ...toolkit.drawing import draw_page
-from ...toolkit.picture import Picture, shown_part
+from ...toolkit.input_file import InputFile
 from ...toolkit.xml import attribute
 
 Box = tuple[float, float, float, float]
@@ -37,29 +37,29 @@ END_ANIMATIONS = "* { animation-delay: -1e6s !important }"
 LINKED_PICTURE_SHARE = 0.1
 
 
-def prepare(document: Document) -> Picture:
-    root = _parsed(document)
+def prepare(file: InputFile) -> Cover:
+    root = _parsed(file)
     has_links = _unlink_pictures(root)
     view = _view_box(root)
     sides = _length(root.get("width")), _length(root.get("height"))
     if view or all(sides):
-        picture = _draw(document, root, view or (0, 0, *sides), sides if all(sides) else None)
+        cover = _draw(file, root, view or (0, 0, *sides), sides if all(sides) else None)
     else:
-        picture = _draw(document, root, SEARCHED)
-        if inked := picture.image.getbbox():
-            scale = SEARCHED[2] / picture.image.width
-            picture = _draw(document, root, (0, 0, inked[2] * scale, inked[3] * scale))
-    if not picture.image.getbbox():
+        cover = _draw(file, root, SEARCHED)
+        if inked := cover.image.getbbox():
+            scale = SEARCHED[2] / cover.image.width
+            cover = _draw(file, root, (0, 0, inked[2] * scale, inked[3] * scale))
+    if not cover.image.getbbox():
         raise RenderError(ErrorCode.EMPTY, "The SVG draws nothing, or only linked pictures.")
     if has_links:
-        picture.loss = Loss(share=LINKED_PICTURE_SHARE, why="missing")
-    return picture
+        cover.loss = Loss(share=LINKED_PICTURE_SHARE, why="missing")
+    return cover
 
 
-def _parsed(document: Document) -> etree._Element:
-    limit = document.limits.max_file_bytes
+def _parsed(file: InputFile) -> etree._Element:
+    limit = file.limits.max_file_bytes
     with decoding():
-        markup = document.read_markup(limit + 1)
+        markup = file.read_markup(limit + 1)
     if len(markup) > limit:
         raise file_too_large(limit)
     root = etree.fromstring(markup, PARSER)
@@ -80,10 +80,10 @@ def _unlink_pictures(root: etree._Element) -> bool:
 
 
 def _draw(
-    document: Document, root: etree._Element, view: Box, sides: tuple[float, float] | None = None
-) -> Picture:
+    file: InputFile, root: etree._Element, view: Box, sides: tuple[float, float] | None = None
+) -> Cover:
     width, height = sides or view[2:]
-    size = document.drawing_size
+    size = file.drawing_size
     scale = size / max(shown_part(width, height))
     width, height = (max(1, round(side * scale)) for side in (width, height))
     root.attrib.update({"width": str(width), "height": str(height)})
@@ -91,7 +91,7 @@ def _draw(
     fixed = f"width: {width}px", f"height: {height}px", "max-width: none", "max-height: none"
     root.set("style", ";".join([root.get("style", ""), *(f"{it} !important" for it in fixed)]))
     hints: dict[str, JsonValue] = {"width": min(width, size), "height": min(height, size)}
-    return draw_page(document, "svg", etree.tostring(root), hints, is_transparent=True)
+    return draw_page(file, "svg", etree.tostring(root), hints, is_transparent=True)
 
 
 def _length(text: str | None) -> float:

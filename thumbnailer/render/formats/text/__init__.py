@@ -8,9 +8,9 @@ from pygments.lexers import find_lexer_class_for_filename
 from pygments.token import Comment, Generic, Keyword, Name, Number, Operator, String, _TokenType
 
 from ...errors import ErrorCode, RenderError
-from ...toolkit.document import Document
+from ...toolkit.cover import Cover
+from ...toolkit.input_file import InputFile
 from ...toolkit.paper import FAINT_INK, INK, MONO, PORTRAIT, SANS, Lettering, Paper, printable, span
-from ...toolkit.picture import Picture
 from ...toolkit.plain_text import load_encodings
 from .markdown import to_markup
 
@@ -48,33 +48,33 @@ load_encodings()
 find_lexer_class_for_filename("")  # likewise: it compiles a thousand patterns
 
 
-def recognises(document: Document) -> bool:
-    return document.text is not None
+def recognises(file: InputFile) -> bool:
+    return file.text is not None
 
 
-def prepare(document: Document) -> Picture:
-    lines = [line.rstrip() for line in printable(document.text or "").expandtabs(4).split("\n")]
+def prepare(file: InputFile) -> Cover:
+    lines = [line.rstrip() for line in printable(file.text or "").expandtabs(4).split("\n")]
     text = re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip("\n")
     if not text:
         raise RenderError(ErrorCode.EMPTY, "The file has only blank space.")
-    paper = Paper(PORTRAIT, document.drawing_size)
-    lettering = _typeset(text, document, paper)
+    paper = Paper(PORTRAIT, file.drawing_size)
+    lettering = _typeset(text, file, paper)
     if not lettering.width:
         raise RenderError(ErrorCode.EMPTY, "The file has no visible text.")
     paper.write(lettering, MARGIN, MARGIN, paper.width - MARGIN // 2, paper.height - MARGIN // 2)
-    return paper.picture()
+    return paper.cover()
 
 
-def _typeset(text: str, document: Document, paper: Paper) -> Lettering:
+def _typeset(text: str, file: InputFile, paper: Paper) -> Lettering:
     width = paper.width - 2 * MARGIN
-    if document.extension in MARKDOWN:
+    if file.extension in MARKDOWN:
         return paper.typeset(to_markup(text), SANS, 14, wrap_at=width)
-    lexer = None if document.extension in PROSE else _lexer(document.name)
+    lexer = None if file.extension in PROSE else _lexer(file.name)
     if lexer:
-        if document.extension.endswith("json") or lexer.name == "JSON":
+        if file.extension.endswith("json") or lexer.name == "JSON":
             text = "".join(_indented_json(text[:MAX_CHARACTERS]))
         return paper.typeset(_highlighted(_top(text), lexer), MONO, 12.5)
-    if re.search(r"\.log(\.\d+)?$", document.name, re.IGNORECASE):
+    if re.search(r"\.log(\.\d+)?$", file.name, re.IGNORECASE):
         return paper.typeset("".join(_with_levels(_clipped(_top(text)))), MONO, 11)
     # Columns lined up with spaces need a fixed pitch, and unbroken lines.
     if len(re.findall(r"\S {3,}\S", _top(text))) > 3:

@@ -4,11 +4,11 @@ from lxml import etree
 from pydantic import JsonValue
 
 from ...errors import ErrorCode, RenderError
-from ...toolkit.document import Document
-from ...toolkit.picture import Picture
+from ...toolkit.cover import Cover
+from ...toolkit.input_file import InputFile
 from ...toolkit.xml import attribute, remove
 from ..converted import first_sheet
-from ..ooxml.drawing import draw_package, with_second_opinion
+from ..ooxml.attempts import draw_package, with_fallback
 from ..ooxml.package import Package
 from .formulas import fill_in_values
 from .worksheet import SharedStrings, Worksheet
@@ -23,37 +23,35 @@ PLAIN_STYLES = """<styleSheet xmlns="http://schemas.openxmlformats.org/spreadshe
 <cellXfs><xf numFmtId="0" fontId="0" fillId="0" borderId="0"/></cellXfs></styleSheet>"""
 
 
-def prepare(document: Document) -> Picture:
-    if document.is_converted:
-        return _draw(document)
-    return with_second_opinion(
-        lambda: _draw(document), lambda: first_sheet(document, "xlsx", is_optional=True)
-    )
+def prepare(file: InputFile) -> Cover:
+    if file.is_converted:
+        return _draw(file)
+    return with_fallback(lambda: _draw(file), lambda: first_sheet(file, "xlsx", is_optional=True))
 
 
-def _draw(document: Document) -> Picture:
-    package = Package(document, "xl/workbook.xml")
+def _draw(file: InputFile) -> Cover:
+    package = Package(file, "xl/workbook.xml")
     book = package.xml(package.main)
     targets = package.targets(package.main)
     parts = {
         entry: targets.get(attribute(entry, "id")) for entry in book.iterfind("{*}sheets/{*}sheet")
     }
-    cover, sheet = _cover_sheet(package, parts)
+    cover_entry, sheet = _cover_sheet(package, parts)
 
-    kept = {cover: sheet}
+    kept = {cover_entry: sheet}
     formulas = _uncached_chart_formulas(package, sheet.part)
     for entry, part in parts.items():
         name = entry.get("name", "").replace("'", "''")
         if part and (f"{name}!" in formulas or f"{name}'!" in formulas):
             kept[entry] = Worksheet(package, part, CHART_ROWS)
-    if not document.is_converted:
+    if not file.is_converted:
         fill_in_values(package, book, {it.get("name", ""): kept[it] for it in kept})
     strings = SharedStrings()
     for entry in parts:
         if entry in kept:
             strings.renumber(kept[entry].root)
             package.write(kept[entry].part, kept[entry].root)
-            if entry is not cover:
+            if entry is not cover_entry:
                 package.relink(kept[entry].part, [])
         else:
             remove(entry)
@@ -64,7 +62,7 @@ def _draw(document: Document) -> Picture:
 
     _rewrite_book(package, book, {each.part for each in kept.values()})
     hidden: list[JsonValue] = [[first, last] for first, last in sheet.hidden_rows]
-    index = [it for it in parts if it in kept].index(cover)
+    index = [it for it in parts if it in kept].index(cover_entry)
     return draw_package(package, "xlsx", sheet=index, hiddenRows=hidden)
 
 

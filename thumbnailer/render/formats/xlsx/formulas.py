@@ -19,7 +19,7 @@ def fill_in_values(package: Package, book: etree._Element, sheets: dict[str, Wor
         return
     try:
         calculated = Package(
-            convert(package.document, "xlsx", "xlsx", is_optional=True), package.usual_main
+            convert(package.file, "xlsx", "xlsx", is_optional=True), package.usual_main
         )
     except (NoLibreOffice, Damaged):
         package.lose("missing", 0)

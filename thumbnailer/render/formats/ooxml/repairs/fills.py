@@ -33,7 +33,7 @@ def stretch_textures(part: Part) -> None:
             continue  # to be noted when the picture itself is read
         extents = (it.find("{*}xfrm/{*}ext") for it in tile.iterancestors("{*}spPr"))
         size = size_of(next(extents, None), USUAL_CHART)
-        scale = part.package.document.drawing_size / max(size)
+        scale = part.package.file.drawing_size / max(size)
         across, down = (
             pixels * EMU_PER_PIXEL * scale * integer(tile.get(name), WHOLE) / WHOLE
             for pixels, name in zip(texture.size, ("sx", "sy"), strict=True)

@@ -7,9 +7,9 @@ from PIL import Image, ImageChops
 
 from ....errors import RenderError
 from ....toolkit.damage import DAMAGE, Damaged
-from ....toolkit.document import Document
+from ....toolkit.input_file import InputFile
 from ....toolkit.mime import plain_page
-from ....toolkit.web_page import photograph
+from ....toolkit.web_page import take_screenshot
 from ....toolkit.xml import attribute, integer
 from ...detection import identify
 from .part import EMU_PER_PIXEL, PREFIXES, Part, Size, built, picture_markup, replace
@@ -28,15 +28,13 @@ def draw_imported_files(part: Part) -> None:
     page, text = _page_and_text_sizes(part.root)
     room = text[1]
     for index, chunk in enumerate(part.all("altChunk")):
-        source, document = part.target(chunk, "id"), part.package.document
+        source, file = part.target(chunk, "id"), part.package.file
         if room <= 0:
             break
         try:
-            if not source or index >= MAX_IMPORTS or document.depth >= MAX_DEPTH:
+            if not source or index >= MAX_IMPORTS or file.depth >= MAX_DEPTH:
                 raise Damaged("an imported file is missing, or imports too much")
-            image, width = _drawn(
-                document.with_content(part.package.read(source), source), page, text
-            )
+            image, width = _drawn(file.with_content(part.package.read(source), source), page, text)
         except (RenderError, *DAMAGE):
             part.package.lose(share=1)
             continue
@@ -45,7 +43,7 @@ def draw_imported_files(part: Part) -> None:
         room -= height
 
 
-def _drawn(file: Document, page: Size, text: Size) -> tuple[Image.Image, int]:
+def _drawn(file: InputFile, page: Size, text: Size) -> tuple[Image.Image, int]:
     """Its picture without margins, and how wide that is on the page."""
     from ... import html  # few documents need it, and it is slow to import
 
@@ -53,7 +51,7 @@ def _drawn(file: Document, page: Size, text: Size) -> tuple[Image.Image, int]:
     if format.name in ("html", "text", "csv"):
         source = html.page_of(file) if format.name == "html" else plain_page(file.text or "")
         width, height = (max(1, it // EMU_PER_PIXEL) for it in text)
-        image, span = photograph(file, source, width, height).image, text[0]
+        image, span = take_screenshot(file, source, width, height).image, text[0]
     else:
         image, span = format.prepare(file).image.convert("RGB"), page[0]
     inked = ImageChops.invert(image).getbbox() or (0, 0, 1, 1)

@@ -12,45 +12,45 @@ from typing import NamedTuple, NoReturn
 from ....errors import type_and_place
 from ...errors import SetupError
 from ...formats.registry import FORMATS
-from ...messages import Failure
-from .child_end import ChildEnd
+from ...messages import ErrorReport
+from .child_channel import ChildChannel
 from .memory import peak_bytes
-from .orders import Fork, Forked, Ready, Reap, Reaped, SetUp
+from .protocol import Configure, Fork, Forked, Ready, Reap, Reaped
 
 
-class Role(NamedTuple):
+class ChildProgram(NamedTuple):
     layers: list[str]
-    serve: Callable[[ChildEnd], None]
+    serve: Callable[[ChildChannel], None]
     """What each child does."""
 
 
-def main(role_module: str, descriptor: str) -> None:
-    service = ChildEnd(int(descriptor))
+def main(program_module: str, descriptor: str) -> None:
+    parent = ChildChannel(int(descriptor))
     try:
-        role: Role = import_module(role_module).set_up(service.receive(SetUp))
+        program: ChildProgram = import_module(program_module).set_up(parent.receive(Configure))
     except SetupError as error:
-        return service.send(Failure.of(error))
+        return parent.send(ErrorReport.of(error))
     except (ImportError, OSError) as error:
         problem = SetupError(f"A library cannot be loaded: {ascii(str(error))[1:-1]:.200}.")
-        return service.send(Failure.of(problem))
-    service.send(Ready(layers=role.layers))
+        return parent.send(ErrorReport.of(problem))
+    parent.send(Ready(layers=program.layers))
 
     while True:
-        match service.receive(Fork, Reap):
+        match parent.receive(Fork, Reap):
             case Fork(preload=formats):
                 broken = _preload(formats)
                 gc.freeze()  # or each child's first collection would copy all our memory
                 if not (pid := os.fork()):
-                    _become_child(service, role)
-                for each in service.descriptors:
+                    _become_child(parent, program)
+                for each in parent.descriptors:
                     os.close(each)
-                service.send(Forked(pid=pid, broken=broken))
+                parent.send(Forked(pid=pid, broken=broken))
             case Reap(pid=pid):
                 with suppress(ProcessLookupError):
                     os.kill(pid, signal.SIGKILL)
                 _, status, usage = os.wait4(pid, 0)
                 exit_code = os.waitstatus_to_exitcode(status)
-                service.send(Reaped(exit_code=exit_code, peak_bytes=peak_bytes(usage)))
+                parent.send(Reaped(exit_code=exit_code, peak_bytes=peak_bytes(usage)))
 
 
 def _preload(formats: list[str]) -> dict[str, str]:
@@ -63,12 +63,12 @@ def _preload(formats: list[str]) -> dict[str, str]:
     return broken
 
 
-def _become_child(template: ChildEnd, role: Role) -> NoReturn:
+def _become_child(server: ChildChannel, program: ChildProgram) -> NoReturn:
     try:
-        connection, stderr = template.descriptors
-        template.close()
+        connection, stderr = server.descriptors
+        server.close()
         os.dup2(stderr, sys.stderr.fileno())
-        role.serve(ChildEnd(connection))
+        program.serve(ChildChannel(connection))
     except Exception as error:
         print(type_and_place(error), file=sys.stderr, flush=True)
     finally:

@@ -33,8 +33,8 @@ class Ask(Protocol):
 
 
 @dataclass
-class Document:
-    file: BinaryIO
+class InputFile:
+    stream: BinaryIO
     name: str
     size: int
     """The longer side of the largest picture that is wanted."""
@@ -48,12 +48,12 @@ class Document:
     """LibreOffice wrote it, and so need not be asked about it."""
 
     def rewound(self) -> BinaryIO:
-        self.file.seek(0)
-        return self.file
+        self.stream.seek(0)
+        return self.stream
 
     def with_content(self, content: bytes, name: str = "") -> Self:
         """A file that this one holds, or has been turned into."""
-        return replace(self, file=io.BytesIO(content), name=name, depth=self.depth + 1)
+        return replace(self, stream=io.BytesIO(content), name=name, depth=self.depth + 1)
 
     @property
     def drawing_size(self) -> int:
@@ -69,15 +69,15 @@ class Document:
 
     @cached_property
     def length(self) -> int:
-        return self.file.seek(0, os.SEEK_END)
+        return self.stream.seek(0, os.SEEK_END)
 
     @cached_property
     def head(self) -> bytes:
         return self.rewound().read(HEAD_BYTES)
 
     def tail(self, size: int) -> bytes:
-        self.file.seek(max(0, self.length - size))
-        return self.file.read(size)
+        self.stream.seek(max(0, self.length - size))
+        return self.stream.read(size)
 
     @cached_property
     def text(self) -> str | None:
@@ -86,11 +86,11 @@ class Document:
 
     def read_text(self, size: int) -> str | None:
         """The same, from so many bytes. A log that was emptied in place starts with a hole."""
-        file = self.rewound()
-        while data := file.read(size):
+        stream = self.rewound()
+        while data := stream.read(size):
             if rest := data.lstrip(b"\0"):
                 hole = (len(data) - len(rest)) // 4 * 4  # wide encodings have zeros of their own
-                return decode_file(data[hole:] + file.read(hole))
+                return decode_file(data[hole:] + stream.read(hole))
         return None
 
     @cached_property
@@ -105,7 +105,7 @@ class Document:
 
     @cached_property
     def zip(self) -> Zip:
-        return Zip(self.file, self.limits.max_unpacked_bytes)
+        return Zip(self.stream, self.limits.max_unpacked_bytes)
 
     @property
     def is_ole(self) -> bool:
@@ -118,8 +118,8 @@ class Document:
 
     def read_markup(self, size: int) -> bytes:
         """The start of an XML file, which may be compressed."""
-        file = self.rewound()
-        source = gzip.GzipFile(fileobj=file) if self.head.startswith(GZIP) else file
+        stream = self.rewound()
+        source = gzip.GzipFile(fileobj=stream) if self.head.startswith(GZIP) else stream
         return source.read(size).lstrip(b" \t\r\n")
 
     @cached_property

@@ -20,7 +20,7 @@ class Stage(IntEnum):
 
 
 @dataclass(frozen=True)
-class Starts:
+class StartsWith:
     """The file's first bytes match a pattern."""
 
     stage: ClassVar = Stage.SIGNATURE
@@ -37,7 +37,7 @@ class InZip:
 
     stage: ClassVar = Stage.CONTAINER
     entries: tuple[str, ...] = ()
-    saying: bytes = b""
+    containing: bytes = b""
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class XmlRoot:
 
 
 @dataclass(frozen=True)
-class At:
+class BytesAt:
     """These bytes stand so far into the file, or if that is negative, so far from its end."""
 
     stage: ClassVar = Stage.SEARCH
@@ -74,12 +74,12 @@ class MediaType:
 
 
 @dataclass(frozen=True)
-class Asks:
+class AskModule:
     """The format's own `recognises(document)` says so."""
 
     stage: Stage
-    given: Starts | None = None
+    only_if: StartsWith | None = None
     """No other file makes a decoder import the format's libraries."""
 
 
-Sign = Starts | InZip | InOle | XmlRoot | At | MediaType | Asks
+Matcher = StartsWith | InZip | InOle | XmlRoot | BytesAt | MediaType | AskModule

@@ -3,7 +3,7 @@
 from ...messages import Message, Name, Sentence
 
 
-class SetUp(Message):
+class Configure(Message):
     max_memory_bytes: int
     must_confine: bool
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from .document import Document
+from .cover import Cover
+from .input_file import InputFile
 from .paper import FAINT_INK, INK, PORTRAIT, SANS, Paper, printable, span
-from .picture import Picture
 
 CLUTTER = ("__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini")
 MAX_DEPTH = 40
@@ -48,9 +48,9 @@ class Line:
     entry: Entry | None
 
 
-def draw_listing(document: Document, members: list[Member], *, is_whole: bool = True) -> Picture:
-    summary, lines = listing(members, is_whole=is_whole)
-    paper = Paper(PORTRAIT, document.drawing_size)
+def draw_file_tree(file: InputFile, members: list[Member], *, is_whole: bool = True) -> Cover:
+    summary, lines = tree_lines(members, is_whole=is_whole)
+    paper = Paper(PORTRAIT, file.drawing_size)
     paper.rectangle((0, 0, paper.width, HEADER_HEIGHT), "#f6e7c1")
     heading = paper.typeset(span(summary, "#5c4400", bold=True), SANS, 19)
     paper.write(heading, MARGIN, 15, paper.width, HEADER_HEIGHT)
@@ -63,10 +63,10 @@ def draw_listing(document: Document, members: list[Member], *, is_whole: bool = 
     if not lines:
         note = paper.typeset(span("This archive is empty", FAINT_INK), SANS, 22)
         paper.write(note, (paper.width - note.width) // 2, 250, paper.width, paper.height)
-    return paper.picture()
+    return paper.cover()
 
 
-def listing(members: list[Member], *, is_whole: bool = True) -> tuple[str, list[Line]]:
+def tree_lines(members: list[Member], *, is_whole: bool = True) -> tuple[str, list[Line]]:
     root, files = Entry(is_folder=True), []
     for member in members:
         name = member.name

@@ -15,22 +15,22 @@ import psutil
 
 from ....errors import type_and_place
 from ...errors import ErrorCode, RenderError, SetupError, internal, out_of_memory
-from ...messages import MAX_DETAIL, Expected, Failure, Message
+from ...messages import MAX_DETAIL, ErrorReport, Expected, Message
 from ...options import RenderOptions
 from ..processes import describe_exit, start_python, stop
 from .memory import is_near_cap
-from .orders import Fork, Forked, Ready, Reap, Reaped, SetUp
-from .service_end import ServiceEnd
+from .parent_channel import ParentChannel
+from .protocol import Configure, Fork, Forked, Ready, Reap, Reaped
 
 START_TIMEOUT = 60
 # What native code prints as it aborts for lack of memory.
 NO_MEMORY = re.compile("failed to allocate|bad_alloc|memory allocation|MemoryError|creating thread")
 
 
-class Template:
+class ForkServer:
     """An engine, but for `new_child`."""
 
-    role: str
+    program_module: str
     """The module whose `set_up` prepares the template, and says what its children do."""
     child_name: str
 
@@ -39,7 +39,7 @@ class Template:
         self.layers: list[str] = []
         self.children: set[ForkedChild] = set()
         self._process: asyncio.subprocess.Process | None = None
-        self._channel: ServiceEnd | None = None
+        self._channel: ParentChannel | None = None
         self._turn = asyncio.Lock()
 
     @property
@@ -48,16 +48,18 @@ class Template:
 
     async def start(self) -> None:
         ours, theirs = socket.socketpair()
-        self._channel = ServiceEnd(ours, 0)
+        self._channel = ParentChannel(ours, 0)
         with theirs:
-            code = f"from {__package__}.template_main import main; main(*sys.argv[2:])"
-            self._process = await start_python(code, self.role, descriptor=theirs.fileno())
-        order = SetUp(
+            code = f"from {__package__}.fork_server_main import main; main(*sys.argv[2:])"
+            self._process = await start_python(
+                code, self.program_module, descriptor=theirs.fileno()
+            )
+        request = Configure(
             max_memory_bytes=int(self.options.max_memory_bytes),
             must_confine=self.options.decoder_sandbox,
         )
         try:
-            self.layers = (await self.order(order, Ready)).layers
+            self.layers = (await self.request(request, Ready)).layers
         except SetupError:
             raise
         except RenderError as error:
@@ -72,16 +74,18 @@ class Template:
         if self._process:
             await stop(self._process)
 
-    async def order(
-        self, order: Message, expected: type[Expected], descriptors: Sequence[int] = ()
+    async def request(
+        self, request: Message, expected: type[Expected], descriptors: Sequence[int] = ()
     ) -> Expected:
         """Any failure condemns this template, a cancel too: its answer would go to another."""
         assert self._channel and self._process
         async with self._turn:
             try:
                 async with asyncio.timeout(START_TIMEOUT):
-                    await self._channel.send(order, descriptors)
-                    return _unless_failure(await self._channel.receive(expected, Failure), expected)
+                    await self._channel.send(request, descriptors)
+                    return _unless_failure(
+                        await self._channel.receive(expected, ErrorReport), expected
+                    )
             except BaseException as error:
                 self._channel.close()
                 if not isinstance(error, EOFError | OSError):
@@ -95,14 +99,14 @@ class Template:
 class ForkedChild:
     """A child, but for `start`."""
 
-    def __init__(self, template: Template) -> None:
-        self.options = template.options
-        self._template = template
+    def __init__(self, server: ForkServer) -> None:
+        self.options = server.options
+        self._server = server
         self._pid: int | None = None
-        self._channel: ServiceEnd | None = None
+        self._channel: ParentChannel | None = None
         self._stderr: IO[bytes] | None = None
         self._reaping: asyncio.Task[Reaped] | None = None
-        template.children.add(self)
+        server.children.add(self)
 
     @property
     def is_alive(self) -> bool:
@@ -117,7 +121,7 @@ class ForkedChild:
 
     def dismiss(self) -> None:
         # The number stays its own until the template is told to reap it.
-        if self._pid and not self._reaping and self._template.is_alive:
+        if self._pid and not self._reaping and self._server.is_alive:
             with suppress(OSError):
                 os.kill(self._pid, signal.SIGKILL)
 
@@ -128,18 +132,18 @@ class ForkedChild:
         finally:
             for resource in filter(None, [self._channel, self._stderr]):
                 resource.close()
-        self._template.children.discard(self)
+        self._server.children.discard(self)
 
-    async def fork(self, order: Fork) -> Forked:
+    async def fork(self, request: Fork) -> Forked:
         try:
             self._stderr = _nameless_file()
             ours, theirs = socket.socketpair()
         except OSError as error:
             raise SetupError(f"A process cannot be started: {error.strerror}.") from None
-        self._channel = ServiceEnd(ours, self.options.max_memory_bytes)
+        self._channel = ParentChannel(ours, self.options.max_memory_bytes)
         with theirs:
-            forked = await self._template.order(
-                order, Forked, [theirs.fileno(), self._stderr.fileno()]
+            forked = await self._server.request(
+                request, Forked, [theirs.fileno(), self._stderr.fileno()]
             )
         self._pid = forked.pid
         return forked
@@ -151,34 +155,34 @@ class ForkedChild:
         try:
             if message:
                 await self._channel.send(message, descriptors)
-            return _unless_failure(await self._channel.receive(Failure, *expected), *expected)
+            return _unless_failure(await self._channel.receive(ErrorReport, *expected), *expected)
         except (EOFError, OSError):
             raise await self._cause_of_death() from None
         except ValueError as error:
-            name = self._template.child_name
+            name = self._server.child_name
             raise internal(f"invalid message from a {name}: {type_and_place(error)}") from None
 
     async def _cause_of_death(self) -> RenderError:
         assert self._stderr
         reaped, limit = await self._reap(), self.options.max_memory_bytes
         start = max(0, os.fstat(self._stderr.fileno()).st_size - MAX_DETAIL)
-        last_words = os.pread(self._stderr.fileno(), MAX_DETAIL, start).decode(errors="replace")
-        cause = f"{self._template.child_name}: {describe_exit(reaped.exit_code)}"
-        is_at_cap = is_near_cap(reaped.peak_bytes, limit) or NO_MEMORY.search(last_words)
-        error = out_of_memory(limit, cause) if is_at_cap else self._template.crashed(cause)
-        error.detail = last_words
+        stderr_tail = os.pread(self._stderr.fileno(), MAX_DETAIL, start).decode(errors="replace")
+        cause = f"{self._server.child_name}: {describe_exit(reaped.exit_code)}"
+        is_at_cap = is_near_cap(reaped.peak_bytes, limit) or NO_MEMORY.search(stderr_tail)
+        error = out_of_memory(limit, cause) if is_at_cap else self._server.crashed(cause)
+        error.detail = stderr_tail
         return error
 
     async def _reap(self) -> Reaped:
         if not self._pid:
-            raise self._template.crashed("never started")
+            raise self._server.crashed("never started")
         if not self._reaping:  # in a task of its own, so that no cancel condemns the template
-            self._reaping = asyncio.create_task(self._template.order(Reap(pid=self._pid), Reaped))
+            self._reaping = asyncio.create_task(self._server.request(Reap(pid=self._pid), Reaped))
         return await asyncio.shield(self._reaping)
 
 
 def _unless_failure(answer: Message, *expected: type[Expected]) -> Expected:
-    if isinstance(answer, Failure):
+    if isinstance(answer, ErrorReport):
         raise answer.error()
     assert isinstance(answer, expected)
     return answer

@@ -7,7 +7,7 @@ from ...messages import FRAME, Expected, Message, parse
 MAX_DESCRIPTORS = 2
 
 
-class ChildEnd:
+class ChildChannel:
     def __init__(self, descriptor: int) -> None:
         self.descriptors: list[int] = []
         """Those that came with the last message."""

@@ -7,20 +7,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Protocol, cast
 
 from ..errors import ErrorCode, RenderError
-from .signs import Sign
+from .matchers import Matcher
 
 if TYPE_CHECKING:
-    from ..toolkit.document import Document
-    from ..toolkit.picture import Picture
+    from ..toolkit.cover import Cover
+    from ..toolkit.input_file import InputFile
 
 Family = Literal["pdf", "document", "sheet", "slides", "image", "archive", "media", "mail", "other"]
 EngineName = Literal["decoder", "chromium", "libreoffice"]
 
 
 class FormatModule(Protocol):
-    def prepare(self, document: Document) -> Picture: ...
+    def prepare(self, file: InputFile) -> Cover: ...
 
-    def recognises(self, document: Document) -> bool:
+    def recognises(self, file: InputFile) -> bool:
         """Needed only with the sign `Asks`."""
 
 
@@ -32,7 +32,7 @@ class Format:
     """For messages: "The ... is damaged"."""
     family: Family
     """Chooses the icon's colour."""
-    signs: list[Sign]
+    matchers: list[Matcher]
     engine: EngineName | None = "decoder"
     """The one that draws it, or None if we only recognise it."""
     version: int = 1
@@ -57,8 +57,8 @@ class Format:
     def sample(self) -> Path:
         return Path(__file__).with_name(self.name) / f"sample.{self.name}"
 
-    def prepare(self, document: Document) -> Picture:
-        return self.load().prepare(document)
+    def prepare(self, file: InputFile) -> Cover:
+        return self.load().prepare(file)
 
     def load(self) -> FormatModule:
         if not self.engine:

@@ -7,8 +7,8 @@ from pydantic import JsonValue
 
 from ..errors import ErrorCode, RenderError, encrypted, internal, out_of_memory
 from ..messages import Draw, Drawing, Refusal
-from .document import Document
-from .picture import Picture, on_white
+from .cover import Cover, on_white
+from .input_file import InputFile
 
 Refusals = Mapping[str, tuple[ErrorCode, str]]
 
@@ -29,29 +29,29 @@ class Refused(RenderError):
 
 
 def draw_page(
-    document: Document,
+    file: InputFile,
     script: str,
     content: bytes = b"",
     hints: dict[str, JsonValue] | None = None,
     refusals: Refusals = REFUSALS,
     *,
     is_transparent: bool = False,
-) -> Picture:
+) -> Cover:
     """Draw `content`, or with none the document as it is."""
-    if document.is_inner and not content:
-        content = document.rewound().read()
-    task = Draw(script=script, size=document.drawing_size, hints=hints or {}, payload=content)
-    result = document.ask(task, Drawing, Refusal)
+    if file.is_inner and not content:
+        content = file.rewound().read()
+    task = Draw(script=script, size=file.drawing_size, hints=hints or {}, payload=content)
+    result = file.ask(task, Drawing, Refusal)
     if isinstance(result, Refusal):
-        raise _explained(result, refusals, document)
+        raise _explained(result, refusals, file)
     assert isinstance(result, Drawing)
     image = Image.frombytes("RGBA", (result.width, result.height), result.payload)
-    return Picture(image if is_transparent else on_white(image), result.pages, True, result.loss)
+    return Cover(image if is_transparent else on_white(image), result.pages, True, result.loss)
 
 
-def _explained(refusal: Refusal, refusals: Refusals, document: Document) -> RenderError:
+def _explained(refusal: Refusal, refusals: Refusals, file: InputFile) -> RenderError:
     if refusal.reason == "memory":
-        return out_of_memory(document.limits.max_memory_bytes, refusal.cause)
+        return out_of_memory(file.limits.max_memory_bytes, refusal.cause)
     if refusal.reason in refusals:
         return Refused(refusal, *refusals[refusal.reason])
     return internal(refusal.cause)

@@ -4,7 +4,7 @@
 // Smaller than this, a missing picture is a spacer or a tracker.
 const LEAST_LOST_SHARE = 0.002;
 
-export async function stage(bytes, { width, height, maxWidth }) {
+export async function showPage(bytes, { width, height, maxWidth }) {
   const frame = document.createElement("iframe");
   frame.sandbox = "allow-same-origin";
   const resize = (scale) => {

@@ -10,7 +10,7 @@ from ...messages import FRAME, Expected, Message, parse
 MAX_FIELDS_BYTES = 2**16
 
 
-class ServiceEnd:
+class ParentChannel:
     """Raises `EOFError` or `OSError` if the child is gone, and `ValueError` for nonsense."""
 
     def __init__(self, connection: socket.socket, max_payload_bytes: int) -> None:

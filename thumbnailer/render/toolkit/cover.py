@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pyvips
 from PIL import Image
 
-from ..messages import Cover, Loss
+from ..messages import CoverFacts, Loss
 
 # Levels of grey from the background that count as a mark, on a page that has lost something.
 INK_CONTRAST = 12
@@ -14,7 +14,7 @@ MAX_RATIO, START_RATIO = 10, 2
 
 
 @dataclass
-class Picture:
+class Cover:
     image: Image.Image
     """RGB or RGBA, in sRGB, upright. If it is larger than wanted, it is reduced."""
     pages: int | None = None
@@ -28,7 +28,7 @@ class Picture:
     def is_flat(self) -> bool:
         return self.image.getcolors(1) is not None
 
-    def measured(self) -> Cover:
+    def measured(self) -> CoverFacts:
         ink, is_white = 1.0, False
         if self.loss or self.has_content:
             counts = on_white(self.image).convert("L").histogram()
@@ -36,7 +36,7 @@ class Picture:
             contrast = INK_CONTRAST if self.loss else 0
             plain = sum(counts[max(0, background - contrast) : background + contrast + 1])
             ink, is_white = 1 - plain / sum(counts), background == 255
-        return Cover(
+        return CoverFacts(
             format=self.format,
             pages=self.pages,
             loss=self.loss,

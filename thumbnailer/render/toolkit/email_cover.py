@@ -4,10 +4,10 @@ import re
 from dataclasses import replace
 from datetime import datetime
 
-from .document import Document
+from .cover import Cover
+from .input_file import InputFile
 from .paper import FAINT_INK, PORTRAIT, SANS, Paper, printable, span
-from .picture import Picture
-from .web_page import WebPage, photograph
+from .web_page import WebPage, take_screenshot
 
 MARGIN, BADGE, SUBJECT_LINES_HEIGHT = 20, 38, 58
 BAND, RULE, BADGE_COLOUR = "#eef3fa", "#c9d6e8", "#3b6db3"
@@ -20,11 +20,11 @@ DOCTYPE = re.compile(r"(\s*<!doctype[^>]*>)?", re.IGNORECASE)
 MOST_LOST = 0.1
 
 
-def draw_letter(
-    document: Document, subject: str, sender: str, date: datetime | None, body: WebPage | None
-) -> Picture:
+def draw_email(
+    file: InputFile, subject: str, sender: str, date: datetime | None, body: WebPage | None
+) -> Cover:
     """The header is set apart from the body, whose styles could otherwise hide or forge it."""
-    paper = Paper(PORTRAIT, document.drawing_size)
+    paper = Paper(PORTRAIT, file.drawing_size)
     title = span(_one_line(subject) or "(No subject)", bold=True)
     heading = paper.typeset(title, SANS, 21, wrap_at=paper.width - 2 * MARGIN)
     top = 14 + min(round(heading.box[3]) + 4, SUBJECT_LINES_HEIGHT)
@@ -45,12 +45,12 @@ def draw_letter(
         line = paper.typeset(markup, SANS, size)
         paper.write(line, MARGIN + BADGE + 10, top + down, paper.width - MARGIN // 2, height)
 
-    cover, room = paper.picture(), (paper.width, paper.height - height)
+    cover, room = paper.cover(), (paper.width, paper.height - height)
     if body:
         body = body._replace(markup=DOCTYPE.sub(lambda it: it[0] + STYLE, body.markup, count=1))
-        photo = photograph(document, body, BODY_WIDTH, BODY_WIDTH * room[1] // room[0])
-        paper.paste(photo.image, (0, height + 1, paper.width, paper.height))
-        if loss := photo.loss:
+        screenshot = take_screenshot(file, body, BODY_WIDTH, BODY_WIDTH * room[1] // room[0])
+        paper.paste(screenshot.image, (0, height + 1, paper.width, paper.height))
+        if loss := screenshot.loss:
             cover = replace(
                 cover, loss=loss.model_copy(update={"share": min(loss.share, MOST_LOST)})
             )

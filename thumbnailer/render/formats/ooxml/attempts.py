@@ -10,34 +10,34 @@ from lxml import etree
 from pydantic import JsonValue
 
 from ...errors import ErrorCode, RenderError
+from ...toolkit.cover import Cover
 from ...toolkit.damage import DAMAGE
-from ...toolkit.picture import Picture
 from .excerpt import Excerpt
 from .package import Package
 from .repairs import repair
 
-MAX_SALVAGE_DRAWS = 24
+MAX_BISECTION_DRAWS = 24
 # No other reader would do better with these, or should try.
 FINAL = (ErrorCode.ENCRYPTED, ErrorCode.EMPTY, ErrorCode.TOO_LARGE)
 
 
-def draw_package(package: Package, script: str, **hints: JsonValue) -> Picture:
+def draw_package(package: Package, script: str, **hints: JsonValue) -> Cover:
     excerpt = Excerpt(package, package.main, package.usual_main, repair)
     draw = partial(excerpt.draw, script, hints)
     try:
-        picture = draw(set())
+        cover = draw(set())
     except RenderError:
         if not (figures := excerpt.figures()):
             raise
-        picture = _salvaged(draw, figures)
+        cover = _bisect_figures(draw, figures)
         package.lose("engine")
-    return replace(picture, loss=package.loss or picture.loss)
+    return replace(cover, loss=package.loss or cover.loss)
 
 
-def with_second_opinion(first: Callable[[], Picture], second: Callable[[], Picture]) -> Picture:
+def with_fallback(first: Callable[[], Cover], second: Callable[[], Cover]) -> Cover:
     """Ask LibreOffice about a file that the engine refuses, or draws only in part."""
     try:
-        picture = first()
+        cover = first()
     except RenderError as error:
         # Where we found the damage ourselves, LibreOffice would draw the remains as if whole.
         if error.code in FINAL or not error.cause:
@@ -46,12 +46,12 @@ def with_second_opinion(first: Callable[[], Picture], second: Callable[[], Pictu
             if not (other := second()).is_flat:
                 return other
         raise
-    is_blank = picture.has_content and picture.is_flat
-    if is_blank or (picture.loss and picture.loss.why == "engine"):
+    is_blank = cover.has_content and cover.is_flat
+    if is_blank or (cover.loss and cover.loss.why == "engine"):
         with suppress(RenderError, *DAMAGE):
             if not (other := second()).is_flat:
-                return replace(other, pages=picture.pages)
-    return picture
+                return replace(other, pages=cover.pages)
+    return cover
 
 
 def has_content(root: etree._Element) -> bool:
@@ -61,20 +61,20 @@ def has_content(root: etree._Element) -> bool:
     return any(True for _ in chain(figures, texts))
 
 
-def _salvaged(draw: Callable[[Set[str]], Picture], figures: list[str]) -> Picture:
+def _bisect_figures(draw: Callable[[Set[str]], Cover], figures: list[str]) -> Cover:
     """Draw with no pictures, charts or shapes, then put back, by halves, all that can be drawn."""
     omitted = set(figures)
-    picture = draw(omitted)
+    cover = draw(omitted)
     suspects, draws = [figures], 0
-    while suspects and draws < MAX_SALVAGE_DRAWS:
+    while suspects and draws < MAX_BISECTION_DRAWS:
         group = suspects.pop(0)
         if len(group) == 1:
             continue
         for half in group[: len(group) // 2], group[len(group) // 2 :]:
             draws += 1
             try:
-                picture = draw(omitted - set(half))
+                cover = draw(omitted - set(half))
                 omitted -= set(half)
             except RenderError:
                 suspects.append(half)
-    return picture
+    return cover
