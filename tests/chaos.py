@@ -11,9 +11,14 @@ from collections import Counter
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+import aiohttp
+import psutil
+
+from tests.support.access_route import access_route
+from tests.support.api import Api
 from tests.support.documents import pdf_of
 from tests.support.installation import QUICK, Installation, temporary_cluster
-from tests.support.limits import filled, with_small_tmpdir
+from tests.support.limits import few_descriptors, filled, with_small_tmpdir
 from tests.support.pictures import colour_at, is_near, swatch
 from tests.support.processes import eventually
 
@@ -40,6 +45,7 @@ WAITING = "SELECT count(*) FROM thumbnailer.documents WHERE state IN ('queued', 
 UNFINISHED = (
     "SELECT count(*) FROM pgboss.job WHERE state <= 'active' AND name <> 'thumbnail-cleanup'"
 )
+FORBIDDEN = "SELECT id FROM thumbnailer.status WHERE error_code = 'forbidden'"
 RESULTS = "SELECT id, state, error_code, thumbnailer.thumbnail(id) FROM thumbnailer.status"
 MUST_BE_ZERO = ("missing, wrong or stuck", "published twice", "workers that died unasked")
 
@@ -47,8 +53,9 @@ MUST_BE_ZERO = ("missing, wrong or stuck", "published twice", "workers that died
 class Chaos:
     """Each fault is a method that takes a worker's number, and has ended when it returns."""
 
-    def __init__(self, library, scratch, seed, pdf_share, spell):
+    def __init__(self, library, route, scratch, seed, pdf_share, spell):
         self.library = library
+        self.route = route
         self.store = scratch / "store"
         self.chance = random.Random(seed)
         self.pdf_share = pdf_share
@@ -66,6 +73,9 @@ class Chaos:
             "application locks": self.lock,
             "full TMPDIR": self.fill_tmpdir,
             "vanished store": self.unmount_store,
+            "no descriptors": self.exhaust_descriptors,
+            "late permissions": self.grant_late,
+            "failing access route": self.break_access_route,
         }
 
     async def start_worker(self, number):
@@ -74,6 +84,7 @@ class Chaos:
             wrapper=with_small_tmpdir(self.library),
             database_url=self.proxies[number].url,
             source_store=self.store,
+            **self.route.settings,
             **SETTINGS,
         )
 
@@ -144,6 +155,32 @@ class Chaos:
         await asyncio.sleep(self.spell)
         away.rename(self.store)
 
+    async def exhaust_descriptors(self, _):
+        with ExitStack() as stack:
+            for worker in self.workers:
+                free = self.chance.randrange(4)
+                stack.enter_context(few_descriptors(psutil.Process(worker.process.pid), free))
+            await asyncio.sleep(self.spell)
+
+    async def grant_late(self, _):
+        self.route.withheld = set(self.expected)
+        await asyncio.sleep(self.spell)
+        self.route.withheld = set()
+
+    async def break_access_route(self, _):
+        self.route.is_database_down = True
+        await asyncio.sleep(self.spell)
+        self.route.is_database_down = False
+
+    async def view_forbidden(self):
+        """A permission that came after the last retry is noticed when somebody looks."""
+        service = await self.library.start("serve", "--no-worker", **self.route.settings)
+        ids = [row["id"] for row in self.library.sql(FORBIDDEN)]
+        async with aiohttp.ClientSession() as client:
+            api = Api(service, self.library, client)
+            for start in range(0, len(ids), 200):
+                await api("POST", "/v1/lookup", json={"ids": ids[start : start + 200]})
+
     async def falls_to(self, count, most, timeout):
         async def has_fallen():
             excess = self.library.value(count) - most
@@ -164,6 +201,8 @@ class Chaos:
             await self.faults[name](self.chance.randrange(WORKERS))
         with suppress(AssertionError):  # whatever is left then counts as stuck
             await self.falls_to(UNFINISHED, 0, timeout=90 + wave)
+            await self.view_forbidden()
+            await self.falls_to(UNFINISHED, 0, timeout=90 + documents // 10)
         return dict(Counter(order))
 
 
@@ -171,7 +210,9 @@ async def run(library, documents, rounds, seed, pdf_share=0.2, spell=1):
     await library.migrate(**SETTINGS)
     library.sql(AUDIT)
     with tempfile.TemporaryDirectory() as scratch, ExitStack() as stack:
-        chaos = Chaos(library, Path(scratch), seed, pdf_share, spell)
+        chaos = Chaos(
+            library, stack.enter_context(access_route()), Path(scratch), seed, pdf_share, spell
+        )
         chaos.store.mkdir()
         chaos.proxies = [stack.enter_context(library.proxy()) for _ in range(WORKERS)]
         await asyncio.gather(*map(chaos.start_worker, range(WORKERS)))

@@ -6,7 +6,7 @@ from hypothesis import settings
 
 from tests.support.api import Api
 from tests.support.installation import QUICK, Installation, temporary_cluster
-from thumbnailer.render import Renderer
+from thumbnailer.render import Renderer, RenderOptions
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -19,6 +19,13 @@ for name in [name for name in os.environ if name.startswith("THUMBNAILER_")]:
 
 @pytest.fixture(scope="module")
 async def renderer():
+    """It has no LibreOffice, which as a fallback would hide the failures of our own engines."""
+    async with Renderer(RenderOptions(libreoffice_path="none")) as shared:
+        yield shared
+
+
+@pytest.fixture(scope="module")
+async def with_libreoffice():
     async with Renderer() as shared:
         yield shared
 

@@ -1,4 +1,7 @@
-"""The one family of errors: a code, a message for anyone, and a cause for the log."""
+"""The one error value: what went wrong, in words for anyone and for the log, and whose fault it is.
+
+Nothing here decides what happens next. For a job, worker/policy.py does.
+"""
 
 import traceback
 from enum import StrEnum
@@ -22,18 +25,66 @@ class ErrorCode(StrEnum):
     LOST = "lost"
 
 
-class ThumbnailerError(Exception):
-    """`message` is safe to store and show, and `cause` to log: neither quotes a document."""
+class Fault(StrEnum):
+    FILE = "file"
+    """The same file would get the same answer again."""
+    ENGINE = "engine"
+    """An engine failed on this file. Another engine, or another attempt, may not."""
+    MACHINE = "machine"
+    """This machine lacks a resource or a program."""
+    DEPENDENCY = "dependency"
+    """The database, the store or the permission service did not give what we need."""
+    BUG = "bug"
+    """Our own code is wrong."""
 
-    def __init__(self, code: str, message: str, *, cause: str = "") -> None:
+
+# Whose fault each code is, unless the place that raises it knows better.
+USUAL_FAULTS: dict[str, Fault] = {
+    ErrorCode.UNSUPPORTED: Fault.FILE,
+    ErrorCode.ENCRYPTED: Fault.FILE,
+    ErrorCode.CORRUPT: Fault.FILE,
+    ErrorCode.EMPTY: Fault.FILE,
+    ErrorCode.TOO_LARGE: Fault.FILE,
+    ErrorCode.TIMEOUT: Fault.ENGINE,
+    ErrorCode.CRASHED: Fault.ENGINE,
+    ErrorCode.INTERNAL: Fault.BUG,
+    ErrorCode.UNAVAILABLE: Fault.DEPENDENCY,
+    ErrorCode.FORBIDDEN: Fault.DEPENDENCY,
+    ErrorCode.SOURCE_MISSING: Fault.DEPENDENCY,
+    ErrorCode.LOST: Fault.DEPENDENCY,
+}
+
+
+class ThumbnailerError(Exception):
+    """`message` is safe to store and show, and `cause` is safe to log.
+
+    `detail` is an engine's own text. It may quote the document, so only `render -v` shows it.
+    """
+
+    def __init__(
+        self,
+        code: str,
+        message: str,
+        *,
+        fault: Fault | None = None,
+        cause: str = "",
+        detail: str = "",
+        format: str | None = None,
+    ) -> None:
         super().__init__(message)
         self.code = code
         self.message = message
+        self.fault = fault or USUAL_FAULTS.get(code, Fault.BUG)
         self.cause = cause
+        self.detail = detail
+        self.format = format
+
+    def __reduce__(self) -> tuple[object, ...]:
+        # By default pickle would call the constructor, whose arguments differ between subclasses.
+        return type(self).__new__, (type(self), *self.args), vars(self)
 
     @property
-    def explained(self) -> str:
-        """For an operator: the message, with the cause."""
+    def message_and_cause(self) -> str:
         return f"{self.message} Cause: {self.cause}" if self.cause else self.message
 
 
@@ -49,10 +100,6 @@ class Unavailable(ThumbnailerError):
 
     def __init__(self, message: str, *, cause: str = "") -> None:
         super().__init__(ErrorCode.UNAVAILABLE, message, cause=cause)
-
-
-class Outage(Unavailable):
-    """Certain to be no fault of the document's, so it uses none of its retries."""
 
 
 def type_and_place(error: BaseException) -> str:

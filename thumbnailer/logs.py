@@ -9,6 +9,8 @@ from structlog.typing import EventDict, Processor
 
 from pgboss_consumer import describe
 
+from .render.events import RENDERER_LOG
+
 
 def configure_logs(level: str) -> None:
     is_terminal = sys.stderr.isatty()
@@ -28,9 +30,18 @@ def configure_logs(level: str) -> None:
     )
     libraries = logging.StreamHandler()
     libraries.setFormatter(
-        structlog.stdlib.ProcessorFormatter(processor=renderer, foreign_pre_chain=common)
+        structlog.stdlib.ProcessorFormatter(
+            processor=renderer, foreign_pre_chain=[*common, _renderer_fields]
+        )
     )
     logging.basicConfig(handlers=[libraries], level=logging.WARNING, force=True)
+    logging.getLogger(RENDERER_LOG).setLevel(level.upper())
+
+
+def _renderer_fields(logger: logging.Logger, method: str, event: EventDict) -> EventDict:
+    """Other libraries' extra fields are left out, as they could hold anything."""
+    is_ours = event["_record"].name == RENDERER_LOG
+    return structlog.stdlib.ExtraAdder()(logger, method, event) if is_ours else event
 
 
 def _exception_without_message(_logger: object, _method: str, event: EventDict) -> EventDict:

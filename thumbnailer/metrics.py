@@ -19,6 +19,16 @@ QUEUE_WAIT_SECONDS = Histogram(
 QUEUE_JOBS = Gauge("thumbnailer_queue_jobs", "Unfinished render jobs.", ["state"])
 QUEUE_OLDEST_WAIT = Gauge("thumbnailer_queue_oldest_wait_seconds", "Wait of the oldest due job.")
 BROWSER_STARTS = Counter("thumbnailer_browser_starts", "Launches of Chromium.", ["reason"])
+ENGINE_STARTS = Counter("thumbnailer_engine_starts", "Starts of an engine.", ["engine", "reason"])
+ENGINE_FAILURES = Counter(
+    "thumbnailer_engine_failures",
+    "Failures of an engine to start, or to draw a file.",
+    ["engine", "code"],
+)
+FALLBACKS = Counter(
+    "thumbnailer_fallbacks", "Files that the usual engine did not draw whole.", ["format"]
+)
+PUBLISHED = Counter("thumbnailer_published", "Thumbnails stored.", ["format", "engine"])
 LOST_CLAIMS = Counter("thumbnailer_lost_claims", "Jobs cancelled or expired under us.", ["queue"])
 HTTP_RESPONSES = Counter("thumbnailer_http_responses", "API responses.", ["route", "status"])
 JOB_TABLE_BYTES = Gauge("thumbnailer_job_table_bytes", "Size of pg-boss's job table.", ["part"])

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 
 import psycopg
 
@@ -11,11 +12,12 @@ from pgboss_consumer import Jobs, describe, job_pool
 from pgboss_consumer.database import Pool
 
 from .access import Access, open_access
-from .errors import ThumbnailerError, Unavailable
+from .errors import Unavailable
 from .library.migrate import Migrate, prepare
-from .library.originals import Originals
-from .library.stores import open_store
-from .library.temporary import check_temporary_space
+from .library.probes import check_store, probe_access
+from .library.stores import Store, open_store
+from .render.errors import as_error
+from .render.temporary import check_temporary_space
 from .settings import Settings
 
 CHECK_TIMEOUT = 8
@@ -29,17 +31,23 @@ class Services:
     pool: Pool
     jobs: Jobs
     access: Access
-    originals: Originals
+    store: Store | None
+
+    @property
+    def checks(self) -> dict[str, Check]:
+        """For the things that every document and every request needs."""
+        return {
+            "database": self.pool.check,
+            "access": partial(probe_access, self.pool, self.access),
+            "tmp": check_temporary_space,
+        }
 
     async def problems(self) -> dict[str, str]:
-        """What is down, and why, of the things that every document needs."""
-        return await run_checks(
-            {"database": self.pool.check, "access": self.access.check, "tmp": check_temporary_space}
-        )
+        return await run_checks(self.checks)
 
     async def reject_misconfiguration(self) -> None:
         """An outage passes, so we start and wait for it. A wrong name does not."""
-        for check in self.access.check, self.originals.check_store:
+        for check in self.access.check, partial(check_store, self.pool, self.store):
             with suppress(Unavailable, psycopg.Error, TimeoutError):
                 async with asyncio.timeout(CHECK_TIMEOUT):
                     await check()
@@ -56,9 +64,9 @@ async def open_services(
         queue_pool = await stack.enter_async_context(job_pool(url, 4))
         access = open_access(settings, pool)
         stack.push_async_callback(access.close)
-        if store := open_store(settings.source_store, pool):
+        if store := open_store(settings.source_store, pool, settings.max_file_bytes):
             stack.push_async_callback(store.close)
-        yield Services(settings, pool, Jobs(queue_pool, schema), access, Originals(pool, store))
+        yield Services(settings, pool, Jobs(queue_pool, schema), access, store)
 
 
 async def run_checks(checks: Mapping[str, Check]) -> dict[str, str]:
@@ -71,10 +79,10 @@ async def _failure(check: Check) -> str | None:
     try:
         async with asyncio.timeout(CHECK_TIMEOUT):
             await check()
-    except ThumbnailerError as error:
-        return error.explained
     except psycopg.Error as error:
         return f"{describe(error)}."
     except TimeoutError:
-        return f"No answer in {CHECK_TIMEOUT} s."
+        return "It did not answer in time."
+    except Exception as error:
+        return as_error(error).message_and_cause
     return None

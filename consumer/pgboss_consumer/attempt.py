@@ -25,7 +25,7 @@ class Subscription:
     """Completes the job in a transaction of its own, or just returns to have it completed."""
     concurrency: int = 1
     is_ready: Callable[[], Awaitable[bool]] | None = None
-    """Whether the handler's dependencies are up. Asked at the start, and after a failure."""
+    """Whether the handler's dependencies are up. Asked before each claim, so make it quick."""
     condition: Callable[[], str] = lambda: "true"
     """SQL on a job's `data`. While it is false, the job is passed over and keeps its place."""
     on_return: Callable[[Connection, Claim, Json], Awaitable[None]] | None = None
@@ -40,7 +40,6 @@ class Attempt:
         self._jobs = jobs
         self._subscription = subscription
         self._claim = claim
-        self.found_outage = False
 
     async def run(self, heartbeat_interval: float, give_up: asyncio.Future[None]) -> None:
         """Return once the job is settled or lost. When `give_up` is done, put it back."""
@@ -91,18 +90,12 @@ class Attempt:
             await self._jobs.complete(connection, self._claim)
 
     async def _return(self, ending: JobFailed | JobDeferred) -> None:
-        may_be_outage = not ending.is_permanent if isinstance(ending, JobFailed) else ending.output
-        if may_be_outage and (is_ready := self._subscription.is_ready):
-            self.found_outage = not await is_ready()
-            if self.found_outage:  # not this job's fault
-                ending = JobDeferred(0, ending.output)
-
         async def settle() -> None:
             async with self._jobs.pool.transaction() as connection:
                 if on_return := self._subscription.on_return:
                     await on_return(connection, self._claim, ending.output)
                 if isinstance(ending, JobDeferred):
-                    await self._jobs.release(connection, self._claim, ending.delay)
+                    await self._jobs.release(connection, self._claim, ending.delay, ending.output)
                 else:
                     await self._jobs.fail(
                         connection, self._claim, ending.output, is_permanent=ending.is_permanent

@@ -13,6 +13,7 @@ class Claim:
     queue: str
     id: UUID
     attempt: int
+    retries_left: int
     data: Json
     """Empty unless the payload is a JSON object of a sane size. So are the outputs."""
     last_output: Json

@@ -92,8 +92,11 @@ class Jobs:
             connection, "fail", claim, output=Jsonb(output), is_permanent=is_permanent
         )
 
-    async def release(self, connection: Connection, claim: Claim, delay: float) -> None:
-        await self._fenced(connection, "release", claim, delay=delay)
+    async def release(
+        self, connection: Connection, claim: Claim, delay: float, output: Json | None = None
+    ) -> None:
+        stored = Jsonb(output) if output else None
+        await self._fenced(connection, "release", claim, delay=delay, output=stored)
 
     async def sweep(self, queue: str) -> list[Row]:
         """Fail the jobs that are past their deadline or silent, and return their ids."""
@@ -158,6 +161,7 @@ def _claim(queue: str, row: Row, start: float) -> Claim:
         queue=queue,
         id=row["id"],
         attempt=row["retry_count"],
+        retries_left=row["retry_limit"] - row["retry_count"],
         data=_object(row["data"]),
         last_output=_object(row["output"]),
         source_id=row["source_id"],

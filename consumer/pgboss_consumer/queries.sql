@@ -52,7 +52,7 @@ WHERE name = {queue} AND ctid = (
       WHERE name = {queue} AND state = 'active' AND policy = 'singleton' ORDER BY 1)))
     AND ({condition})
   LIMIT 1)
-RETURNING id, retry_count, expire_seconds, heartbeat_seconds, source_id,
+RETURNING id, retry_count, retry_limit, expire_seconds, heartbeat_seconds, source_id,
   extract(epoch FROM created_on)::float8 AS created_at,
   extract(epoch FROM now())::float8 - extract(epoch FROM start_after)::float8 AS waited,
   left(data::text, 8192) AS data, left(output::text, 8192) AS output,
@@ -75,7 +75,8 @@ WITH released AS (
   UPDATE {schema}.job
   SET state = 'retry', heartbeat_on = NULL, retry_limit = least(retry_limit, 2147483646) + 1,
       start_after = coalesce(now() + nullif(%(delay)s::float8, 0) * interval '1s', start_after),
-      keep_until = greatest(keep_until, now() + interval '1 day')
+      keep_until = greatest(keep_until, now() + interval '1 day'),
+      output = coalesce(%(output)s, output)
   WHERE {held}
   RETURNING name)
 SELECT pg_notify(%(channel)s, name) FROM released

@@ -32,7 +32,6 @@ class Slot:
     def __init__(self, jobs: Jobs, subscription: Subscription, timing: Timing) -> None:
         self.subscription = subscription
         self.claim_error: str | None = None
-        self._is_paused = subscription.is_ready is not None
         self._jobs = jobs
         self._timing = timing
         self._woken = asyncio.Event()
@@ -49,10 +48,8 @@ class Slot:
         while not stop.is_set():
             self._expect_progress_in(self._timing.poll_interval)
             self._woken.clear()
-            if self._is_paused and (is_ready := self.subscription.is_ready):
-                self._is_paused = not await is_ready()
-                if self._is_paused:
-                    await _until(stop, self._timing.poll_interval)
+            if (is_ready := self.subscription.is_ready) and not await is_ready():
+                await _until(stop, self._timing.poll_interval)
             elif not await self._run_one(give_up):
                 await _until(self._woken, self._timing.poll_interval)
 
@@ -74,7 +71,6 @@ class Slot:
             **identity, **self.subscription.log_fields(claim)
         ):
             await attempt.run(self._timing.heartbeat_interval, give_up)
-        self._is_paused = attempt.found_outage
         return True
 
     def _expect_progress_in(self, seconds: float) -> None:

@@ -1,6 +1,5 @@
 import json
 import os
-import shutil
 import signal
 import subprocess
 
@@ -11,6 +10,7 @@ from fixtures import SAMPLES
 from tests.support.documents import endless_pdf, slow_to_decode
 from tests.support.pictures import BLUE, RED, colour_at, is_near, swatch
 from tests.support.processes import COMMAND, descendants, eventually, is_running, thumbnailer
+from thumbnailer.render.engines.scratch import sweep_scratch_folders
 
 
 def files_in(folder):
@@ -32,6 +32,7 @@ def test_one_bad_file_does_not_stop_a_batch(tmp_path):
         "input": inputs[2],
         "output": "report.pdf.webp",
         "format": "pdf",
+        "engine": "chromium",
         "pages": 3,
         "incomplete": False,
         "width": 85,
@@ -121,8 +122,7 @@ async def test_no_process_outlives_the_command(tmp_path, ending):
         run.wait(30)
         if ending == "SIGKILL":
             await eventually(lambda: not any(map(is_running, started)))
-            assert "thumbnailer-browser-" in folder
-            shutil.rmtree(folder, ignore_errors=True)
+            sweep_scratch_folders()
         else:
             assert (run.returncode, run.stderr.read()) == (130, b"")
         assert not any(map(is_running, started)) and not os.path.exists(folder)

@@ -61,7 +61,7 @@ def test_store_that_is_down_or_wrong_prunes_nothing(library, store, run):
     finally:
         store.start()
     wrong = run("--prune", address=f"{store.address}/other")
-    assert wrong.returncode == 2 and "1 of the 1 imported files" in wrong.stderr
+    assert wrong.returncode == 2 and "1 of the 1 documents" in wrong.stderr
     run("--prune", "--force", "--exclude", "*")
     assert library.status("a")["state"] == "queued"
 
@@ -82,8 +82,66 @@ async def test_folder_that_is_unreadable_or_unmounted_is_not_pruned(library, sto
     os.chmod(mount, 0o700), shutil.rmtree(mount), os.mkdir(mount)
     refused = run("--prune")
     assert refused.returncode == 2 and "--force" in refused.stderr and len(ids(library)) == 12
-    assert run().stdout.endswith("11 vanished.\n")
+    assert run("--force").stdout.endswith("11 vanished.\n")
     assert run("--prune", "--force").stdout.endswith("11 removed.\n") and ids(library) == {"a"}
+
+
+def everything_in(library):
+    return library.sql("TABLE thumbnailer.documents"), library.sql("TABLE thumbnailer.grants")
+
+
+def marked(library):
+    query = "SELECT id FROM thumbnailer.status WHERE error_code = 'source_missing'"
+    return {row["id"] for row in library.sql(query)}
+
+
+@LISTABLE
+@pytest.mark.parametrize("others", [[f"other {n}" for n in range(70)], [".DS_Store"]], ids=len)
+def test_wrong_store_changes_nothing_and_imports_nothing(library, store, run, others):
+    for key in *(f"right/{n}" for n in range(60)), *(f"wrong/{key}" for key in others):
+        store.put(key, b"Words")
+    run(address=f"{store.address}/right")
+    before = everything_in(library)
+    for options in [], ["--prune"], ["--prune", "--dry-run"]:
+        refused = run(*options, address=f"{store.address}/wrong")
+        assert (refused.returncode, refused.stdout) == (2, "") and "60 of the 60" in refused.stderr
+    assert everything_in(library) == before
+
+
+@FOLDER
+def test_whole_folders_are_held_back_and_named(library, store, run):
+    sizes = {"kept": 40, "mount/a": 6, "mount/b": 6, "deleted": 11, "small": 10}
+    for folder, size in sizes.items():
+        for number in range(size):
+            store.put(f"{folder}/{number}", b"Words")
+    run()
+    for folder in "mount", "deleted", "small":
+        shutil.rmtree(f"{store.address}/{folder}")
+    store.put("mount/.DS_Store", b"x")
+
+    dry, real = run("--prune", "--dry-run"), run("--prune")
+    counts = "0 queued, 40 unchanged, 0 skipped, 23 held back, "
+    assert dry.stderr == real.stderr and counts in dry.stdout and counts in real.stdout
+    assert [line.partition(":")[0] for line in real.stderr.splitlines()] == ["deleted/", "mount/"]
+    assert real.returncode == 1 and len(ids(library)) == 40 + 12 + 11
+    assert marked(library) == {f"deleted/{number}" for number in range(11)}
+    before = everything_in(library)
+    assert run("--prune").returncode == run().returncode == 1 and everything_in(library) == before
+    assert run("--prune", "--force").returncode == 0 and len(ids(library)) == 40
+
+
+@FOLDER
+def test_files_that_a_listing_passes_over_are_not_gone(library, store, run):
+    for number in range(60):
+        store.put(f"real/{number}", b"Words")
+        library.submit_key(f"document {number}", f"linked/{number}")
+    os.symlink("real", link := f"{store.address}/linked")
+    assert run("--exclude", "real", "--prune").returncode == 1 and not marked(library)
+    os.unlink(link)
+    run("--exclude", "real", "--force")
+    assert len(marked(library)) == 60
+    os.symlink("real", link)
+    assert run("--exclude", "real").stdout.startswith("60 queued") and not marked(library)
 
 
 def test_patterns():

@@ -3,6 +3,7 @@
 import json
 import os
 import random
+from functools import partial
 
 import psutil
 import pytest
@@ -16,10 +17,9 @@ from tests.support.pictures import BLUE, RED, colour_at, is_near, swatch
 from tests.support.processes import eventually
 from thumbnailer.errors import ThumbnailerError, Unavailable
 from thumbnailer.library.backfill import stable_id
-from thumbnailer.library.reading import FIRST_BYTES
-from thumbnailer.library.reading import opened as opened_original
-from thumbnailer.library.stores import SourceMissing, open_store
-from thumbnailer.library.temporary import TemporaryCopy
+from thumbnailer.library.stores import open_store
+from thumbnailer.render.original import HEAD_BYTES, Original
+from thumbnailer.render.source import open_source
 
 PUBLISHED = """
     UPDATE thumbnailer.documents SET state = 'ready';
@@ -29,17 +29,21 @@ LISTABLE = pytest.mark.parametrize("store", ["folder", "s3"], indirect=True)
 
 
 async def read(opened, key, limit=100):
-    with TemporaryCopy(limit) as target:
-        await opened.copy(key, target)
-        target.file.seek(0)
-        return target.file.read()
+    async with open_source(await Original.open(partial(opened.read, key)), limit) as descriptor:
+        return os.pread(descriptor, limit, 0)
+
+
+async def code_for(reading):
+    with pytest.raises(ThumbnailerError) as raised:
+        await reading
+    return raised.value.code
 
 
 async def test_contract(library, store):
     odd = "a b/é+%41#?{x}[1]*.txt"
     store.put(odd, b"content"), store.put("large", bytes(101))
     async with Pool(library.url, 2) as pool:
-        opened = open_store(store.address, pool)
+        opened = open_store(store.address, pool, 100)
         assert await read(opened, odd) == b"content"
         for key in (
             "absent",
@@ -50,14 +54,10 @@ async def test_contract(library, store):
             "%2e%2e/outside",
             "x" * 999,
         ):
-            with pytest.raises(SourceMissing):
-                await read(opened, key)
-            with pytest.raises(SourceMissing):
-                await opened.require(key)
-        await opened.require("large")
-        with TemporaryCopy(100) as target, pytest.raises(ThumbnailerError) as raised:
-            await opened.copy("large", target)
-        assert (raised.value.code, target.size) == ("too_large", 0)
+            assert await code_for(read(opened, key)) == "source_missing"
+            assert not await opened.has_file(key)
+        assert await opened.has_file("large")
+        assert await code_for(read(opened, "large")) == "too_large"
         store.stop()
         try:
             with pytest.raises(Unavailable):
@@ -87,21 +87,34 @@ async def test_large_video_is_drawn_from_a_little_of_it(library, store, tmp_path
 
 @LISTABLE
 async def test_large_file_is_fetched_once_and_not_spliced_with_another(store):
-    content, asked = random.Random(1).randbytes(FIRST_BYTES * 2 + 5), []
+    content, other = (random.Random(seed).randbytes(HEAD_BYTES * 2 + 5) for seed in (1, 2))
     store.put("k", content)
-    source = open_store(store.address, None)
+    source, asked = open_store(store.address, None, 2**22), []
 
-    async def copy(target, part):
-        asked.append(part)
-        await source.copy("k", target, part)
-        if len(asked) == 3:
-            store.put("k", content + b"more")
+    def read_range(wanted):
+        asked.append(wanted)
+        return source.read("k", wanted)
 
-    async with opened_original(copy, 2**22, has_ranges=True) as file:
-        assert file.read() == content and sum(map(len, asked)) == len(content)
+    async with open_source(await Original.open(read_range), 2**22) as descriptor:
+        assert os.pread(descriptor, 2**22, 0) == content and sum(map(len, asked)) == len(content)
+    original = await Original.open(read_range)
+    store.put("k", other)
     with pytest.raises(Unavailable, match="changed"):
-        async with opened_original(copy, 2**22, has_ranges=True):
+        async with open_source(original, 2**22):
             pass
+    await source.close()
+
+
+async def test_file_swapped_for_one_of_the_same_size_and_time_is_noticed(tmp_path):
+    (tmp_path / "k").write_bytes(bytes(HEAD_BYTES * 3))
+    source = open_store(str(tmp_path), None, 2**22)
+    chunks = (await Original.open(partial(source.read, "k"))).stream(HEAD_BYTES, 2**22)
+    await anext(chunks)
+    (tmp_path / "new").write_bytes(b"x" * HEAD_BYTES * 3)
+    os.utime(tmp_path / "new", ns=(0, (tmp_path / "k").stat().st_mtime_ns))
+    (tmp_path / "new").replace(tmp_path / "k")
+    with pytest.raises(Unavailable, match="changed"):
+        await anext(chunks)
     await source.close()
 
 
@@ -118,11 +131,10 @@ async def test_links_may_not_leave_a_folder(tmp_path):
     for name, target in {"in": "real", "out": "../outside", "up": "..", "loop": "loop"}.items():
         (root / name).symlink_to(target)
     os.mkfifo(root / "pipe")
-    opened = open_store(str(root), None)
+    opened = open_store(str(root), None, 100)
     assert await read(opened, "in") == b"fine"
     for key in "out", "up/outside", "loop", "pipe":
-        with pytest.raises(SourceMissing):
-            await read(opened, key)
+        assert await code_for(read(opened, key)) == "source_missing"
     assert sorted([each.key async for each in opened.list("")]) == ["in", "real"]
 
 
@@ -217,8 +229,9 @@ async def test_import_marks_what_vanished_but_not_in_an_outage(library, store):
     store.put("docs/gone", b"Words")
     if "-" in version:  # a folder's version holds the file's time
         os.utime(f"{store.address}/docs/gone", ns=(0, int(version.split("-")[1])))
-    assert run().stdout == "1 queued, 1 unchanged, 0 skipped.\n"
+    assert run().stdout == "2 queued, 1 unchanged, 0 skipped.\n"
     assert library.status("docs/gone")["source_version"] == version
+    assert library.status("by the application")["state"] == "queued"
 
 
 @LISTABLE
@@ -338,3 +351,42 @@ async def test_interrupted_import_resumes_and_uploads_go_first(library, store):
         if it["started_on"] and submitted < it["started_on"] < fresh["started_on"]
     ]
     assert between == []
+
+
+@pytest.mark.parametrize("store", ["folder"], indirect=True)
+async def test_file_that_is_missing_for_a_moment_keeps_its_thumbnail(library, store):
+    store.put("k", swatch(RED)), store.put("other", b"Words"), library.submit_key("a", "k")
+    await library.start("worker", source_store=store.address, retry_limit=99)
+    await library.reaches("a", "ready")
+    store.delete("k"), library.sql("SELECT thumbnailer.retry('a')")
+    await eventually(lambda: library.status("a")["error_code"] == "source_missing")
+    assert library.thumbnail("a")
+    store.put("k", swatch(RED))
+    assert (await library.settled("a"))["state"] == "ready"
+
+
+@pytest.mark.parametrize("store", ["folder"], indirect=True)
+async def test_worker_on_the_wrong_store_withdraws_nothing(library, store):
+    for number in range(12):
+        store.put(f"right/{number}", b"Words"), library.submit_key(f"d{number}", str(number))
+    store.put("mount/.DS_Store", b"x"), library.sql(PUBLISHED)
+    library.sql("UPDATE thumbnailer.documents SET state = 'queued'")
+    worker = await library.start(
+        "worker", source_store=(mount := f"{store.address}/mount"), retry_limit=0
+    )
+    await eventually(lambda: worker.events("claiming paused"))
+    assert library.value("SELECT count(*) FROM thumbnailer.thumbnails") == 12
+    os.unlink(f"{mount}/.DS_Store"), os.rename(f"{store.address}/right", mount)
+    assert {(await library.settled(f"d{number}"))["state"] for number in range(12)} == {"ready"}
+
+
+@pytest.mark.parametrize("store", ["sql"], indirect=True)
+async def test_store_that_fails_only_for_real_keys_is_an_outage(library, store):
+    library.sql("ALTER FUNCTION read_file STRICT")
+    for id in "abc":
+        store.put(id, b"Words"), library.submit_key(id, id)
+    store.stop()
+    worker = await library.start("worker", source_store=store.address, retry_limit=0)
+    await eventually(lambda: worker.events("claiming paused"))
+    store.start()
+    assert {(await library.settled(id))["state"] for id in "abc"} == {"ready"}

@@ -98,3 +98,11 @@ async def test_a_document_does_not_wait_for_the_libraries_of_other_formats(alter
         for name in "report.pdf", "handbook.docx", "plan.pptx", "budget.xlsx":
             assert not (await renderer.render(SAMPLES / name)).incomplete
         assert (await refusal(renderer, SAMPLES / "hills.bmp")).code == "internal"
+
+
+@pytest.mark.parametrize("asset", ["docx_parser_bg.wasm", "docx.js"])
+async def test_script_that_cannot_be_served_is_the_machines_fault(assets, asset):
+    async with Renderer(RenderOptions(libreoffice_path="none")) as renderer:
+        await renderer.render(SAMPLES / "report.pdf")
+        (assets / asset).unlink()
+        assert (await refusal(renderer, SAMPLES / "handbook.docx")).fault == "machine"

@@ -28,6 +28,11 @@ FILES_FAULTS = {"corrupt", "unsupported", "encrypted", "empty", "too_large"}
 each_format = pytest.mark.parametrize("format", sorted(set(DRAWN) - {"pub"}))
 
 
+@pytest.fixture(scope="module")
+def renderer(with_libreoffice):
+    return with_libreoffice
+
+
 def sample_of(format):
     return SAMPLES / MAKERS[format][0]
 
@@ -43,6 +48,7 @@ async def outcome(renderer, content, name):
 async def test_sample_looks_like_its_reference(renderer, format):
     thumbnail = await renderer.render(sample_of(format))
     assert (thumbnail.format, thumbnail.incomplete) == (format, False)
+    assert thumbnail.engine == FORMATS[format].engine
     assert opened(thumbnail).size == (thumbnail.width, thumbnail.height)
     assert not {"exif", "xmp", "icc_profile"} & set(opened(thumbnail).info)
     assert difference(thumbnail, (REFERENCES / f"{format}.webp").read_bytes()) < 2

@@ -99,15 +99,17 @@ async def test_with_no_way_to_confine_only_the_setting_lets_it_draw(altered, cap
     "message",
     [
         "Identified.model_construct(format='other', loaded=[])",
-        "Failure.model_construct(code=ErrorCode.FORBIDDEN, message='x', cause='', detail='')",
-        "Failure.model_construct(code=ErrorCode.EMPTY, message='\\0', cause='', detail='')",
+        "ErrorReport.model_construct(code=ErrorCode.FORBIDDEN, message='x', fault=Fault.FILE)",
+        "ErrorReport.model_construct(code=ErrorCode.EMPTY, message='\\0', fault=Fault.FILE)",
+        "Identified(format='gif', loaded=[], payload=b'x')",
         "Draw.model_construct(script='../x', size=9, hints={})",
         "Draw(script='absent', size=9)",
     ],
 )
 async def test_nonsense_from_a_decoder_is_not_believed(altered, message):
     altered.as_gif(f"""
-        from ..messages import Draw, Failure, Identified
+        from ..errors import Fault
+        from ..messages import Draw, ErrorReport, Identified
         file.ask({message})""")
     async with Renderer() as renderer:
         assert (await refusal(renderer, b"GIF89a")).code == "internal"

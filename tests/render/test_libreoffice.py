@@ -1,7 +1,10 @@
-"""Old Office and OpenDocument, and the second opinion. Red must show, and magenta must not."""
+"""LibreOffice's own formats, and its use as a fallback. Red must show, and magenta must not."""
 
 import base64
 import struct
+import subprocess
+import tempfile
+from pathlib import Path
 
 import pptx
 import psutil
@@ -14,12 +17,22 @@ from fixtures.ole import ole_of
 from fixtures.texts import zipped
 from tests.support import office
 from tests.support.documents import edited, written
+from tests.support.events import RecordedEvents
 from tests.support.listener import unvisited_address
 from tests.support.opendocument import HIDDEN, SHOWN, flat, sheet_of_ones
-from tests.support.pictures import MAGENTA, RED, colour_at, is_near, refusal, share_of, swatch
-from tests.support.processes import descendants, eventually, is_running
+from tests.support.pictures import (
+    MAGENTA,
+    RED,
+    WHITE,
+    colour_at,
+    is_near,
+    refusal,
+    share_of,
+    swatch,
+)
+from tests.support.processes import COMMAND, descendants, eventually, is_running, thumbnailer
 from thumbnailer.cli.doctor import examine
-from thumbnailer.render import Renderer, RenderOptions
+from thumbnailer.render import Renderer, RenderOptions, SetupError
 from thumbnailer.render.engines.libreoffice import discovery
 from thumbnailer.render.engines.libreoffice.converter import Converter
 from thumbnailer.settings import Settings
@@ -39,11 +52,27 @@ def doubled(formula):
 
 
 def slide_with_an_unshown_object():
+    """Its embedded workbook has no saved picture, so only LibreOffice can draw it."""
     unshown = office.graphic_frame(
-        f"{office.OPEN_XML}/presentationml/2006/ole", '<p:oleObj name="x"><p:embed/></p:oleObj>'
+        f"{office.OPEN_XML}/presentationml/2006/ole",
+        '<p:oleObj name="x" r:id="o" progId="Excel.Sheet.12"><p:embed/></p:oleObj>',
     )
     red = office.slide_shape(f'<a:solidFill><a:srgbClr val="{office.RED_HEX}"/></a:solidFill>')
-    return office.slide(red + unshown.replace(">", f" {office.XMLNS}>", 1))
+    beside = unshown.replace('x="0"', 'x="4000000"').replace(">", f" {office.XMLNS}>", 1)
+    return office.slide(red + beside, {"o": ("package", "o.xlsx", doubled(1))})
+
+
+def document_with_a_metafile(body=""):
+    """The metafile ends in a record that our engine cannot play, so it goes to LibreOffice."""
+    emf = (SAMPLES / "badge.emf").read_bytes() + struct.pack("<II", 118, 8)
+    return office.word(body + office.word_picture(), {"i": ("image", "media/i.emf", emf)})
+
+
+@pytest.fixture
+def broken_path(tmp_path):
+    """A LibreOffice that is installed, and cannot start."""
+    (tmp_path / "libmergedlo.so").touch()
+    return str(tmp_path)
 
 
 @pytest.fixture
@@ -59,6 +88,11 @@ def frozen(monkeypatch):
 
     monkeypatch.setattr(Converter, "convert", freezing)
     return found
+
+
+@pytest.fixture(scope="module")
+def renderer(with_libreoffice):
+    return with_libreoffice
 
 
 @pytest.fixture(scope="module")
@@ -238,19 +272,28 @@ async def test_without_it_a_formula_is_blank_and_no_false_zero(without):
 
 
 async def test_metafile_in_a_document_is_drawn(renderer):
-    emf = {"i": ("image", "media/i.emf", (SAMPLES / "badge.emf").read_bytes())}
-    thumbnail = await renderer.render(office.word(office.blocks() + office.word_picture(), emf))
+    thumbnail = await renderer.render(document_with_a_metafile(office.blocks()))
     assert not thumbnail.incomplete and share_of(thumbnail, (18, 70, 107)) > 0.02
 
 
-async def test_second_opinion_on_what_the_browser_engine_refuses(assets):
+async def test_fallback_on_what_the_browser_engine_refuses(assets):
     (assets / "docx.js").write_text("export function draw() { throw new Error('no'); }")
-    async with Renderer() as renderer:
+    async with Renderer(events=(events := RecordedEvents())) as renderer:
         thumbnail = await renderer.render(office.word(office.blocks()))
     assert thumbnail.format == "docx" and shows_only_red(thumbnail) and not thumbnail.incomplete
+    assert (thumbnail.engine, events.fallbacks) == ("libreoffice", ["docx"])
+    assert events.failures == [("chromium", "internal")]
 
 
-async def test_second_opinion_on_what_would_be_incomplete(renderer, without):
+async def test_fallback_carries_on_what_the_file_lacks(renderer):
+    no_parts = office.inline("dgm", '<dgm:relIds r:dm="absent"/>')
+    unreadable = {"c": ("aFChunk", "c.bin", b"\0\1\2\3" * 99)}
+    content = office.word(office.blocks() + no_parts + '<w:altChunk r:id="c"/>', unreadable)
+    thumbnail = await renderer.render(content)
+    assert thumbnail.engine == "libreoffice" and thumbnail.incomplete
+
+
+async def test_fallback_on_what_would_be_incomplete(renderer, without):
     content = slide_with_an_unshown_object()
     assert (await without.render(content)).incomplete
     thumbnail = await renderer.render(content)
@@ -264,7 +307,7 @@ async def test_past_the_time_limit_it_is_ended(frozen):
         assert shows_only_red(await renderer.render(flat(SHOWN)))
 
 
-async def test_cover_is_not_lost_to_a_slow_second_opinion(frozen):
+async def test_cover_is_not_lost_to_a_slow_fallback(frozen):
     async with Renderer(RenderOptions(timeout=12)) as renderer:
         thumbnail = await renderer.render(slide_with_an_unshown_object())
         assert shows_only_red(thumbnail) and thumbnail.incomplete
@@ -293,3 +336,51 @@ async def test_cover_is_not_lost_to_a_converter_that_had_to_be_closed(renderer, 
     monkeypatch.setattr(Converter, "convert", closed)
     thumbnail = await renderer.render(slide_with_an_unshown_object())
     assert shows_only_red(thumbnail) and thumbnail.incomplete
+
+
+async def test_page_with_only_hidden_content_is_truly_blank(renderer):
+    hidden = office.word(office.word_picture(properties='hidden="1"'), office.RED_PICTURE)
+    thumbnail = await renderer.render(hidden)
+    assert share_of(thumbnail, WHITE) == 1 and not thumbnail.incomplete
+
+
+async def test_slow_metafile_is_no_damage(frozen):
+    async with Renderer(RenderOptions(timeout=10)) as renderer:
+        thumbnail = await renderer.render(document_with_a_metafile(office.blocks()))
+        assert shows_only_red(thumbnail) and thumbnail.incomplete
+
+
+async def test_one_that_cannot_start_fails_only_what_cannot_do_without(broken_path):
+    events = RecordedEvents()
+    async with Renderer(RenderOptions(libreoffice_path=broken_path), events=events) as renderer:
+        for content in slide_with_an_unshown_object(), doubled("=A1*2"):
+            thumbnail = await renderer.render(content)
+            assert (thumbnail.engine, thumbnail.incomplete) == ("chromium", True)
+        assert events.failures == [("libreoffice", "unavailable")] * 2
+        assert isinstance(await refusal(renderer, SAMPLES / "letter.doc"), SetupError)
+
+
+async def test_file_is_not_called_corrupt_while_the_fallback_is_down(broken_path, assets):
+    refuse = "Object.assign(new Error('Refused.'), { code: 'corrupt', fault: 'engine' })"
+    (assets / "docx.js").write_text(f"export function draw() {{ throw {refuse}; }}")
+    for path, code, fault in (broken_path, "unavailable", "machine"), ("none", "corrupt", "file"):
+        async with Renderer(RenderOptions(libreoffice_path=path)) as renderer:
+            error = await refusal(renderer, office.word(office.blocks()))
+            assert (error.code, error.fault) == (code, fault)
+
+
+async def test_what_a_killed_process_left_is_swept(monkeypatch):
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o755)
+        monkeypatch.setenv("TMPDIR", folder)
+        (slow := Path(folder, "slow.fodt")).write_bytes(flat("<text:p>a</text:p>" * 500_000))
+        with subprocess.Popen([COMMAND, "render", slow], cwd=folder) as killed:
+            [copy] = await eventually(lambda: list(Path(folder).glob("*/document.fodt")))
+            assert thumbnailer("render", SAMPLES / "sunset.jpg", cwd=folder).returncode == 0
+            assert copy.exists() and killed.poll() is None
+            started = descendants(of=killed.pid)
+            killed.kill()
+        await eventually(lambda: not any(map(is_running, started)))
+        assert copy.exists()
+        assert thumbnailer("render", SAMPLES / "sunset.jpg", cwd=folder).returncode == 0
+        assert list(Path(folder).glob("thumbnailer-*")) == []

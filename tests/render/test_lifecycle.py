@@ -12,6 +12,8 @@ import pytest
 
 from fixtures import SAMPLES
 from tests.support.documents import endless_pdf, slow_to_decode
+from tests.support.events import RecordedEvents
+from tests.support.limits import few_descriptors
 from tests.support.pictures import refusal
 from tests.support.processes import (
     COMMAND,
@@ -25,8 +27,8 @@ from tests.support.processes import (
     is_running,
 )
 from thumbnailer.render import Renderer, RenderError, RenderOptions, SetupError
-from thumbnailer.render.engines import warmth
 from thumbnailer.render.engines.chromium import browser as chromium
+from thumbnailer.render.engines.chromium import warming
 from thumbnailer.render.engines.chromium.discovery import find_browser
 from thumbnailer.render.engines.chromium.tab import Tab
 from thumbnailer.render.engines.sandbox.decoder import Decoder
@@ -37,12 +39,12 @@ PDF, PHOTO = SAMPLES / "report.pdf", SAMPLES / "sunset.jpg"
 @asynccontextmanager
 async def renderer_with(**options):
     """A renderer that must leave no process and no folder behind."""
-    starts = []
+    events = RecordedEvents()
     with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
         os.chmod(folder, 0o755)
         patch.setattr(tempfile, "tempdir", folder)
-        async with Renderer(RenderOptions(**options), on_browser_start=starts.append) as renderer:
-            renderer.starts = starts
+        async with Renderer(RenderOptions(**options), events=events) as renderer:
+            renderer.starts = events.starts["chromium"]
             yield renderer
             started = everything()
         await eventually(lambda: not any(map(is_running, started)))
@@ -165,8 +167,8 @@ async def test_a_decoder_that_is_still_dying_gets_no_document():
 async def test_a_decoder_that_dies_as_it_starts_gets_no_document(monkeypatch):
     start, victims = Decoder.start, []
 
-    async def start_and_die_once(decoder, format):
-        await start(decoder, format)
+    async def start_and_die_once(decoder):
+        await start(decoder)
         if not victims:
             victims.extend(decoders())
             victims[0].kill()
@@ -243,7 +245,7 @@ async def test_closing_stops_engines_that_are_still_starting():
 
 
 async def test_only_formats_in_recent_use_are_kept_warm(monkeypatch):
-    monkeypatch.setattr(warmth, "MAX_WARM_FORMATS", 2)
+    monkeypatch.setattr(warming, "MAX_WARM_TABS", 2)
     warm_up, warm = Tab.warm_up, {}
 
     async def noted(tab, format):
@@ -263,3 +265,53 @@ async def test_only_formats_in_recent_use_are_kept_warm(monkeypatch):
             await renderer.render(SAMPLES / name)
             await eventually(lambda expected=expected: formats_held() == expected)
         assert "docx" not in warm.values()
+
+
+async def test_closed_renderer_starts_nothing_and_fails_what_was_under_way():
+    async with renderer_with(concurrency=2) as renderer:
+        page_task, _ = await start_endless_pdf(renderer)
+        decoder_task = asyncio.create_task(renderer.render(slow_to_decode()))
+        await busy_decoder()
+        await renderer.close()
+        assert [await failure_of(task) for task in (page_task, decoder_task)] == ["crashed"] * 2
+        renderer.expect("a.pdf")
+        assert "closed" in (await refusal(renderer, PDF)).message
+        assert not everything()
+
+
+async def test_browser_that_dies_while_two_renders_wait_for_it_costs_neither(monkeypatch):
+    start, waiting = Tab.start, []
+
+    async def hang_at_first(tab):
+        if len(waiting) < 2:
+            waiting.append(asyncio.Event())
+            await waiting[-1].wait()
+        await start(tab)
+
+    monkeypatch.setattr(Tab, "start", hang_at_first)
+    async with renderer_with(concurrency=2) as renderer:
+        renders = asyncio.gather(*(renderer.render(PDF.read_bytes()) for _ in range(2)))
+        await eventually(lambda: len(waiting) == 2)
+        [browser] = browsers()
+        browser.kill()
+        await eventually(lambda: not is_running(browser))
+        waiting[0].set()  # It finds the browser dead, and replaces it under the other.
+        assert [thumbnail.pages for thumbnail in await renders] == [3, 3]
+
+
+@pytest.mark.parametrize("name", ["sunset.jpg", "report.pdf", "handbook.docx"])
+async def test_no_shortage_of_descriptors_is_blamed_on_the_file(name):
+    """Each round leaves one more descriptor free, so the shortage strikes at a later step."""
+    content, shortages = (SAMPLES / name).read_bytes(), 0
+    async with renderer_with(libreoffice_path="none") as renderer:
+        expected = (await renderer.render(content)).webp
+        for free in range(8):
+            with few_descriptors(psutil.Process(), free):
+                rendering = asyncio.create_task(renderer.render(content))
+                # The browser's requests wait for a descriptor, so the shortage has to end.
+                await asyncio.wait([rendering], timeout=1)
+            try:
+                assert (await rendering).webp == expected
+            except SetupError:
+                shortages += 1
+        assert shortages and (await renderer.render(content)).webp == expected

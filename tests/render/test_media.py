@@ -7,7 +7,8 @@ from fixtures.media import dng_of, fading_in, film, padded_film, recording
 from tests.support.documents import long_film
 from tests.support.listener import unvisited_address
 from tests.support.pictures import BLUE, RED, colour_at, is_near, refusal, share_of, swatch
-from thumbnailer.render import RangedFile, Renderer, RenderOptions
+from thumbnailer.render import Renderer, RenderOptions
+from thumbnailer.render.original import Chunk, Original
 
 FLAG = Image.new("RGB", (352, 288), RED)
 FLAG.paste(BLUE, (0, 144, 352, 288))
@@ -86,11 +87,11 @@ async def test_size_limit_applies_to_what_is_read(renderer, tmp_path):
 async def test_dark_video_with_no_index_is_read_only_in_part(renderer, container, options):
     content, sizes = padded_film(Image.new("RGB", (64, 64)), container, 200, **options), []
 
-    async def read(start, size):
-        sizes.append(size)
-        return content[start : start + size]
+    async def read(wanted):
+        sizes.append(len(wanted))
+        yield Chunk(content[wanted.start : wanted.stop], len(content), "1")
 
-    thumbnail = await renderer.render(RangedFile(len(content), content[: 2**16], read))
+    thumbnail = await renderer.render(await Original.open(read))
     assert thumbnail.format == "video" and sum(sizes) < 31 * 2**20
 
 

@@ -13,7 +13,6 @@ from fixtures import SAMPLES
 from fixtures.texts import zipped
 from tests.support.documents import edited, excerpt_of, parts_of, written
 from tests.support.office import (
-    MAGENTA_HEX,
     OPEN_XML,
     PREFIXES,
     RED_HEX,
@@ -50,7 +49,6 @@ from tests.support.pictures import (
     share_of,
     swatch,
 )
-from thumbnailer.render import Renderer, RenderOptions
 from thumbnailer.render.engines.fonts import installed_families
 
 WORDS = in_run("<w:t>Words</w:t>")
@@ -79,12 +77,6 @@ RED_MHT = (
     "MIME-Version: 1.0\nContent-Type: multipart/related; boundary=b\n\n"
     f"--b\nContent-Type: text/html\n\n{RED_HTML}\n--b--"
 )
-
-
-@pytest.fixture(scope="module")
-async def renderer():
-    async with Renderer(RenderOptions(libreoffice_path="none")) as alone:
-        yield alone
 
 
 def picture_fill(mode):
@@ -353,27 +345,6 @@ CASES = {
     "cropped to a circle, on a sheet": lambda: sheet_picture(
         magenta_corners(), lambda xml: xml.replace(b'prst="rect"', b'prst="ellipse"')
     ),
-    "hidden VML": lambda: word(
-        blocks()
-        + in_run(
-            f'<w:pict><v:rect style="{FLOATING};visibility: hidden" fillcolor="#ff00ff"/></w:pict>'
-        )
-    ),
-    "hidden picture": lambda: word(
-        blocks() + word_picture(properties='hidden="1"'), {"i": ("image", "i.png", swatch(MAGENTA))}
-    ),
-    "hidden picture, on a sheet": lambda: sheet_picture(
-        swatch(MAGENTA), lambda xml: xml.replace(b"<xdr:cNvPr ", b'<xdr:cNvPr hidden="1" ')
-    ),
-    "hidden row": lambda: word(table(row(RED_HEX), row(MAGENTA_HEX, "<w:hidden/>"))),
-    "row of hidden text": lambda: word(
-        table(
-            row(RED_HEX),
-            row(MAGENTA_HEX, "", "<w:p><w:pPr><w:rPr><w:vanish/></w:rPr></w:pPr></w:p>"),
-        )
-    ),
-    "deleted row": lambda: word(table(row(RED_HEX), row(MAGENTA_HEX, '<w:del w:id="1"/>'))),
-    "deleted table": lambda: word(blocks() + table(row(MAGENTA_HEX, '<w:del w:id="1"/>'))),
     "escaped picture name": escaped_picture_name,
     "picture in a cell": lambda: workbook(picture_in_cell),
     "hidden columns": lambda: workbook(hidden_columns),

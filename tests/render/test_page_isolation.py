@@ -10,7 +10,6 @@ import pytest
 from tests.support.processes import browsers, descendants
 from thumbnailer.render import Renderer, RenderOptions
 from thumbnailer.render.engines.chromium import origin
-from thumbnailer.render.engines.lease import Engines
 
 
 @pytest.fixture
@@ -88,14 +87,13 @@ async def test_no_request_reaches_another_listener(policy, run):
 async def test_only_the_setting_turns_the_sandbox_off(sandbox, monkeypatch):
     monkeypatch.setenv("THUMBNAILER_SECRET", "not for pages")
     # With a limit of one, no second page is caught half started.
-    engines = Engines(RenderOptions(browser_sandbox=sandbox, browser_max_documents=1))
-    try:
-        async with engines.tabs.child() as tab:
-            assert await tab.browser.is_sandboxed() is sandbox
-            [browser] = browsers()
-            assert browser.uids().real != 0 and "not for pages" not in str(browser.environ())
-            [page] = descendants("--type=renderer")
-            limits = Path(f"/proc/{page.pid}/limits").read_text()
-            assert int(re.search(r"Max data size +(\d+)", limits)[1]) <= 2 * 2**30
-    finally:
-        await engines.close()
+    async with (
+        Renderer(RenderOptions(browser_sandbox=sandbox, browser_max_documents=1)) as renderer,
+        renderer.engines.tabs.child() as tab,
+    ):
+        assert await tab.browser.is_sandboxed() is sandbox
+        [browser] = browsers()
+        assert browser.uids().real != 0 and "not for pages" not in str(browser.environ())
+        [page] = descendants("--type=renderer")
+        limits = Path(f"/proc/{page.pid}/limits").read_text()
+        assert int(re.search(r"Max data size +(\d+)", limits)[1]) <= 2 * 2**30

@@ -1,7 +1,6 @@
 """A database of the test's own, and real `thumbnailer` processes on it."""
 
 import json
-import shutil
 import signal
 import subprocess
 import tempfile
@@ -11,7 +10,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import jwt
-import psutil
 import psycopg
 from psycopg.rows import dict_row
 
@@ -22,7 +20,6 @@ from thumbnailer.settings import Settings
 
 from .processes import (
     COMMAND,
-    browsers,
     decoders,
     environment,
     eventually,
@@ -90,19 +87,8 @@ class Service:
         return self.process.returncode
 
     def kill(self):
-        """As `kill -9` does, and then remove the folder that the browser had."""
-        folders = self._browser_folders()
         self.process.kill()
         self.process.wait()
-        for folder in folders:
-            shutil.rmtree(folder, ignore_errors=True)
-
-    def _browser_folders(self):
-        try:
-            homes = [each.environ().get("HOME", "") for each in browsers(of=self.process.pid)]
-            return [home for home in homes if Path(home).name.startswith("thumbnailer-browser-")]
-        except psutil.Error:
-            return []
 
 
 class Installation:
@@ -111,7 +97,8 @@ class Installation:
         self.name = f"test_{uuid.uuid4().hex}"
         self.url = cluster.url.replace("/postgres?", f"/{self.name}?")
         self.settings = {"database_url": self.url, "secret": SECRET, "port": 0}
-        self.settings |= {"queue_schema": "pgboss"} | settings
+        # Or LibreOffice would start with each worker, and would hide our own engines' failures.
+        self.settings |= {"queue_schema": "pgboss", "libreoffice_path": "none"} | settings
         self.services = []
         with psycopg.connect(cluster.url, autocommit=True) as server:
             server.execute(f"CREATE DATABASE {self.name}")

@@ -1,7 +1,8 @@
-"""Commands that run another with less: a small TMPDIR, or no power to read every file."""
+"""Ways to run a process with less: a small TMPDIR, few descriptors, or no root powers."""
 
 import os
 from contextlib import contextmanager, suppress
+from itertools import count, islice
 from pathlib import Path
 
 import psutil
@@ -33,3 +34,16 @@ def filled(service, leaving=0):
                 filler.write(bytes(2**20))
         filler.truncate(filler.tell() - leaving)
         yield
+
+
+@contextmanager
+def few_descriptors(process, free=0):
+    """Let a process open only this many more files than it has open now."""
+    limits = process.rlimit(psutil.RLIMIT_NOFILE)
+    taken = set(map(int, os.listdir(f"/proc/{process.pid}/fd")))
+    unused = (number for number in count() if number not in taken)
+    process.rlimit(psutil.RLIMIT_NOFILE, (next(islice(unused, free, None)), limits[1]))
+    try:
+        yield
+    finally:
+        process.rlimit(psutil.RLIMIT_NOFILE, limits)

@@ -26,6 +26,7 @@ PREFIXES = {
     "mc": f"{OPEN_XML}/markup-compatibility/2006",
     "dsp": "http://schemas.microsoft.com/office/drawing/2008/diagram",
     "wps": "http://schemas.microsoft.com/office/word/2010/wordprocessingShape",
+    "wpg": "http://schemas.microsoft.com/office/word/2010/wordprocessingGroup",
     "v": "urn:schemas-microsoft-com:vml",
     "o": "urn:schemas-microsoft-com:office:office",
 }

@@ -282,8 +282,11 @@ async def test_database_outage(serve, library, outage):
     assert (await api("GET", THUMBNAIL)).status == 202
     server = psutil.Process(int((library.cluster.folder / "postmaster.pid").read_text().split()[0]))
     frozen = [server, *server.children()] if outage == "frozen" else []
-    for process in frozen:
-        process.suspend()
+    for process in list(frozen):
+        try:
+            process.suspend()
+        except psutil.NoSuchProcess:  # It served a connection that has just closed.
+            frozen.remove(process)
     if not frozen:
         library.cluster.stop()
     try:

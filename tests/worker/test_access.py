@@ -58,6 +58,20 @@ async def test_failing_function_is_cut_short_and_shows_in_the_status(library):
     assert "22P02" in (await library.reaches("word", "failed"))["error_message"]
 
 
+async def test_function_that_fails_for_every_real_id_is_an_outage(library):
+    library.sql("""CREATE FUNCTION public.can_view(text, text[]) RETURNS SETOF text LANGUAGE plpgsql
+        AS $$ BEGIN FOR place IN 1 .. cardinality($2) LOOP
+          PERFORM FROM remote; RETURN NEXT $2[place]; END LOOP; END $$""")
+    worker = await library.start(
+        "worker", access="sql", access_function="public.can_view", retry_limit=0
+    )
+    for id in "abc":
+        library.submit(id)
+    await eventually(lambda: worker.events("claiming paused"))
+    library.sql("CREATE TABLE remote ()")
+    assert {(await library.settled(id))["state"] for id in "abc"} == {"ready"}
+
+
 @given(st.text(min_size=1), st.text(min_size=1))
 def test_spicedb_ids_are_valid_and_distinct(first, second):
     assert re.fullmatch(r"[A-Za-z0-9/_|=+-]+", object_id(first))

@@ -3,6 +3,7 @@
 import json
 
 from fixtures.mail import eml_of
+from fixtures.media import recording
 from tests.support.api import path_of
 from tests.support.documents import with_lost_scan
 from tests.support.pictures import RED, swatch
@@ -55,3 +56,15 @@ async def test_incomplete_is_stored_served_and_retried(library, serve):
     await library.services[0].stop()
     assert library.run("retry", "--incomplete").stdout == "1 queued.\n"
     assert library.value(QUEUED) == ["part"]
+
+
+async def test_failed_redraw_of_sound_in_a_video_container_keeps_its_thumbnail(library):
+    library.submit("a", recording("matroska", "pcm_s16le"))
+    worker = await library.start("worker")
+    assert (await library.settled("a"))["format"] == "audio"
+    await worker.stop()
+    library.sql("SELECT thumbnailer.retry('a')")
+    library.sql("UPDATE thumbnailer.original_pieces SET content = substring(content FOR 60)")
+    await library.start("worker")
+    status = await library.reaches("a", "failed")
+    assert (status["format"], status["has_thumbnail"]) == ("audio", True)

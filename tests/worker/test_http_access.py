@@ -127,3 +127,47 @@ async def test_wrong_token_is_a_mistake_and_not_an_outage(application):
     with pytest.raises(ConfigurationError, match=r"HTTP 401.*ACCESS_TOKEN"):
         await access.check()
     await access.close()
+
+
+@pytest.mark.parametrize("count", [1, 20])
+async def test_route_whose_database_is_down_is_an_outage(application, serve, library, count):
+    async def answering_only_the_empty_question(request):
+        ids = (await request.json())["ids"]
+        return web.json_response({"ids": []}, status=500 if ids else 200)
+
+    ids = [f"d{number}" for number in range(count)]
+    application.allowed = {("owner", id) for id in ids}
+    application.misbehave = answering_only_the_empty_question
+    api = await serve(**application.settings, retry_limit=0)
+    for id in ids:
+        library.submit(id)
+    await eventually(lambda: api.service.events("claiming paused"))
+    await api.reports(access="HTTP 500")
+    application.misbehave = None
+    assert {(await library.settled(id))["state"] for id in ids} == {"ready"}
+
+
+@pytest.mark.parametrize("route", ["", "/thumbnail"])
+@pytest.mark.parametrize("viewer_is", ["revoked", "let in"])
+async def test_slow_answer_leaks_nothing(application, serve, library, route, viewer_is):
+    """Meanwhile the viewer is revoked before a replacement, or is let in after a redaction."""
+
+    def store(secret_or_public):
+        library.submit("a", secret_or_public.encode())
+        library.sql(
+            "INSERT INTO thumbnailer.thumbnails VALUES ('a', 'tag', 1, 1, NULL, %s, 1, now(), %s)",
+            *(secret_or_public, secret_or_public.encode()),
+        )
+
+    async def allowing_while_it_changes(_):
+        application.misbehave = None
+        store("secret" if viewer_is == "revoked" else "public")
+        application.allowed = set() if viewer_is == "revoked" else {("viewer", "a")}
+        return web.json_response({"ids": ["a"]})
+
+    store("public" if viewer_is == "revoked" else "secret")
+    api = await serve("--no-worker", **application.settings)
+    application.misbehave = allowing_while_it_changes
+    response = await api("GET", path_of("a", route), library.token("viewer"))
+    assert response.status == (404 if viewer_is == "revoked" else 200)
+    assert b"secret" not in response.body

@@ -2,16 +2,20 @@
 
 import asyncio
 import random
+import shutil
 
+import psutil
 import psycopg
 import pytest
 
 from pgboss_consumer.database import Pool
 from tests.support.api import Api, path_of
-from tests.support.limits import filled, with_small_tmpdir
+from tests.support.limits import few_descriptors, filled, with_small_tmpdir
+from tests.support.office import workbook
 from tests.support.opendocument import SHOWN, flat, sheet_of_ones
 from tests.support.pictures import RED, swatch
 from tests.support.processes import eventually
+from thumbnailer.render.engines.libreoffice.discovery import find_library
 
 FOLDER = """SELECT thumbnailer.submit('locked ' || n, 'owner', 'a.txt', 'Some words')
     FROM generate_series(1, %s) n"""
@@ -132,7 +136,11 @@ async def test_full_tmpdir_uses_no_retries(library, client):
 
 async def test_no_file_is_blamed_when_libreoffice_has_no_room(library):
     service = await library.start(
-        "serve", wrapper=with_small_tmpdir(library), retry_limit=0, keep_warm=False
+        "serve",
+        wrapper=with_small_tmpdir(library),
+        retry_limit=0,
+        keep_warm=False,
+        libreoffice_path="",
     )
     with filled(service, leaving=16 * 2**20):
         library.submit("large", flat(SHOWN + f"<!--{'x' * 1000}-->" * 9000), name="a.fodt")
@@ -143,3 +151,47 @@ async def test_no_file_is_blamed_when_libreoffice_has_no_room(library):
         growing = await library.settled("growing")
         assert growing["error_code"] == "unavailable" and "TMPDIR" in growing["error_message"]
     assert (await library.settled("large"))["state"] == "ready"
+
+
+async def test_file_that_can_never_fit_is_refused(library):
+    await library.start("worker", wrapper=with_small_tmpdir(library, 32), libreoffice_path="")
+    library.submit("to copy", swatch(RED) + bytes(33 * 2**20))
+    library.submit("to convert", flat(SHOWN + f"<!--{'x' * 1000}-->" * 9000), name="a.fodt")
+    for id in "to copy", "to convert":
+        status = await library.settled(id)
+        assert status["error_code"] == "too_large" and "TMPDIR" in status["error_message"]
+
+
+async def test_lack_of_descriptors_costs_no_retry_and_no_thumbnail(library):
+    worker = await library.start("worker", retry_limit=0)
+    library.submit("a")
+    await library.reaches("a", "ready")
+    for free in range(3):
+        with few_descriptors(psutil.Process(worker.process.pid), free):
+            endings = len(worker.events("job put back") + worker.events("published"))
+            library.sql("SELECT thumbnailer.retry('a')")
+            await eventually(
+                lambda before=endings: (
+                    len(worker.events("job put back") + worker.events("published")) > before
+                )
+            )
+            assert library.thumbnail("a")
+        assert (await library.settled("a"))["state"] == "ready"
+    assert worker.events("job put back")
+
+
+async def test_libreoffice_that_cannot_start_holds_up_only_its_own_files(library, serve, tmp_path):
+    (program := tmp_path / "program").mkdir()
+    (program / "libmergedlo.so").touch()
+    api = await serve(libreoffice_path=program, retry_limit=0)
+    await api.reports(libreoffice="does not start")
+    formula = workbook(lambda book: book.add_worksheet().write_row("A1", [1, "=A1*2"]))
+    library.submit("needs it", flat(SHOWN)), library.submit("wants it", formula)
+    assert (await library.settled("wants it"))["incomplete"]
+    assert library.status("needs it")["state"] != "failed"
+    metrics = (await api("GET", "/metrics")).body.decode()
+    assert 'engine_failures_total{code="unavailable",engine="libreoffice"}' in metrics
+
+    shutil.rmtree(program), program.symlink_to(find_library(None).parent)
+    assert (await library.settled("needs it"))["state"] == "ready"
+    await api.reports()

@@ -10,6 +10,7 @@ from fixtures import SAMPLES
 from fixtures.pictures import saved
 from tests.support.altered import altered_decoders
 from tests.support.documents import endless_pdf, slow_to_decode
+from tests.support.office import blocks, word
 from tests.support.pictures import BLUE, RED, colour_at, is_near, opened, swatch
 from tests.support.processes import descendants, eventually, is_running
 
@@ -58,6 +59,8 @@ async def test_publishes_and_announces_without_logging_content(library):
     assert library.original("large") == large
     assert await worker.stop() == 0
     assert {"job_id", "document_id"} <= set(worker.events("published")[0])
+    assert [event["engine"] for event in worker.events("published")] == ["chromium", "decoder"]
+    assert [event["engine"] for event in worker.events("engine started")] == ["decoder", "chromium"]
     assert (
         "private" not in worker.output + str(library.sql("TABLE pgboss.job")) + bad["error_message"]
     )
@@ -131,6 +134,9 @@ async def test_timeout_is_retried_once_and_a_crash_too(library):
         "crashed",
         "timeout",
         "timeout",
+    ]
+    assert [(event["engine"], event["code"]) for event in worker.events("engine failed")] == [
+        ("decoder", code) for code in ("crashed", "timeout", "timeout")
     ]
 
 
@@ -277,6 +283,21 @@ async def test_health_and_metrics(library, client):
         "queue_wait_seconds_count 2",
         'queue_jobs{state="deferred"} 1',
         'browser_starts_total{reason="needed"} 1',
+        'engine_starts_total{engine="decoder",reason="needed"} 1',
+        'published_total{engine="decoder",format="text"} 1',
         'http_responses_total{route="/readyz",status="200"} 1',
     ]:
         assert f"thumbnailer_{line}" in metrics
+
+
+async def test_fallback_is_logged_and_counted(library, client):
+    worker = await library.start("worker")
+    unreadable = {"c": ("aFChunk", "c.bin", b"\0\1\2\3" * 99)}
+    library.submit("a", word(blocks() + '<w:altChunk r:id="c"/>', unreadable))
+    assert (await library.settled("a"))["incomplete"]
+    [event] = worker.events("falling back to another engine")
+    assert (event["format"], event["document_id"]) == ("docx", "a") and event["cause"]
+    assert (
+        'fallbacks_total{format="docx"} 1'
+        in await (await client.get(f"{worker.url}/metrics")).text()
+    )

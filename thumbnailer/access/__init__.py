@@ -1,29 +1,13 @@
 """Who may view what, and who is asking."""
 
-from collections.abc import Sequence
-from typing import Protocol
-
-from pgboss_consumer.database import Connection, Pool
+from pgboss_consumer.database import Pool
 
 from ..errors import ConfigurationError
 from ..settings import Settings
+from .interface import PROBE_NAME, Access
 from .sql import FunctionAccess, GrantsAccess
 
-
-class Access(Protocol):
-    async def viewable(
-        self, subject: str, ids: Sequence[str], connection: Connection | None = None
-    ) -> set[str]:
-        """Which of these documents may this subject view now? Never cached.
-
-        Raises `Unavailable` rather than guess. A back end in our own database uses
-        `connection`, if given, to answer within the caller's transaction.
-        """
-
-    async def check(self) -> None:
-        """Raise `Unavailable` if it is down, or `ConfigurationError` if it can never answer."""
-
-    async def close(self) -> None: ...
+__all__ = ["PROBE_NAME", "Access", "open_access"]
 
 
 def open_access(settings: Settings, pool: Pool) -> Access:

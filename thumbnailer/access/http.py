@@ -10,21 +10,16 @@ from pgboss_consumer import describe
 from pgboss_consumer.database import Connection
 
 from ..errors import ConfigurationError, Unavailable
+from .interface import PROBE_NAME
 
 # Several times what the longest ids of a full batch take.
 MAX_ANSWER_BYTES = 2**21
 MISCONFIGURED = (*range(300, 400), 401, 403, 404, 405)
+WRONG_ANSWER = "Permissions cannot be checked: the application answers {}."
 
 
 class Answer(BaseModel, coerce_numbers_to_str=True):
     ids: list[str]
-
-
-class WrongAnswer(Unavailable):
-    def __init__(self, what: str, *, is_misconfigured: bool) -> None:
-        super().__init__(f"Permissions cannot be checked: the application answers {what}.")
-        self.what = what
-        self.is_misconfigured = is_misconfigured
 
 
 class HttpAccess:
@@ -40,17 +35,18 @@ class HttpAccess:
     async def viewable(
         self, subject: str, ids: Sequence[str], connection: Connection | None = None
     ) -> set[str]:
-        return await self._allowed(subject, ids) & set(ids) if ids else set()
+        try:
+            return await self._allowed(subject, ids) & set(ids) if ids else set()
+        except ConfigurationError as error:
+            # It may be wrong only for now, or only for these ids.
+            raise Unavailable(error.message) from None
 
     async def check(self) -> None:
         try:
-            await self._allowed("thumbnailer-probe", [])
-        except WrongAnswer as error:
-            if not error.is_misconfigured:
-                raise
-            raise ConfigurationError(
-                f"THUMBNAILER_ACCESS_URL answers {error.what}. Check it, and _ACCESS_TOKEN."
-            ) from None
+            await self._allowed(PROBE_NAME, [])
+        except ConfigurationError as error:
+            advice = "Check THUMBNAILER_ACCESS_URL and THUMBNAILER_ACCESS_TOKEN."
+            raise ConfigurationError(f"{error.message} {advice}") from None
 
     async def close(self) -> None:
         await self._session.close()
@@ -73,13 +69,14 @@ class HttpAccess:
     async def _ask(self, question: object) -> set[str]:
         async with self._session.post(self._url, json=question, allow_redirects=False) as response:
             if (status := response.status) != 200:
-                raise WrongAnswer(f"HTTP {status}", is_misconfigured=status in MISCONFIGURED)
+                kind = ConfigurationError if status in MISCONFIGURED else Unavailable
+                raise kind(WRONG_ANSWER.format(f"HTTP {status}"))
             body = bytearray()
             async for chunk in response.content.iter_any():
                 body += chunk
                 if len(body) > MAX_ANSWER_BYTES:
-                    raise WrongAnswer("at too great a length", is_misconfigured=True)
+                    raise ConfigurationError(WRONG_ANSWER.format("at too great a length"))
         try:
             return set(Answer.model_validate_json(body).ids)
         except ValidationError:
-            raise WrongAnswer('with no {"ids": [...]}', is_misconfigured=True) from None
+            raise ConfigurationError(WRONG_ANSWER.format('with no {"ids": [...]}')) from None

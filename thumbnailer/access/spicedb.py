@@ -12,6 +12,7 @@ from pgboss_consumer.database import Connection
 
 from ..errors import ConfigurationError, Unavailable
 from ..settings import Settings
+from .interface import PROBE_NAME
 
 MAX_ID_LENGTH = 1024
 NEEDS_ESCAPE = re.compile(rb"[^A-Za-z0-9/_|+-]")
@@ -57,7 +58,7 @@ class SpiceDBAccess:
 
     async def check(self) -> None:
         try:
-            await self._allowed("thumbnailer-probe", ["thumbnailer-probe"])
+            await self._allowed(PROBE_NAME, [PROBE_NAME])
         except grpc.aio.AioRpcError as error:
             if error.code().name in MISCONFIGURED:
                 raise ConfigurationError(

@@ -10,6 +10,7 @@ from pgboss_consumer.database import Connection, Pool, Row, fetch_all
 
 from ..database.checks import require_function
 from ..errors import Unavailable
+from .interface import PROBE_NAME
 
 CONFLICTS = (psycopg.errors.DeadlockDetected, psycopg.errors.LockNotAvailable)
 # For the server to act on a cancel, before its connection is taken for dead.
@@ -50,7 +51,7 @@ class GrantsAccess:
         return {row["id"] for row in rows} & set(ids)
 
     async def check(self) -> None:
-        await self.viewable("thumbnailer-probe", [])
+        await self.viewable(PROBE_NAME, [])
 
     async def close(self) -> None:
         """The pool is not ours to close."""

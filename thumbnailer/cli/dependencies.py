@@ -12,8 +12,8 @@ from ..access import open_access
 from ..access.key_set import KeySet
 from ..errors import ConfigurationError
 from ..library import migrate
-from ..library.originals import Originals
-from ..library.stores import EmptyFolder, Listed, open_store
+from ..library.probes import check_store
+from ..library.stores import StoredFile, open_store
 from ..services import CHECK_TIMEOUT
 from ..settings import Settings
 
@@ -38,23 +38,21 @@ async def store(settings: Settings) -> str:
     if is_function and not settings.database_url:
         return NO_DATABASE
     async with _pool(settings) as pool, asyncio.timeout(CHECK_TIMEOUT):
-        opened = open_store(address, pool)
+        opened = open_store(address, pool, settings.max_file_bytes)
         assert opened
         try:
-            await opened.check()
+            await opened.check(may_be_empty=True)
             if is_function:
                 return f"{address} answers"
+            if settings.database_url:
+                with suppress(UndefinedTable):  # The database is not migrated yet.
+                    await check_store(pool, opened)
             async with aclosing(opened.list("")) as files:
                 async for file in files:
-                    if isinstance(file, Listed):
-                        await opened.require(file.key)  # reading is a permission of its own
+                    # Reading needs a permission of its own.
+                    if isinstance(file, StoredFile) and await opened.has_file(file.key):
                         return f"{address} can be listed and read"
-            return f"{address} can be listed, and has no file to read"
-        except EmptyFolder:
-            if settings.database_url:
-                with suppress(UndefinedTable):  # not migrated yet
-                    await Originals(pool, opened).check_store()
-            return f"{address} is empty. If it should have files, mount it"
+            return f"{address} is empty. If it should have files, check its name and its mount"
         finally:
             await opened.close()
 

@@ -13,7 +13,6 @@ from ..errors import ThumbnailerError
 from ..render import FORMATS, Renderer, RenderError, RenderOptions, SetupError
 from ..render.engines.chromium.discovery import find_browser
 from ..render.engines.fonts import installed_families
-from ..render.engines.lease import Engines
 from ..render.engines.libreoffice.discovery import PACKAGES, find_library, missing_parts
 from ..render.engines.sandbox.decoder import DecoderServer
 from ..settings import Settings
@@ -63,7 +62,7 @@ async def report(checks: dict[str, Callable[[], Awaitable[str]]]) -> int:
 def _reason(error: Exception) -> str:
     if isinstance(error, RenderError):
         return f"{error.message}\n{error.detail}".rstrip()
-    return error.explained if isinstance(error, ThumbnailerError) else f"{describe(error)}."
+    return error.message_and_cause if isinstance(error, ThumbnailerError) else f"{describe(error)}."
 
 
 async def _browser(options: RenderOptions) -> str:
@@ -77,14 +76,11 @@ async def _browser(options: RenderOptions) -> str:
 async def _sandbox(options: RenderOptions) -> str:
     if not options.browser_sandbox:
         raise SetupError("THUMBNAILER_BROWSER_SANDBOX turns it off.")
-    engines = Engines(options)
     try:
-        async with engines.tabs.child() as tab:
+        async with Renderer(options) as renderer, renderer.engines.tabs.child() as tab:
             is_sandboxed = await tab.browser.is_sandboxed()
     except SetupError:
         raise SetupError("Not tested, because the browser does not start.") from None
-    finally:
-        await engines.close()
     if is_sandboxed is None:
         return "requested; only Linux lets us verify it"
     if not is_sandboxed:
@@ -116,7 +112,7 @@ async def _decoders(options: RenderOptions) -> str:
     try:
         await sandbox.start()
         sandbox.formats_in_use.update(name for name, format in FORMATS.items() if format.engine)
-        await sandbox.new_child().start(None)
+        await sandbox.new_child().start()
     finally:
         await sandbox.close()
     if broken := sandbox.broken_formats:

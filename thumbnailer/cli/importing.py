@@ -1,47 +1,73 @@
 """`thumbnailer import`."""
 
 import sys
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from ..errors import ConfigurationError, Unavailable
+from ..errors import ConfigurationError, ThumbnailerError
 from ..library.backfill import Backfill, ImportOptions
 from ..library.migrate import Migrate
-from ..library.stores import SourceMissing, is_valid_key
+from ..library.probes import check_store
+from ..library.stores import is_valid_key
 from ..services import open_services
 from ..settings import Settings
 from .admin import print_counts
-from .progress import progress_bar
+from .progress import Advance, progress_bar
 from .running import FAILED, literal
 
 WOULD_BE = {"queued": "queued", "vanished": "marked as vanished", "removed": "removed"}
 
 
-async def import_prefix(url: str, settings: Settings, options: ImportOptions) -> int:
-    def on_change(key: str, outcome: str) -> None:
-        if options.dry_run:
+@dataclass
+class Printer:
+    advance: Advance
+    is_dry_run: bool
+
+    def progressed(self, files: int) -> None:
+        self.advance(files)
+
+    def changed(self, key: str, outcome: str) -> None:
+        if self.is_dry_run:
             print(literal(f"{key}: would be {WOULD_BE[outcome]}."))
 
-    def on_skip(key: str, reason: str) -> None:
+    def skipped(self, key: str, reason: str) -> None:
         print(literal(f"{key}: skipped, as {reason}."), file=sys.stderr)
 
+    def held_back(self, folder: str, documents: int, *, exists: bool) -> None:
+        what = (
+            f"the folder is there, but the files of all its {documents:,} documents are gone. "
+            "They are left alone. Is it mounted?"
+            if exists
+            else f"the whole folder is gone. Its {documents:,} documents are marked, not removed."
+        )
+        advice = "If the files are gone for good, add --force."
+        print(literal(f"{folder}/: held back, as {what} {advice}"), file=sys.stderr)
+
+
+async def import_prefix(url: str, settings: Settings, options: ImportOptions) -> int:
     prefix = "" if options.prefix == "." else options.prefix.removeprefix("./").strip("/")
     if prefix and not is_valid_key(prefix):
         raise ConfigurationError("PREFIX must be a path inside the store.")
     options = replace(options, prefix=prefix)
     async with open_services(url, settings, Migrate.IF_EMPTY) as services:
-        if not (store := services.originals.store):
+        if not (store := services.store):
             raise ConfigurationError("THUMBNAILER_SOURCE_STORE is not set.")
         try:
-            await services.originals.check_store()
+            await check_store(services.pool, store)
             with progress_bar("Importing", None, or_line_every=10_000) as advance:
-                backfill = Backfill(services.pool, store, options, advance, on_change, on_skip)
+                backfill = Backfill(
+                    services.pool, store, options, Printer(advance, options.dry_run)
+                )
                 counts = await backfill.run()
-        except (Unavailable, SourceMissing) as error:
-            raise ConfigurationError(f"{literal(error.explained)} Run it again to go on.") from None
+        except ConfigurationError:
+            raise
+        except ThumbnailerError as error:
+            raise ConfigurationError(
+                f"{literal(error.message_and_cause)} Run it again to go on."
+            ) from None
     if not counts.total():
         print("The store has no files to import under this prefix.", file=sys.stderr)
         return FAILED
     print_counts(counts)
     if options.dry_run:
         print("This was a dry run: nothing was changed.")
-    return FAILED if counts["skipped"] else 0
+    return FAILED if counts["skipped"] or counts["held back"] else 0

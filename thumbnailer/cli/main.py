@@ -223,15 +223,13 @@ def import_(
         list[str] | None, Option(help="Pass over names or paths like this.", metavar="PATTERN")
     ] = None,
     prune: Annotated[bool, Option("--prune", help="Remove those whose file is gone.")] = False,
-    force: Annotated[bool, Option("--force", help="Prune even if most are gone.")] = False,
+    force: Annotated[bool, Option("--force", help="Go on even if many files are gone.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Only list what would change.")] = False,
 ) -> None:
     """Queue every file under a prefix of THUMBNAILER_SOURCE_STORE, and mark the vanished."""
     from ..library.backfill import ImportOptions
     from . import admin, importing
 
-    if force and not prune:
-        refuse("--force goes with --prune.")
     options = ImportOptions(
         prefix=prefix, owner=owner, exclude=exclude or (), prune=prune, force=force, dry_run=dry_run
     )

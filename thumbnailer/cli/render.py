@@ -74,6 +74,7 @@ async def _render_file(renderer: Renderer, path: str, output: Path, *, verbose: 
         "input": path,
         "output": str(output),
         "format": thumbnail.format,
+        "engine": thumbnail.engine,
         "width": thumbnail.width,
         "height": thumbnail.height,
         "bytes": len(thumbnail.webp),

@@ -46,7 +46,7 @@ def run(command: Coroutine[None, None, int | None]) -> NoReturn:
 
 def refuse(reason: object) -> NoReturn:
     if isinstance(reason, ThumbnailerError):
-        reason = reason.explained
+        reason = reason.message_and_cause
     print(f"thumbnailer: {reason}", file=sys.stderr)
     raise typer.Exit(BAD_USAGE)
 

@@ -1,23 +1,29 @@
-"""`import`: queues the files that are in the store, and marks or removes those that have left."""
+"""`import`: queues the files that are in the store, and marks or removes those that have left.
+
+It first compares the whole store with the library, and only then changes anything.
+"""
 
 import hashlib
 import posixpath
 import sqlite3
 from collections import Counter
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 from psycopg.errors import LockNotAvailable
 
 from pgboss_consumer.database import Pool, Row, load_queries, with_retries
 
-from ..errors import ConfigurationError, ErrorCode, Outage, Unavailable
+from ..errors import ConfigurationError, Unavailable
 from ..identifiers import MAX_IDENTIFIER, MAX_NAME, is_storable
 from .exclusions import is_clutter, is_excluded
+from .inventory import Inventory
 from .queues import BACKFILL_PRIORITY
-from .stores import Listed, Skipped, SourceMissing, Store
+from .stores import SkippedFile, Store, StoredFile, source_missing
+from .vanished import Tally, folders_of, is_mostly_gone
 
 QUERIES = load_queries(Path(__file__).with_name("backfill.sql"))
 BATCH = 250
@@ -25,8 +31,8 @@ SKIP_REASONS = {
     "id taken": "another document has this id",
     "locked": "an open transaction holds its document",
 }
-# In a small folder, most of the files may well go at once.
-FEW_TO_PRUNE = 10
+# If this many unlisted files, picked at random, are all gone, we take it that the others are too.
+SAMPLE_SIZE = 50
 
 
 def stable_id(key: str) -> str:
@@ -47,67 +53,114 @@ class ImportOptions:
     dry_run: bool = False
 
 
+class ImportListener(Protocol):
+    def progressed(self, files: int) -> None: ...
+
+    def changed(self, key: str, outcome: str) -> None: ...
+
+    def skipped(self, key: str, reason: str) -> None: ...
+
+    def held_back(self, folder: str, documents: int, *, exists: bool) -> None:
+        """A folder has lost all its files. They are not pruned, nor marked if it still exists."""
+
+
 class Backfill:
     def __init__(
-        self,
-        pool: Pool,
-        store: Store,
-        options: ImportOptions,
-        on_progress: Callable[[int], None],
-        on_change: Callable[[str, str], None],
-        on_skip: Callable[[str, str], None],
+        self, pool: Pool, store: Store, options: ImportOptions, listener: ImportListener
     ) -> None:
         self._pool = pool
         self._store = store
         self._options = options
-        self._on_progress = on_progress
-        self._on_change = on_change
-        self._on_skip = on_skip
+        self._listener = listener
         self._counts = Counter(queued=0, unchanged=0, skipped=0)
+        self._tally = Tally()
 
     async def run(self) -> Counter[str]:
-        """Count the `queued`, `unchanged`, `skipped`, `vanished` and `removed`.
+        """Count the `queued`, `unchanged`, `skipped`, `vanished`, `removed` and `held back`.
 
         Each batch commits alone.
         """
-        # The keys that were listed. With no name, it spills to a temporary file as it grows.
-        with closing(sqlite3.connect("")) as seen:
-
-            def was_listed(key: str) -> bool:
-                return bool(seen.execute("SELECT 1 FROM keys WHERE key = ?", [key]).fetchone())
-
-            try:
-                seen.execute("CREATE TABLE keys (key TEXT PRIMARY KEY) WITHOUT ROWID")
-                async for batch in self._batches():
+        try:
+            with closing(Inventory()) as inventory:
+                await self._list_files(inventory)
+                await self._find_unlisted(inventory)
+                await self._confirm_gone(inventory)
+                for batch in inventory.files(BATCH):
                     await self._submit(batch)
-                    seen.executemany("REPLACE INTO keys VALUES (?)", [[it.key] for it in batch])
-                if self._options.prune and not self._options.force:
-                    await self._refuse_to_empty(was_listed)
-                async for document in self._documents():
-                    if not was_listed(document["source_key"]):
-                        await self._withdraw_if_vanished(document)
-            except sqlite3.OperationalError as error:
-                raise Outage(f"The list of keys cannot be kept (TMPDIR): {error}.") from None
+                for document in inventory.documents("back"):
+                    await self._change(document, "queue_again", "queued")
+                await self._withdraw_gone(inventory)
+        except sqlite3.OperationalError as error:
+            raise Unavailable(f"The list of files cannot be kept (TMPDIR): {error}.") from None
         return self._counts
 
-    def _is_wanted(self, key: str) -> bool:
-        return not is_clutter(key) and not is_excluded(key, self._options.exclude)
+    async def _list_files(self, inventory: Inventory) -> None:
+        def is_wanted(key: str) -> bool:
+            return not is_clutter(key) and not is_excluded(key, self._options.exclude)
 
-    async def _batches(self) -> AsyncIterator[list[Listed]]:
-        batch: list[Listed] = []
-        async for file in self._store.list(self._options.prefix, self._is_wanted):
-            if isinstance(file, Skipped):
+        async for file in self._store.list(self._options.prefix, is_wanted):
+            if isinstance(file, SkippedFile):
                 self._skip(*file)
             elif is_storable(file.key, MAX_NAME):
-                batch.append(file)
+                inventory.add_file(file)
             else:
                 self._skip(file.key, f"its path is not UTF-8, or is over {MAX_NAME} characters")
-            if len(batch) == BATCH:
-                yield batch
-                batch = []
-        yield batch
 
-    async def _submit(self, batch: list[Listed]) -> None:
+    async def _find_unlisted(self, inventory: Inventory) -> None:
+        async for document in self._documents():
+            key = document["source_key"]
+            if inventory.has_file(key):
+                self._tally.add_remaining(key)
+                # Submitting the listed file brings back only the document that has its id.
+                if document["is_marked"] and not _is_imported(document):
+                    inventory.add_document("back", document)
+            elif not document["is_marked"] or self._is_pruned(document):
+                inventory.add_document("unlisted", document)
+            elif await self._has_file(key):
+                inventory.add_document("back", document)
+
+    async def _confirm_gone(self, inventory: Inventory) -> None:
+        """Ask about each unlisted file: it may be new, or in a folder that could not be listed."""
+        unlisted = inventory.documents("unlisted", is_shuffled=True)
+        for asked, document in enumerate(unlisted, 1):
+            key = document["source_key"]
+            if (exists := await self._has_file(key)) is False:
+                self._tally.add_gone(key)
+                inventory.add_document("gone", document)
+            elif exists and document["is_marked"]:
+                inventory.add_document("back", document)
+            elif exists and not is_clutter(key):
+                self._tally.add_remaining(key)
+            if asked == self._tally.gone == SAMPLE_SIZE:
+                self._refuse_if_mostly_gone(inventory.count("unlisted"))
+        self._refuse_if_mostly_gone(self._tally.gone)
+
+    def _refuse_if_mostly_gone(self, gone: int) -> None:
+        if is_mostly_gone(gone, self._tally.remaining) and not self._options.force:
+            raise ConfigurationError(
+                f"The files of {gone:,} of the {gone + self._tally.remaining:,} documents under "
+                "this prefix were not found, so nothing was changed. Is the store right, and is "
+                "all of it mounted? If they are really gone, add --force."
+            )
+
+    async def _withdraw_gone(self, inventory: Inventory) -> None:
+        lost = {} if self._options.force else self._tally.lost_folders()
+        emptied = {folder for folder in lost if await self._store.has_folder(folder)}
+        for folder, count in lost.items():
+            if folder in emptied or self._options.prune:
+                self._counts["held back"] += count
+                self._listener.held_back(folder, count, exists=folder in emptied)
+        for document in inventory.documents("gone"):
+            folders = folders_of(document["source_key"])
+            is_pruned = self._is_pruned(document) and lost.keys().isdisjoint(folders)
+            if not emptied.isdisjoint(folders) or (document["is_marked"] and not is_pruned):
+                continue
+            # Submitting may have taken minutes, in which the file could have come back.
+            if await self._has_file(document["source_key"]) is False:
+                query, outcome = ("prune", "removed") if is_pruned else ("mark", "vanished")
+                await self._change(document, query, outcome)
+
+    async def _submit(self, batch: list[StoredFile]) -> None:
         parameters = {
             "ids": [stable_id(file.key) for file in batch],
             "names": [posixpath.basename(file.key) for file in batch],
@@ -122,7 +175,7 @@ class Backfill:
                 self._skip(row["key"], reason)
             else:
                 self._count(row["key"], row["outcome"])
-        self._on_progress(len(batch))
+        self._listener.progressed(len(batch))
 
     async def _documents(self) -> AsyncIterator[Row]:
         """Those that should have a file under the prefix, whoever submitted them."""
@@ -134,38 +187,26 @@ class Backfill:
                 if f"{key}/".startswith(folder) and not is_excluded(key, self._options.exclude):
                     yield row
 
-    async def _refuse_to_empty(self, was_listed: Callable[[str], bool]) -> None:
-        """A wrong bucket, or a folder with nothing mounted on it, looks like deleted files."""
-        listed = unlisted = 0
-        async for document in self._documents():
-            if _is_imported(document) and not is_clutter(key := document["source_key"]):
-                is_listed = was_listed(key)
-                listed, unlisted = listed + is_listed, unlisted + (not is_listed)
-        if unlisted > listed and (unlisted > FEW_TO_PRUNE or not listed):
-            raise ConfigurationError(
-                f"{unlisted:,} of the {listed + unlisted:,} imported files under this prefix were "
-                "not found, so nothing was removed. Is the store right, and all of it mounted? "
-                "If they are really gone, add --force."
-            )
-
-    async def _withdraw_if_vanished(self, document: Row) -> None:
-        """Ask the store again: the file may be new, or in a folder that could not be listed."""
-        key, is_pruned = document["source_key"], self._options.prune and _is_imported(document)
-        if document["error_code"] == ErrorCode.SOURCE_MISSING and not is_pruned:
-            return
+    async def _has_file(self, key: str) -> bool | None:
+        """None if the store cannot tell for this file. An outage ends the import."""
         try:
-            await self._store.require(key)
-        except SourceMissing as error:
-            query, outcome = ("prune", "removed") if is_pruned else ("mark_vanished", "vanished")
-            failure = {"code": error.code, "message": error.message}
-            try:
-                if self._options.dry_run or await self._fetch(query, document | failure):
-                    self._count(key, outcome)
-            except LockNotAvailable:
-                self._skip(key, SKIP_REASONS["locked"])
+            return await self._store.has_file(key)
         except Unavailable as error:
-            await self._store.check()  # an outage ends the import
+            await self._store.check(may_be_empty=False)
             self._skip(key, f"it could not be looked for ({error.message.rstrip('.')})")
+            return None
+
+    def _is_pruned(self, document: Row) -> bool:
+        return self._options.prune and _is_imported(document)
+
+    async def _change(self, document: Row, query: str, outcome: str) -> None:
+        error = source_missing()
+        parameters = {"code": error.code, "message": error.message, "priority": BACKFILL_PRIORITY}
+        try:
+            if self._options.dry_run or await self._fetch(query, document | parameters):
+                self._count(document["source_key"], outcome)
+        except LockNotAvailable:
+            self._skip(document["source_key"], SKIP_REASONS["locked"])
 
     async def _fetch(self, name: str, parameters: Row) -> list[Row]:
         query = QUERIES[name].format_map(QUERIES)
@@ -174,11 +215,11 @@ class Backfill:
     def _count(self, key: str, outcome: str) -> None:
         self._counts[outcome] += 1
         if outcome != "unchanged":
-            self._on_change(key, outcome)
+            self._listener.changed(key, outcome)
 
     def _skip(self, key: str, reason: str) -> None:
         self._counts["skipped"] += 1
-        self._on_skip(key, reason)
+        self._listener.skipped(key, reason)
 
 
 def _is_imported(document: Row) -> bool:

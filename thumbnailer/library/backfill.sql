@@ -25,17 +25,24 @@ WITH registered AS MATERIALIZED (
 SELECT key, outcome FROM registered, jobs
 
 -- name: in_store
-SELECT id, position, version, source_key, error_code FROM thumbnailer.documents
+SELECT id, position, version, source_key,
+  state = 'failed' AND error_code IS NOT DISTINCT FROM 'source_missing' AS is_marked
+FROM thumbnailer.documents
 WHERE source_key IS NOT NULL AND position > %(after)s::bigint
 ORDER BY position LIMIT 1000
 
 -- name: unchanged_document
 document AS MATERIALIZED (
-  SELECT id FROM thumbnailer.documents
+  SELECT id, state FROM thumbnailer.documents
   WHERE id = %(id)s::text AND version = %(version)s FOR UPDATE NOWAIT)
 
--- name: mark_vanished
-WITH {unchanged_document} SELECT thumbnailer._fail(id, %(code)s, %(message)s) FROM document
+-- name: queue_again
+WITH {unchanged_document}
+SELECT thumbnailer._queue(ARRAY[id::text], %(priority)s::int) FROM document WHERE state = 'failed'
+
+-- name: mark
+WITH {unchanged_document}
+SELECT thumbnailer._withdraw(id), thumbnailer._fail(id, %(code)s, %(message)s) FROM document
 
 -- name: prune
 WITH {unchanged_document} SELECT thumbnailer.remove(id) FROM document

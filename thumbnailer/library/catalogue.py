@@ -2,28 +2,35 @@
 
 import json
 import time
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from pathlib import Path
 
 from pgboss_consumer.database import Pool, Row, load_queries
 
 from ..access import Access
+from ..errors import Unavailable
 from .batching import Batcher
+from .forbidden import is_forbidden, requeue_if_allowed
 from .listing import Filter, Listing
+from .queues import UPLOAD_PRIORITY
 
 QUERIES = load_queries(Path(__file__).with_name("catalogue.sql"))
 READ_TIMEOUT = 4
 # Where access is decided elsewhere, a listing can only ask about each document in turn.
 SCAN_SECONDS = 2
 END = 2**63 - 1
+MAX_READS = 3
+
+Read = Callable[[list[str]], Awaitable[list[Row]]]
 
 
 class Catalogue:
     def __init__(self, pool: Pool, access: Access, *, uses_grants: bool) -> None:
         self._pool = pool
+        self._access = access
         # Our own grants are checked by the query that reads, which saves a round trip.
-        self._outside_access = None if uses_grants else access
+        self._uses_grants = uses_grants
         is_visible = QUERIES["is_granted"] if uses_grants else "true"
         to_asker = is_visible.format(subject="asked.subject")
         smallest, of_size = (
@@ -45,19 +52,24 @@ class Catalogue:
         self, subject: str, id: str, size: int | None, known_tags: str
     ) -> Row | None:
         """`webp` is None if there is none, or if its tag is in `known_tags` (quoted, or `*`)."""
-        if not await self._viewable(subject, [id]):
-            return None
-        asked = {"subject": subject, "document": id, "size": size, "known": known_tags}
-        return await (self._pictures_of_size if size else self._thumbnails).ask(asked)
+
+        async def read(_: list[str]) -> list[Row]:
+            asked = {"subject": subject, "document": id, "size": size, "known": known_tags}
+            row = await (self._pictures_of_size if size else self._thumbnails).ask(asked)
+            return [row] if row else []
+
+        return next(iter(await self._read_as(subject, [id], read)), None)
 
     async def details(self, subject: str, ids: Sequence[str]) -> list[Row]:
         """In the order asked, without the missing and the hidden."""
-        if not (viewable := await self._viewable(subject, ids)):
-            return []
-        parameters = {"subject": subject, "ids": viewable}
-        rows = await self._pool.fetch(self._details, parameters, READ_TIMEOUT)
-        found = {row["id"]: row for row in rows}
-        return [found[id] for id in dict.fromkeys(ids) if id in found]
+
+        async def read(ids: list[str]) -> list[Row]:
+            parameters = {"subject": subject, "ids": ids}
+            return await self._pool.fetch(self._details, parameters, READ_TIMEOUT)
+
+        distinct = list(dict.fromkeys(ids))
+        found = {row["id"]: row for row in await self._read_as(subject, distinct, read)}
+        return [found[id] for id in distinct if id in found]
 
     async def page(
         self, subject: str, wanted: Filter, before: int, limit: int
@@ -79,7 +91,38 @@ class Catalogue:
         rows = await self._pool.fetch(query, {"asked": numbered}, READ_TIMEOUT)
         return {row["place"]: row for row in rows}
 
-    async def _viewable(self, subject: str, ids: Sequence[str]) -> list[str]:
-        if self._outside_access:
-            return list(await self._outside_access.viewable(subject, list(dict.fromkeys(ids))))
-        return list(ids)
+    async def _read_as(self, subject: str, ids: list[str], read: Read) -> list[Row]:
+        rows = await (read(ids) if self._uses_grants else self._read_then_ask(subject, ids, read))
+        if any(map(is_forbidden, rows)):
+            queued = await requeue_if_allowed(self._pool, self._access, rows, UPLOAD_PRIORITY)
+            for row in rows:
+                if row["id"] in queued:
+                    row.update(state="queued", error_code=None, error_message=None)
+        return rows
+
+    async def _read_then_ask(self, subject: str, ids: list[str], read: Read) -> list[Row]:
+        """Return only content that was current for the whole time that the answer took.
+
+        An answer can take seconds. Content from after it could reach a viewer who was revoked
+        meanwhile, and content from before it could reach one who was let in after a redaction.
+        """
+        confirmed: list[Row] = []
+        for _ in range(MAX_READS):
+            rows = await read(ids)
+            allowed = await self._access.viewable(subject, ids)
+            rows = [row for row in rows if row["id"] in allowed]
+            replaced = await self._replaced_since(rows)
+            confirmed += [row for row in rows if row["id"] not in replaced]
+            if not (ids := sorted(replaced)):
+                return confirmed
+        raise Unavailable("A document keeps changing while its permissions are checked.")
+
+    async def _replaced_since(self, rows: list[Row]) -> set[str]:
+        """The ids of those that have been given new content, or removed, since they were read."""
+        if not rows:
+            return set()
+        read = {(row["id"], row["version"]) for row in rows}
+        now = await self._pool.fetch(
+            QUERIES["versions"], {"ids": [id for id, _ in read]}, READ_TIMEOUT
+        )
+        return {id for id, _ in read - {(row["id"], row["version"]) for row in now}}

@@ -1,4 +1,4 @@
--- What the API reads. {visible} is `is_granted`, or true where access was already checked.
+-- What the API reads. {visible} is `is_granted`, or true where access is decided elsewhere.
 
 -- name: is_granted
 EXISTS (SELECT FROM thumbnailer.grants g WHERE g.document_id = id AND g.subject = {subject})
@@ -9,7 +9,7 @@ SELECT place, found.*
 FROM json_to_recordset(%(asked)s::text::json)
     AS asked(place int, subject text, document text, size int, known text),
   LATERAL (
-    SELECT state, name, format, error_code, error_message, etag,
+    SELECT id, owner, version, state, name, format, error_code, error_message, etag,
       CASE WHEN strpos(known, '"' || etag || '"') = 0 AND known <> '*' THEN webp END AS webp
     FROM thumbnailer.documents LEFT JOIN {picture}
     WHERE id = asked.document AND {visible} OFFSET 0) found
@@ -20,8 +20,11 @@ thumbnailer.thumbnails ON document_id = id
 -- name: picture_of_size
 thumbnailer._picture(asked.document, asked.size) ON true
 
+-- name: versions
+SELECT id, version FROM thumbnailer.documents WHERE id = ANY (%(ids)s::text[])
+
 -- name: details
-SELECT id, position, name, state, format, error_code, error_message, created_at, updated_at,
+SELECT id, owner, version, position, name, state, format, error_code, error_message, created_at, updated_at,
   etag, width, height, pages, placeholder, incomplete,
   CASE WHEN preview_sizes <> '{{}}' THEN (
     SELECT json_agg(json_build_array(p.width, p.height, p.etag) ORDER BY size)

@@ -16,8 +16,8 @@ from pgboss_consumer.database import Connection, Pool, Row, fetch_all, load_quer
 from pgboss_consumer.database.pool import HOLD_TIMEOUT
 
 from ..errors import Unavailable
+from ..render.temporary import TemporaryCopy
 from .listing import State
-from .temporary import TemporaryCopy
 
 Result = TypeVar("Result")
 Precondition = Callable[[datetime | None], None]
@@ -126,9 +126,8 @@ class Changes:
 
     async def set_grant(self, id: str, subject: str, *, is_granted: bool) -> bool:
         """Return whether the document exists."""
-        row = await self._when_unlocked(
-            lambda it: _ask(it, "set_grant", id=id, subject=subject, is_granted=is_granted)
-        )
+        query = "grant" if is_granted else "revoke"
+        row = await self._when_unlocked(partial(_ask, query=query, id=id, subject=subject))
         return bool(row["existed"])
 
     async def _erase_batch(self, query: str, subject: str) -> int:

@@ -36,5 +36,8 @@ SELECT thumbnailer._revoke_all(%(subject)s, %(limit)s::int) AS count
 -- name: remove
 SELECT thumbnailer.remove(%(id)s)
 
--- name: set_grant
-SELECT thumbnailer._set_grant(%(id)s, %(subject)s, %(is_granted)s) AS existed
+-- name: grant
+SELECT thumbnailer._grant(%(id)s, %(subject)s) AS existed
+
+-- name: revoke
+SELECT thumbnailer._set_grant(%(id)s, %(subject)s, false) AS existed

@@ -1,4 +1,5 @@
--- The view and the functions as they are today. `migrate` runs this file whenever it has changed.
+-- The view and the functions as they are today. After any change to this file, raise
+-- FUNCTIONS_VERSION in migrate.py, which then runs it again.
 -- To change a signature, drop the old function in a migration; its grants pass to the new one.
 -- Lock order everywhere: the application's advisory lock if any, the document, its job.
 
@@ -129,6 +130,11 @@ BEGIN
   RETURN CASE moved WHEN 0 THEN 'under way' ELSE 'moved ahead' END;
 END $$;
 
+-- Deletes a locked document's thumbnail, and with it the previews.
+CREATE OR REPLACE FUNCTION thumbnailer._withdraw(id text) RETURNS void LANGUAGE sql AS $$
+  DELETE FROM thumbnailer.thumbnails WHERE document_id = id
+$$;
+
 -- Gives a locked document its reason for having no new thumbnail.
 CREATE OR REPLACE FUNCTION thumbnailer._fail(
   id text, code text, message text, format text DEFAULT NULL)
@@ -136,10 +142,6 @@ RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   job uuid;
 BEGIN
-  -- A cover must not outlive a file that someone deleted, nor show it as a format that it is not.
-  DELETE FROM thumbnailer.thumbnails USING thumbnailer.documents d
-  WHERE d.id = _fail.id AND document_id = _fail.id
-    AND (code = 'source_missing' OR _fail.format <> d.format);
   UPDATE thumbnailer.documents d
   SET state = 'failed', error_code = code, error_message = message,
       format = coalesce(_fail.format, d.format), updated_at = now()
@@ -164,6 +166,29 @@ BEGIN
   RETURN true;
 END $$;
 
+-- A job that is under way may have been refused already, without having said so yet.
+CREATE OR REPLACE FUNCTION thumbnailer._may_be_forbidden(document thumbnailer.documents)
+RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
+  SELECT document.error_code IS NOT DISTINCT FROM 'forbidden' OR document.state = 'processing'
+$$;
+
+-- Adds a grant. If it gives the owner the access that a job lacked, the document gets a new job.
+CREATE OR REPLACE FUNCTION thumbnailer._grant(id text, subject text)
+RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+  old thumbnailer.documents;
+BEGIN
+  SELECT * INTO old FROM thumbnailer.documents d
+  WHERE d.id = _grant.id AND d.owner = _grant.subject AND NOT EXISTS (
+    SELECT FROM thumbnailer.grants g WHERE g.document_id = d.id AND g.subject = d.owner)
+  FOR UPDATE OF d;
+  IF FOUND AND thumbnailer._may_be_forbidden(old) THEN
+    PERFORM thumbnailer._make_pending(old);
+    PERFORM thumbnailer._queue(ARRAY[id], priority => 0);
+  END IF;
+  RETURN thumbnailer._set_grant(id, subject, true);
+END $$;
+
 -- A version is only ever compared, so a hash can stand for one that is too long to keep.
 CREATE OR REPLACE FUNCTION thumbnailer._short_version(version text)
 RETURNS text LANGUAGE sql STABLE AS $$
@@ -183,8 +208,7 @@ BEGIN
   IF owner <> old.owner THEN
     PERFORM thumbnailer._set_grant(old.id, old.owner, false),
       thumbnailer._set_grant(old.id, owner, true);
-    -- A job under way may have been refused for the former owner, and not have said so yet.
-    IF old.error_code = 'forbidden' OR old.state = 'processing' THEN
+    IF thumbnailer._may_be_forbidden(old) THEN
       RETURN true;
     END IF;
   END IF;
@@ -243,7 +267,7 @@ BEGIN
   END IF;
   IF is_new_content THEN
     -- The old thumbnail may show what the new content redacts.
-    DELETE FROM thumbnailer.thumbnails WHERE document_id = _store.id;
+    PERFORM thumbnailer._withdraw(_store.id);
     DELETE FROM thumbnailer.original_pieces WHERE document_id = _store.id;
     UPDATE thumbnailer.documents
     SET version = DEFAULT, content_at = now(), format = NULL, content_hash = hash,
@@ -398,7 +422,7 @@ CREATE OR REPLACE FUNCTION thumbnailer.grant_view(id text, subject text)
 RETURNS boolean LANGUAGE sql
 SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET lock_timeout = '15s' SET enable_seqscan = off SET jit = off AS $$
-  SELECT thumbnailer._set_grant(id, subject, true)
+  SELECT thumbnailer._grant(id, subject)
 $$;
 
 CREATE OR REPLACE FUNCTION thumbnailer.revoke_view(id text, subject text)

@@ -23,6 +23,8 @@ class LockedDocument:
     version: int
     source_key: str | None
     job_id: UUID | None
+    drawn_as: str | None
+    """The format of its present thumbnail, if it has one."""
     is_own_job: bool
     may_adopt: bool
 

@@ -15,6 +15,7 @@ AND (SELECT CASE WHEN source_key IS NULL THEN NOT thumbnailer._is_locked(id) END
 -- name: lock
 -- A job that an application sent itself may be adopted, if it is newer than what it would replace.
 SELECT id, owner, name, version, source_key, job_id,
+  (SELECT format FROM thumbnailer.thumbnails WHERE document_id = id) AS drawn_as,
   (job_id = %(job_id)s AND state <> 'ready') IS TRUE AS is_own_job,
   CASE state
     WHEN 'pending' THEN true
@@ -70,7 +71,9 @@ WHERE id = (
 WITH document AS MATERIALIZED (
   UPDATE thumbnailer.documents SET refused_version = %(renderer_version)s
   WHERE id = %(id)s AND job_id = %(job_id)s AND state IN ('queued', 'processing') RETURNING id)
-SELECT thumbnailer._fail(id, %(code)s, %(message)s, %(format)s) FROM document
+SELECT CASE WHEN %(withdraws)s THEN thumbnailer._withdraw(id) END,
+  thumbnailer._fail(id, %(code)s, %(message)s, %(format)s)
+FROM document
 
 -- name: mark_lost
 -- One snapshot sees a job or its dead letter, never neither, as they change in one transaction.

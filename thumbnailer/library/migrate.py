@@ -1,7 +1,6 @@
 """Brings the database up to date, or checks that it is."""
 
 import asyncio
-import hashlib
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
@@ -24,7 +23,8 @@ HERE = Path(__file__).parent
 QUERIES = load_queries(HERE / "migrate.sql")
 MIGRATIONS = {int(path.name[:3]): path for path in sorted(HERE.glob("migrations/*.sql"))}
 FUNCTIONS = (HERE / "functions.sql").read_text()
-FUNCTIONS_DIGEST = hashlib.sha256(FUNCTIONS.encode()).hexdigest()
+# A release never replaces functions that have a higher number than its own.
+FUNCTIONS_VERSION = 1
 
 PGBOSS_SCHEMA, OWN_QUEUE_SCHEMA = "pgboss", "thumbnailer_queue"
 MIGRATION_LOCK = int.from_bytes(b"thumbnlr")
@@ -43,7 +43,7 @@ class Migrate(Enum):
 class Installed:
     migrations: list[int] = field(default_factory=list)
     queue_schema: str | None = None
-    functions_digest: str | None = None
+    functions_version: int = 0
 
     @property
     def due(self) -> list[int]:
@@ -51,7 +51,7 @@ class Installed:
 
     @property
     def is_current(self) -> bool:
-        return not self.due and self.functions_digest == FUNCTIONS_DIGEST
+        return not self.due and self.functions_version == FUNCTIONS_VERSION
 
 
 async def prepare(
@@ -116,10 +116,11 @@ async def _installed(connection: Connection) -> Installed:
         [row] = await fetch_all(connection, QUERIES["installation"])
     except psycopg.errors.UndefinedTable:
         return Installed()
-    if set(row["migrations"]) - set(MIGRATIONS):
-        raise ConfigurationError("The database belongs to a newer Thumbnailer. Upgrade.")
     columns = row["columns"]
-    return Installed(row["migrations"], columns["queue_schema"], columns.get("functions_digest"))
+    functions_version = columns.get("functions_version", 0)
+    if set(row["migrations"]) - set(MIGRATIONS) or functions_version > FUNCTIONS_VERSION:
+        raise ConfigurationError("The database belongs to a newer Thumbnailer. Upgrade.")
+    return Installed(row["migrations"], columns["queue_schema"], functions_version)
 
 
 async def _queue_schema(connection: Connection, installed: Installed, settings: Settings) -> str:
@@ -166,7 +167,7 @@ async def _upgrade(connection: Connection, installed: Installed, queue_schema: s
         await connection.execute(QUERIES["record_migration"], {"number": number})
     await connection.execute(FUNCTIONS)
     await _grant_new_functions(connection, old_functions)
-    record = {"queue_schema": queue_schema, "digest": FUNCTIONS_DIGEST}
+    record = {"queue_schema": queue_schema, "version": FUNCTIONS_VERSION}
     await connection.execute(QUERIES["record_installation"], record)
 
 

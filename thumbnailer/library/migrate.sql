@@ -14,9 +14,9 @@ FROM thumbnailer.installation
 INSERT INTO thumbnailer.migrations VALUES (%(number)s)
 
 -- name: record_installation
-INSERT INTO thumbnailer.installation (queue_schema, functions_digest)
-VALUES (%(queue_schema)s, %(digest)s)
-ON CONFLICT (only_row) DO UPDATE SET functions_digest = excluded.functions_digest
+INSERT INTO thumbnailer.installation (queue_schema, functions_version)
+VALUES (%(queue_schema)s, %(version)s)
+ON CONFLICT (only_row) DO UPDATE SET functions_version = excluded.functions_version
 
 -- name: functions
 SELECT oid, format('thumbnailer.%I(%s)', proname, oidvectortypes(proargtypes)) AS signature,

@@ -1,82 +1,66 @@
-"""Fetches a document's original, from our table or from the configured store."""
+"""Opens a document's original, from our table or from the configured store."""
 
 import asyncio
-import sys
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from functools import partial
 
 from pgboss_consumer.database import Pool, with_retries
 
 from ..errors import Unavailable
+from ..render.original import Chunk, Original
 from .lifecycle import LockedDocument
-from .stores import EmptyFolder, SourceMissing, Store, Target
+from .stores import Store, source_missing
 
 SLICE_BYTES = 2**20
-# Less than this within a store's `stall_timeout` is a stall: a trickle holds a worker as long.
+# Less than this within a store's `stall_timeout` is a stall: a trickle holds a worker just as long.
 MIN_PROGRESS_BYTES = 2**16
 SLICE = """
-SELECT
+SELECT version,
   (SELECT start + octet_length(content) FROM thumbnailer.original_pieces
    WHERE document_id = id ORDER BY start DESC LIMIT 1) AS size,
-  (SELECT substring(content FROM (%(place)s::bigint - start)::int + 1 FOR %(length)s::int)
+  (SELECT substring(content FROM (%(start)s::bigint - start)::int + 1 FOR %(length)s::int)
    FROM thumbnailer.original_pieces
-   WHERE document_id = id AND start <= %(place)s::bigint ORDER BY start DESC LIMIT 1) AS slice
-FROM thumbnailer.documents WHERE id = %(id)s AND version = %(version)s
+   WHERE document_id = id AND start <= %(start)s::bigint ORDER BY start DESC LIMIT 1) AS slice
+FROM thumbnailer.documents WHERE id = %(id)s
 """
-ANY_IN_STORE = "SELECT FROM thumbnailer.documents WHERE source_key IS NOT NULL LIMIT 1"
 
 
-class Originals:
-    def __init__(self, pool: Pool, store: Store | None) -> None:
-        self.store = store
-        self._pool = pool
-
-    def has_ranges(self, document: LockedDocument) -> bool:
-        return document.source_key is None or bool(self.store and self.store.has_ranges)
-
-    async def copy(
-        self, document: LockedDocument, target: Target, part: range | None = None
-    ) -> None:
-        if document.source_key is None:
-            await with_retries(lambda: self._copy_pieces(document, target, part))
-        elif self.store:
-            await _copy_unless_stalled(self.store, document.source_key, target, part)
-        else:
-            raise Unavailable(
-                "The original is in a store, but THUMBNAILER_SOURCE_STORE is not set."
-            )
-
-    async def check_store(self) -> None:
-        try:
-            if self.store:
-                await self.store.check()
-        except EmptyFolder:
-            if await self._pool.fetch(ANY_IN_STORE):  # otherwise it is simply new
-                raise
-
-    async def _copy_pieces(
-        self, document: LockedDocument, target: Target, part: range | None
-    ) -> None:
-        part = part or range(sys.maxsize)
-        while (place := part.start + target.size) < part.stop:
-            wanted = {"place": place, "length": min(SLICE_BYTES, part.stop - place)}
-            rows = await self._pool.fetch(
-                SLICE, wanted | {"id": document.id, "version": document.version}
-            )
-            if not rows or (not rows[0]["slice"] and rows[0]["size"] != place):
-                raise SourceMissing("The original is gone.")
-            target.expect(rows[0]["size"])
-            target.write(rows[0]["slice"])
-            part = range(part.start, min(part.stop, rows[0]["size"]))
+async def open_original(pool: Pool, store: Store | None, document: LockedDocument) -> Original:
+    if document.source_key is None:
+        return await Original.open(partial(_read_from_table, pool, document.id))
+    if not store:
+        raise Unavailable("The original is in a store, but THUMBNAILER_SOURCE_STORE is not set.")
+    return await Original.open(partial(_read_from_store, store, document.source_key))
 
 
-async def _copy_unless_stalled(store: Store, key: str, target: Target, part: range | None) -> None:
-    copying = asyncio.create_task(store.copy(key, target, part))
-    try:
+async def _read_from_table(pool: Pool, id: str, wanted: range) -> AsyncGenerator[Chunk, None]:
+    start = wanted.start
+    while start < wanted.stop:
+        asked = {"id": id, "start": start, "length": min(SLICE_BYTES, wanted.stop - start)}
+        rows = await with_retries(partial(pool.fetch, SLICE, asked))
+        if not rows or rows[0]["slice"] is None:
+            raise source_missing("The original is gone.")
+        yield (chunk := Chunk(rows[0]["slice"], rows[0]["size"], str(rows[0]["version"])))
+        start += len(chunk.data)
+        if not chunk.data or start >= chunk.file_size:
+            return
+
+
+async def _read_from_store(store: Store, key: str, wanted: range) -> AsyncGenerator[Chunk, None]:
+    """Give up on a read that stalls."""
+    progress, deadline = MIN_PROGRESS_BYTES, 0.0
+    async with aclosing(store.read(key, wanted)) as chunks:
         while True:
-            before = target.size
-            await asyncio.wait([copying], timeout=store.stall_timeout)
-            if copying.done():
-                return copying.result()
-            if target.size - before < MIN_PROGRESS_BYTES:
-                raise Unavailable(f"The store sent next to nothing for {store.stall_timeout} s.")
-    finally:
-        copying.cancel()
+            if progress >= MIN_PROGRESS_BYTES:
+                progress, deadline = 0, asyncio.get_running_loop().time() + store.stall_timeout
+            try:
+                async with asyncio.timeout_at(deadline):
+                    chunk = await anext(chunks, None)
+            except TimeoutError:
+                message = f"The store sent next to nothing for {store.stall_timeout} s."
+                raise Unavailable(message) from None
+            if chunk is None:
+                return
+            progress += len(chunk.data)
+            yield chunk

@@ -10,8 +10,7 @@ RENDER = "thumbnail-render"
 FAILED = "thumbnail-failed"
 CLEANUP = "thumbnail-cleanup"
 
-# Below fresh uploads, which have 0.
-BACKFILL_PRIORITY = -10
+UPLOAD_PRIORITY, BACKFILL_PRIORITY = 0, -10
 YEAR = 365 * 86400
 
 

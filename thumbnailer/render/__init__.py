@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from .errors import ErrorCode, RenderError, SetupError
+from .errors import ErrorCode, Fault, RenderError, SetupError
 from .formats.format import Family
 from .formats.registry import FORMATS, RENDERER_VERSION
 from .options import RenderOptions
@@ -11,13 +11,12 @@ from .thumbnail import Preview, Thumbnail
 
 if TYPE_CHECKING:
     from .renderer import Renderer
-    from .source import RangedFile
 else:
 
     def __getattr__(name: str) -> type:
-        """These two wait until they are wanted: a decoder starts sooner without asyncio."""
-        if module := {"Renderer": ".renderer", "RangedFile": ".source"}.get(name):
-            return getattr(import_module(module, __name__), name)
+        """Import `Renderer` only when it is used: a decoder starts sooner without asyncio."""
+        if name == "Renderer":
+            return import_module(".renderer", __name__).Renderer
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
@@ -26,8 +25,8 @@ __all__ = [
     "RENDERER_VERSION",
     "ErrorCode",
     "Family",
+    "Fault",
     "Preview",
-    "RangedFile",
     "RenderError",
     "RenderOptions",
     "Renderer",

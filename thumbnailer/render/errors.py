@@ -1,35 +1,40 @@
+"""The errors that a `Renderer` raises."""
+
+import errno
+
 from ..errors import ErrorCode as ErrorCode
-from ..errors import ThumbnailerError
+from ..errors import Fault as Fault
+from ..errors import ThumbnailerError, type_and_place
+
+NO_DESCRIPTORS = (errno.EMFILE, errno.ENFILE)
+NO_RESOURCES = (*NO_DESCRIPTORS, errno.ENOMEM, errno.EAGAIN, errno.ENOSPC, errno.EDQUOT)
 
 
 class RenderError(ThumbnailerError):
-    """Why a document has no thumbnail. `detail` is an engine's text, which may quote the file."""
+    """Why a file has no thumbnail."""
 
     code: ErrorCode
 
-    def __init__(
-        self,
-        code: ErrorCode,
-        message: str,
-        *,
-        format: str | None = None,
-        cause: str = "",
-        detail: str = "",
-    ) -> None:
-        super().__init__(code, message, cause=cause)
-        self.format = format
-        self.detail = detail
-
 
 class SetupError(RenderError):
-    """The machine cannot render until someone acts. The message names the fix."""
+    """The machine is at fault, and not the file. The message says what it lacks."""
 
     def __init__(self, message: str, *, cause: str = "", detail: str = "") -> None:
-        super().__init__(ErrorCode.UNAVAILABLE, message, cause=cause, detail=detail)
+        super().__init__(
+            ErrorCode.UNAVAILABLE, message, fault=Fault.MACHINE, cause=cause, detail=detail
+        )
 
 
-class NoRoom(SetupError):
-    """TMPDIR is too full for this document, though it may do for others."""
+def as_error(exception: Exception) -> ThumbnailerError:
+    """An exception that nobody expected is a bug, unless the machine has run out of something."""
+    if isinstance(exception, ThumbnailerError):
+        return exception
+    cause = type_and_place(exception)
+    if isinstance(exception, MemoryError):
+        return SetupError("The machine has run out of memory.", cause=cause)
+    if isinstance(exception, OSError) and exception.errno in NO_RESOURCES:
+        return SetupError(f"The machine is short of resources: {exception.strerror}.", cause=cause)
+    return internal(cause, repr(exception))
 
 
 def internal(cause: str, detail: str = "") -> RenderError:

@@ -6,30 +6,38 @@ whatever comes from them is validated against these models. docs/architecture.md
 
 import io
 import struct
-from typing import Annotated, Literal, Self, TypeVar, get_args
+from typing import Annotated, ClassVar, Literal, Self, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 
-from .errors import ErrorCode, RenderError, SetupError
+from .errors import ErrorCode, Fault, RenderError, SetupError, in_units
 from .options import MAX_PREVIEW_SIZE, MAX_SIZE
-from .thumbnail import MAX_BYTES, Preview
+from .thumbnail import MAX_BYTES, EngineName, Preview
 
 # The lengths of a message's kind, JSON and payload.
 FRAME = struct.Struct("!BII")
 # An engine may round a side up.
 MAX_DRAWING_SIDE = MAX_PREVIEW_SIZE + 8
-MAX_DETAIL = 4000
-MAX_RANGE_BYTES = 2 * 2**20
+MAX_SENTENCE, MAX_DETAIL = 300, 4000
+FIRST_RANGE_BYTES, MAX_RANGE_BYTES = 2**16, 2 * 2**20
+# A file that is unpacked or converted for an engine may be this much over the limit on files.
+FILE_GROWTH_BYTES = 64 * 2**20
 
 Name = Annotated[str, Field(pattern=r"^[a-z0-9-]{1,32}$")]
-Sentence = Annotated[str, Field(pattern=r"^[ -~]{0,300}$")]
+Sentence = Annotated[str, Field(pattern=r"^[ -~]*$", max_length=MAX_SENTENCE)]
 Detail = Annotated[str, Field(max_length=MAX_DETAIL)]
 DrawingSide = Annotated[int, Field(gt=0, le=MAX_DRAWING_SIDE)]
 WindowSide = Annotated[int, Field(gt=0, le=8192)]
-Pages = Annotated[int, Field(gt=0, lt=2**31)]
-# It is damaged; it is sound but beyond the engine; or the file does not hold it. Gravest first.
-Why = Literal["damage", "engine", "missing"]
-Share = Annotated[float, Field(ge=0, le=1)]
+PageCount = Annotated[int, Field(gt=0, lt=2**31)]
+LossReason = Literal["damage", "limit", "engine", "missing"]
+"""The part is damaged, lies past a limit of ours, is beyond this engine, or is not in the file."""
+
+
+def as_sentence(text: str) -> str:
+    """The text, escaped and shortened until it is a valid `Sentence`."""
+    return "".join(char if " " <= char <= "~" else ascii(char)[1:-1] for char in text)[
+        :MAX_SENTENCE
+    ]
 
 
 class StrictModel(BaseModel):
@@ -37,53 +45,83 @@ class StrictModel(BaseModel):
 
 
 class Message(StrictModel):
+    MAX_PAYLOAD_BYTES: ClassVar[int] = 0
+
     payload: bytes = Field(default=b"", exclude=True, repr=False)
 
-    def check_payload(self) -> None:
-        """Raise `ValueError` if the payload is not what the fields describe."""
+    def check_payload_size(self, size: int, max_file_bytes: int) -> None:
+        """Raise unless this message may have so long a payload. None of it has been read yet."""
+        if size > self.MAX_PAYLOAD_BYTES:
+            raise ValueError("the payload is too long")
 
     def header(self) -> bytes:
         """What precedes the payload on a socket."""
         kind, fields = type(self).__name__.encode(), self.model_dump_json().encode()
         return FRAME.pack(len(kind), len(fields), len(self.payload)) + kind + fields
 
+    def with_payload(self, payload: bytes) -> Self:
+        return self.model_copy(update={"payload": payload})
+
+
+class FileMessage(Message):
+    """Its payload is a file for an engine, so its size is bounded by the limit on files."""
+
+    def check_payload_size(self, size: int, max_file_bytes: int) -> None:
+        if size > (limit := max_file_bytes + FILE_GROWTH_BYTES):
+            message = f"Once it is prepared for drawing, the file is over {in_units(limit)}."
+            raise RenderError(ErrorCode.TOO_LARGE, message)
+
 
 Expected = TypeVar("Expected", bound=Message)
 
 
-def parse(kind: bytes, fields: bytes, payload: bytes, *expected: type[Expected]) -> Expected:
-    """Return the message, or raise `ValueError` unless it is valid and of an expected kind."""
+def parse_header(kind: bytes, fields: bytes, *expected: type[Expected]) -> Expected:
+    """Return the message without its payload. Raise `ValueError` if it is invalid or unexpected."""
     for model in expected:
         if model.__name__.encode() == kind:
-            message = model.model_validate_json(fields).model_copy(update={"payload": payload})
-            message.check_payload()
-            return message
+            return model.model_validate_json(fields)
     raise ValueError("unexpected kind of message")
 
 
 class ErrorReport(Message):
-    """A `RenderError` on its way out of a child process."""
+    """A `RenderError` on its way to another process. It can take the place of any answer."""
 
     code: ErrorCode
     message: Sentence
+    fault: Fault
     cause: Sentence = ""
     detail: Detail = ""
 
     @model_validator(mode="after")
     def _is_about_drawing(self) -> Self:
-        if self.code in (ErrorCode.FORBIDDEN, ErrorCode.SOURCE_MISSING, ErrorCode.LOST):
+        is_about_the_job = self.code in ("forbidden", "source_missing", "lost")
+        if is_about_the_job or self.fault is Fault.DEPENDENCY:
             raise ValueError("only the service can know that")
         return self
 
     @classmethod
     def of(cls, error: RenderError) -> Self:
-        detail = error.detail[-MAX_DETAIL:].encode(errors="replace").decode()
-        return cls(code=error.code, message=error.message, cause=error.cause, detail=detail)
+        return cls(
+            code=error.code,
+            message=as_sentence(error.message),
+            fault=error.fault,
+            cause=as_sentence(error.cause),
+            detail=error.detail[-MAX_DETAIL:].encode(errors="replace").decode(),
+        )
 
     def error(self) -> RenderError:
-        if self.code == ErrorCode.UNAVAILABLE:
+        if self.fault is Fault.MACHINE:
             return SetupError(self.message, cause=self.cause, detail=self.detail)
-        return RenderError(self.code, self.message, cause=self.cause, detail=self.detail)
+        return RenderError(
+            self.code, self.message, fault=self.fault, cause=self.cause, detail=self.detail
+        )
+
+
+def answer_or_raise(answer: Message, *expected: type[Expected]) -> Expected:
+    if isinstance(answer, ErrorReport):
+        raise answer.error()
+    assert isinstance(answer, expected)
+    return answer
 
 
 class Limits(StrictModel):
@@ -94,10 +132,10 @@ class Limits(StrictModel):
 
 
 class Open(Message):
-    """To a decoder, with the file's descriptor: identify this document and prepare its cover."""
+    """To a decoder, with the file's descriptor: draw this file at each of these sizes."""
 
     name: str
-    size: int
+    sizes: list[int]
     limits: Limits
     remote_length: int | None
     """If given, there is no descriptor, and the payload is the start of the file."""
@@ -106,130 +144,127 @@ class Open(Message):
 class Identified(Message):
     format: Name
     loaded: list[Name]
-    """The formats whose code it took to tell."""
+    """The formats whose modules the decoder had to import to find that out."""
 
 
-class Draw(Message):
-    """From a decoder: have a page draw the payload, or with none the document itself."""
+class Draw(FileMessage):
+    """From a decoder: have a page draw the payload, or the file itself if there is no payload."""
 
     script: Name
-    """The format whose `draw.js` does it."""
+    """The format whose `draw.js` does the drawing."""
     size: DrawingSide
     hints: dict[str, JsonValue] = {}
     """Passed to that script as they are."""
 
 
-class TakeScreenshot(Message):
-    """From a decoder: show the payload as a web page, in a window of so many CSS pixels."""
+class TakeScreenshot(FileMessage):
+    """From a decoder: show the payload as a web page, in a window of this many CSS pixels."""
 
     width: WindowSide
     height: WindowSide
     max_width: WindowSide
-    """The window may grow to this, in proportion, for a page that does not fit."""
+    """For a page that does not fit, the window may grow to this width, keeping its shape."""
     size: DrawingSide
 
 
-class Convert(Message):
-    """From a decoder: have LibreOffice convert the payload, or with none the document itself."""
+class Convert(FileMessage):
+    """From a decoder: have LibreOffice convert the payload, or the file itself if there is none."""
 
     extension: Name
     to: Literal["pdf", "xlsx"]
     is_optional: bool = False
+    """There can be a cover without this conversion, so it gets only a part of the time."""
 
 
-class Converted(Message):
+class Converted(FileMessage):
     """From a converter. The payload is the new file."""
 
 
 class ReadRange(Message):
-    """From a decoder whose document is fetched by ranges."""
+    """From a decoder whose file is fetched by ranges."""
 
     start: Annotated[int, Field(ge=0)]
     size: Annotated[int, Field(gt=0, le=MAX_RANGE_BYTES)]
 
 
 class FileBytes(Message):
-    """The payload is what it asked for."""
+    """The payload is the range that the decoder asked for."""
 
 
-Task = Draw | TakeScreenshot | Convert | ReadRange
+class NoteFallback(Message):
+    """From a decoder: it is about to try another engine, for this reason."""
+
+    cause: Sentence
+
+
+class Noted(Message):
+    pass
+
+
+Task = Draw | TakeScreenshot | Convert | ReadRange | NoteFallback
 TASKS = get_args(Task)
 
 
 class Loss(StrictModel):
-    """What had to be left out of a cover."""
+    """A part that had to be left out of a cover."""
 
-    share: Share
-    """About how much of the page it would have covered."""
-    why: Why
+    share: Annotated[float, Field(ge=0, le=1)]
+    """About how much of the page the part would have covered."""
+    reason: LossReason
 
 
 class Drawing(Message):
-    """From a page. The payload is RGBA."""
+    """From a page. The payload is RGBA pixels."""
 
     width: DrawingSide
     height: DrawingSide
-    pages: Pages | None = None
-    loss: Loss | None = None
+    pages: PageCount | None = None
+    losses: tuple[Loss, ...] = ()
+    has_attachments: bool = False
     console: Detail = ""
 
-    def check_payload(self) -> None:
-        if len(self.payload) != self.width * self.height * 4:
+    def check_payload_size(self, size: int, max_file_bytes: int) -> None:
+        if size != self.width * self.height * 4:
             raise ValueError("wrong number of pixels")
 
 
 class Screenshot(Message):
     """The payload is a PNG."""
 
-    loss: Loss | None
-
-
-class Refusal(Message):
-    """From a page or converter. It only names a reason: its words could quote the document."""
-
-    reason: Name
-    cause: Sentence = ""
-    detail: Detail = ""
-    console: Detail = ""
-
-
-class CoverFacts(Message):
-    """From a decoder: the cover is ready, and this is what the judge needs to know of it."""
-
-    format: Name | None
-    pages: Pages | None
-    loss: Loss | None
-    has_content: bool
-    """The file is known to put something on this page."""
-    ink: Share
-    """How much of the page differs from its background."""
-    is_white: bool
-
-
-class Encode(Message):
-    sizes: list[int]
+    losses: tuple[Loss, ...]
+    overflows: bool
+    """The web page goes on below the window."""
 
 
 class WebP(StrictModel):
     width: Annotated[int, Field(gt=0)]
     height: Annotated[int, Field(gt=0)]
-    length: Annotated[int, Field(gt=0, le=5 * MAX_PREVIEW_SIZE**2)]
+    length: Annotated[int, Field(gt=0)]
 
 
 class Encoded(Message):
-    """From a decoder. The payload is these files, one after another."""
+    """A decoder's last message. The payload is the WebP files, one after another."""
+
+    MAX_PAYLOAD_BYTES: ClassVar[int] = 64 * 2**20
 
     files: Annotated[list[WebP], Field(min_length=1)]
     placeholder: Annotated[str, Field(pattern=r"^[A-Za-z0-9+/=]{1,64}$")]
+    format: Name | None = None
+    """Given if drawing the file showed it to be of another format than was identified."""
+    engine: EngineName = "decoder"
+    pages: PageCount | None = None
+    incomplete: bool = False
+    seconds: float = 0
+    """How long the encoding took."""
 
     def pictures(self, sizes: list[int]) -> list[Preview]:
-        """Raise `ValueError` unless they are ever larger WebPs, of at most these sizes."""
-        pictures, payload, side_before = [], io.BytesIO(self.payload), 0
+        """Raise `ValueError` unless they are WebPs of increasing size, within these sizes."""
+        pictures, payload, previous_side = [], io.BytesIO(self.payload), 0
         for file, size in zip(self.files, sizes[: len(self.files)], strict=True):
             webp, side = payload.read(file.length), max(file.width, file.height)
             is_too_long = side <= MAX_SIZE and len(webp) >= MAX_BYTES
-            if webp[8:12] != b"WEBP" or is_too_long or not side_before < side <= size:
+            if webp[8:12] != b"WEBP" or is_too_long or not previous_side < side <= size:
                 raise ValueError("not a thumbnail")
             pictures.append(Preview(webp, file.width, file.height))
-            side_before = side
+            previous_side = side
         return pictures

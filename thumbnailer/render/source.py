@@ -1,97 +1,95 @@
-"""Turns whatever `render` is given into a descriptor that can only read it, or into ranges."""
+"""Turns whatever `render` is given into something that a decoder can read."""
 
 import asyncio
 import io
 import os
 import stat
-import tempfile
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import aclosing, asynccontextmanager
 from typing import IO
 
-from .errors import ErrorCode, RenderError, SetupError, file_too_large
+from .errors import NO_RESOURCES, ErrorCode, RenderError, SetupError, file_too_large
 from .formats.registry import is_read_by_ranges
+from .messages import FIRST_RANGE_BYTES
+from .original import Original
+from .temporary import TemporaryCopy
 
-
-@dataclass(frozen=True)
-class RangedFile:
-    """A video or recording that is fetched piece by piece. `head` is its first `HEAD_BYTES`."""
-
-    HEAD_BYTES = 2**16
-
-    length: int
-    head: bytes
-    read: Callable[[int, int], Awaitable[bytes]]
-    """Takes a start and a size."""
-
-    @property
-    def can_be_drawn(self) -> bool:
-        """Other formats need the whole file."""
-        return is_read_by_ranges(self.head)
-
-
-Source = bytes | str | os.PathLike[str] | IO[bytes] | RangedFile
+Source = bytes | str | os.PathLike[str] | IO[bytes] | Original
 
 CHUNK_BYTES = 2**20
 
 
 @asynccontextmanager
-async def opened(source: Source, limit: int) -> AsyncIterator[int | RangedFile]:
-    if isinstance(source, RangedFile):
-        if not source.can_be_drawn:
-            raise ValueError("only video and audio can be read by ranges")
+async def open_source(source: Source, limit: int) -> AsyncIterator[int | Original]:
+    """Yield a read-only descriptor, or a stored video or recording that is read by ranges."""
+    is_partly_read = isinstance(source, Original) and len(source.head) < source.size
+    if isinstance(source, Original) and is_partly_read and is_read_by_ranges(source.head):
         yield source
         return
-    if isinstance(source, str | os.PathLike):
-        file = _open_path(source)
-    elif isinstance(source, bytes):
-        _check_size(len(source), limit)
-        file = await _copied(io.BytesIO(source), limit)
-    # Having a descriptor is not enough: a gzip file's holds the compressed bytes.
-    elif isinstance(getattr(source, "raw", source), io.FileIO) and source.seekable():
-        source.flush()
-        file = _read_only(source)
-    else:
-        file = await _copied(source, limit)
+    descriptor = await _descriptor_of(source, limit)
     try:
-        status = os.fstat(file)
-        if not stat.S_ISREG(status.st_mode):
-            raise RenderError(ErrorCode.UNSUPPORTED, "This is not a regular file.")
-        if status.st_size <= limit or not is_read_by_ranges(
-            os.pread(file, RangedFile.HEAD_BYTES, 0)
-        ):
-            _check_size(status.st_size, limit)
-        yield file
+        _check_file(descriptor, limit)
+        yield descriptor
     finally:
-        os.close(file)
+        os.close(descriptor)
+
+
+async def _descriptor_of(source: Source, limit: int) -> int:
+    if isinstance(source, str | os.PathLike):
+        return _open_path(source)
+    if isinstance(source, Original):
+        return await _copy(source.stream(0, source.size), source.size, limit)
+    if isinstance(source, bytes):
+        return await _copy(_chunks_of(io.BytesIO(source)), len(source), limit)
+    # Having a descriptor is not enough: that of a gzip file leads to the compressed bytes.
+    if isinstance(getattr(source, "raw", source), io.FileIO) and source.seekable():
+        source.flush()
+        return _reopen_read_only(source)
+    return await _copy(_chunks_of(source), 0, limit)
+
+
+def _check_file(descriptor: int, limit: int) -> None:
+    status = os.fstat(descriptor)
+    if not stat.S_ISREG(status.st_mode):
+        raise RenderError(ErrorCode.UNSUPPORTED, "This is not a regular file.")
+    if not status.st_size:
+        raise RenderError(ErrorCode.EMPTY, "The file is empty.")
+    if status.st_size > limit and not is_read_by_ranges(os.pread(descriptor, FIRST_RANGE_BYTES, 0)):
+        raise file_too_large(limit)
 
 
 def _open_path(path: str | os.PathLike[str]) -> int:
     try:
-        return os.open(path, os.O_RDONLY | os.O_NONBLOCK)  # or a pipe would block
+        return os.open(path, os.O_RDONLY | os.O_NONBLOCK)  # Opening a pipe would otherwise block.
     except OSError as error:
+        if error.errno in NO_RESOURCES:
+            raise
         message = f"The file cannot be opened: {error.strerror}."
         raise RenderError(ErrorCode.SOURCE_MISSING, message) from None
 
 
-def _read_only(file: IO[bytes]) -> int:
-    """The caller's own descriptor would let a decoder move its position, or write."""
-    return _open_path(f"/dev/fd/{file.fileno()}")
+def _reopen_read_only(file: IO[bytes]) -> int:
+    """With the caller's own descriptor, a decoder could write to the file or move its position."""
+    try:
+        return os.open(f"/dev/fd/{file.fileno()}", os.O_RDONLY | os.O_NONBLOCK)
+    except OSError as error:
+        raise SetupError(f"An open file cannot be opened again: {error.strerror}.") from None
 
 
-async def _copied(stream: IO[bytes], limit: int) -> int:
+async def _copy(chunks: AsyncGenerator[bytes, None], expected_size: int, limit: int) -> int:
+    with TemporaryCopy(limit) as copy:
+        copy.expect(expected_size)
+        async with aclosing(chunks):
+            async for chunk in chunks:
+                copy.write(chunk)
+        return _reopen_read_only(copy.file)
+
+
+async def _chunks_of(stream: IO[bytes]) -> AsyncGenerator[bytes, None]:
     if stream.seekable():
         stream.seek(0)
-    try:
-        with tempfile.TemporaryFile() as copy:
-            while chunk := await _next_chunk(stream):
-                _check_size(copy.tell() + len(chunk), limit)
-                copy.write(chunk)
-            copy.flush()
-            return _read_only(copy)
-    except OSError as error:
-        raise SetupError(f"A temporary file cannot be written: {error.strerror}.") from None
+    while chunk := await _next_chunk(stream):
+        yield chunk
 
 
 async def _next_chunk(stream: IO[bytes]) -> bytes:
@@ -102,10 +100,3 @@ async def _next_chunk(stream: IO[bytes]) -> bytes:
     except (OSError, EOFError) as error:
         message = "The file cannot be read to its end."
         raise RenderError(ErrorCode.SOURCE_MISSING, message, cause=type(error).__name__) from None
-
-
-def _check_size(size: int, limit: int) -> None:
-    if size > limit:
-        raise file_too_large(limit)
-    if not size:
-        raise RenderError(ErrorCode.EMPTY, "The file is empty.")

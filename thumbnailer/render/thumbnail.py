@@ -1,4 +1,9 @@
+"""What a `Renderer` returns."""
+
 from dataclasses import dataclass, field
+from typing import Literal
+
+EngineName = Literal["decoder", "chromium", "libreoffice"]
 
 # For a picture of at most 256 px.
 MAX_BYTES = 128 * 1024
@@ -26,3 +31,5 @@ class Thumbnail:
     """Something on the cover had to be left out."""
     previews: tuple[Preview, ...] = ()
     """The same picture, each larger than the last. A small photo has fewer than were asked for."""
+    engine: EngineName = "decoder"
+    """The engine that drew it. It is `libreoffice` if that converted the file first."""

@@ -13,10 +13,13 @@ class Trace:
         if self._listener and text:
             self._listener(text)
 
+    def note_time(self, stage: str, seconds: float) -> None:
+        self.note(f"{stage}: {seconds * 1000:.0f} ms")
+
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
         start = time.perf_counter()
         try:
             yield
         finally:
-            self.note(f"{name}: {(time.perf_counter() - start) * 1000:.0f} ms")
+            self.note_time(name, time.perf_counter() - start)

@@ -8,7 +8,7 @@ from aiohttp import web
 from ..access.tokens import Tokens
 from ..library.changes import Changes, Submission
 from ..library.stores import is_valid_key
-from ..library.temporary import TemporaryCopy
+from ..render.temporary import TemporaryCopy
 from ..settings import Settings
 from . import inputs
 from .models import Accepted, DocumentPath, GrantPath, PutRequest, Update

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from aiohttp import web
 
 from ..errors import Unavailable
-from ..library.temporary import TemporaryCopy
+from ..render.temporary import TemporaryCopy
 from .responses import HttpError, invalid
 
 # Room is counted in bytes received, so a slow upload keeps no other waiting.

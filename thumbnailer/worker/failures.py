@@ -4,10 +4,11 @@ import psycopg
 import structlog
 
 from pgboss_consumer import Claim, JobDeferred
-from pgboss_consumer.database import with_retries
+from pgboss_consumer.database import fetch_all, with_retries
 
 from ..errors import ErrorCode
-from ..library import lifecycle
+from ..library import forbidden, lifecycle
+from ..library.queues import BACKFILL_PRIORITY
 from ..services import Services
 from .render_job import LOCKED_DELAY, document_id
 
@@ -24,6 +25,7 @@ async def handle_dead_letter(services: Services, claim: Claim) -> None:
     failure = {
         **_failure_in(claim.source_output),
         "renderer_version": version if type(version) is int else 1,
+        "withdraws": claim.source_output.get("withdrawsThumbnail") is True,
     }
 
     async def settle() -> None:
@@ -42,9 +44,11 @@ async def handle_dead_letter(services: Services, claim: Claim) -> None:
 async def handle_cleanup(services: Services, claim: Claim) -> None:
     async with services.pool.transaction(SCAN_TIMEOUT) as connection:
         lost = await lifecycle.mark_lost(connection, services.jobs.schema.name)
+        refused = await fetch_all(connection, forbidden.SAMPLE)
         await services.jobs.complete(connection, claim)
     for id in lost:
         log.warning("document failed", document_id=id, code=ErrorCode.LOST)
+    await forbidden.requeue_if_allowed(services.pool, services.access, refused, BACKFILL_PRIORITY)
 
 
 def _failure_in(output: dict[str, object]) -> dict[str, str | None]:

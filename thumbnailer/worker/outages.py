@@ -1,15 +1,26 @@
-"""What is down, and so which jobs this worker may claim."""
+"""Keeps track of what is down, and so of which jobs this worker may claim."""
 
 import asyncio
+import itertools
+from collections.abc import Collection
+from functools import partial
 
 import structlog
 
-from pgboss_consumer import describe
-
-from ..errors import ThumbnailerError
+from ..errors import ErrorCode, Fault, ThumbnailerError
 from ..library import lifecycle
+from ..library.probes import check_store, probe_store
 from ..render import Renderer
-from ..services import Services, run_checks
+from ..services import Check, Services, run_checks
+
+NEEDED_BY_ALL = ("database", "access", "tmp", "renderer")
+WAITING_DOCUMENTS = {
+    **dict.fromkeys(NEEDED_BY_ALL, "all documents"),
+    "store": "documents in the store",
+    "libreoffice": "documents that need LibreOffice",
+}
+# Starting LibreOffice is costly, so it is tried only at every so many polls.
+POLLS_FOR_LIBREOFFICE = 5
 
 log = structlog.get_logger()
 
@@ -17,54 +28,58 @@ log = structlog.get_logger()
 class Outages:
     def __init__(self, services: Services, renderer: Renderer) -> None:
         self._services = services
-        self._renderer = renderer
-        self._stopping_all: dict[str, str] = {}
-        self._stopping_stored: dict[str, str] = {}
-
-    def claim_condition(self) -> str:
-        return lifecycle.claim_condition(is_store_down=bool(self._stopping_stored))
+        self._checks: dict[str, Check] = services.checks | {
+            "renderer": renderer.engines.check_required,
+            "store": partial(probe_store, services.pool, services.store),
+            "libreoffice": renderer.engines.check_libreoffice,
+        }
+        self._down: dict[str, str] = {}
+        self._suspected = {"libreoffice"}
 
     async def is_ready(self) -> bool:
         """Whether any document can be drawn."""
-        # The browser last: waiting out another outage need not keep it open.
-        problems = await self._services.problems() or await self._renderer_problems()
-        _log_change(self._stopping_all, problems, "all documents")
-        self._stopping_all = problems
-        return not problems
+        return self._down.keys().isdisjoint(NEEDED_BY_ALL)
 
-    async def is_store_down(self) -> bool:
-        problems = await self._store_problems()
-        _log_change(self._stopping_stored, problems, "documents in the store")
-        self._stopping_stored = problems
-        return bool(problems)
+    def claim_condition(self) -> str:
+        return lifecycle.claim_condition(is_store_down="store" in self._down)
 
-    async def watch_store(self) -> None:
-        """Notice when it is back, until cancelled."""
-        while True:
+    def suspect(self, name: str) -> None:
+        """Have this checked soon."""
+        self._suspected.add(name)
+
+    async def behind(self, error: ThumbnailerError, *, is_in_store: bool) -> set[str]:
+        """Check whatever could have caused this error, and return the names of what is down."""
+        if error.fault is Fault.FILE or error.code == ErrorCode.FORBIDDEN:
+            return set()
+        if error.fault is Fault.DEPENDENCY:
+            return await self.check([*self._services.checks, *["store"] * is_in_store])
+        is_machine = error.fault is Fault.MACHINE
+        return await self.check(["database", "tmp", "renderer", *["libreoffice"] * is_machine])
+
+    async def check(self, names: Collection[str]) -> set[str]:
+        """Return the names of those that are down."""
+        problems = await run_checks({name: self._checks[name] for name in names})
+        for name in names:
+            if name in problems and name not in self._down:
+                log.error(
+                    "claiming paused", scope=WAITING_DOCUMENTS[name], **{name: problems[name]}
+                )
+            elif name not in problems and name in self._down:
+                del self._down[name]
+                log.info("claiming resumed", scope=WAITING_DOCUMENTS[name], recovered=name)
+        self._down |= problems
+        return set(problems)
+
+    async def watch(self) -> None:
+        """Check whatever is down or suspected at each poll, until cancelled."""
+        for poll in itertools.count():
+            down = set(self._down) - ({"libreoffice"} if poll % POLLS_FOR_LIBREOFFICE else set())
+            suspected, self._suspected = self._suspected - set(self._down), set()
+            await self.check(down | suspected)
             await asyncio.sleep(self._services.settings.poll_interval)
-            if self._stopping_stored:
-                await self.is_store_down()
 
     async def problems(self) -> dict[str, str]:
-        """What claiming is paused for, and what the next job would find down."""
-        shared, store = await asyncio.gather(self._services.problems(), self._store_problems())
-        return self._stopping_all | self._stopping_stored | shared | store
-
-    async def _store_problems(self) -> dict[str, str]:
-        return await run_checks({"store": self._services.originals.check_store})
-
-    async def _renderer_problems(self) -> dict[str, str]:
-        try:
-            await self._renderer.check()
-        except ThumbnailerError as error:
-            return {"renderer": error.explained}
-        except OSError as error:
-            return {"renderer": f"{describe(error)}."}
-        return {}
-
-
-def _log_change(before: dict[str, str], now: dict[str, str], scope: str) -> None:
-    if now and now.keys() != before.keys():
-        log.error("claiming paused", scope=scope, **now)
-    elif before and not now:
-        log.info("claiming resumed", scope=scope)
+        """What documents are waiting for, and what the next job would find down."""
+        store = partial(check_store, self._services.pool, self._services.store)
+        found = await run_checks(self._services.checks | {"store": store})
+        return self._down | found

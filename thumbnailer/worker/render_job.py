@@ -1,32 +1,30 @@
 """A render job: checkpoint, render, publication."""
 
 import time
-from functools import partial
 
 import psycopg
 import structlog
 
-from pgboss_consumer import Claim, JobDeferred, JobFailed
+from pgboss_consumer import Claim, ClaimLost, JobDeferred, JobFailed, describe
 from pgboss_consumer.claim import Json
 from pgboss_consumer.database import Connection, with_retries
 
 from .. import metrics
-from ..errors import ErrorCode, Outage, ThumbnailerError, Unavailable
+from ..errors import ErrorCode, ThumbnailerError, Unavailable
 from ..identifiers import is_identifier
 from ..library import lifecycle
 from ..library.lifecycle import LockedDocument
-from ..library.reading import opened
-from ..library.stores import Target
-from ..render import RENDERER_VERSION, Renderer, RenderError, Thumbnail
-from ..render.errors import NoRoom
+from ..library.originals import open_original
+from ..render import RENDERER_VERSION, Renderer, Thumbnail
+from ..render.errors import as_error
 from ..services import Services
 from .outages import Outages
+from .policy import Action, Situation, decide
 
-RETRIED = (ErrorCode.CRASHED, ErrorCode.UNAVAILABLE)
-# With the mark that a job's output carries from then on.
-RETRIED_ONCE = {ErrorCode.TIMEOUT.value: "timedOut", ErrorCode.INTERNAL.value: "hadInternalError"}
-# After that, claims pass over the document for as long as it stays locked.
+# After this delay, claims pass over the document for as long as it stays locked.
 LOCKED_DELAY = 2
+# A job's output is read back only if it is short.
+MAX_EARLIER_CODES = 150
 
 log = structlog.get_logger()
 
@@ -51,15 +49,23 @@ class RenderHandler:
         if id is None:
             log.warning("job has no documentId")
             raise JobFailed({"message": "The payload has no valid documentId."}, is_permanent=True)
+        document = None
         try:
             if document := await with_retries(lambda: self._checkpoint(id, claim)):
+                await self._require_owner_access(document)
                 thumbnail = await self._render(document)
                 await with_retries(lambda: self._publish(document, thumbnail, claim))
+            return
+        except ClaimLost:
+            raise
         except psycopg.errors.LockNotAvailable:
             # An application's open transaction has the document. The others need not wait.
             raise JobDeferred(LOCKED_DELAY) from None
-        except ThumbnailerError as error:
-            raise self._ending(error, claim) from None
+        except psycopg.Error as exception:
+            error: ThumbnailerError = Unavailable(f"The database failed: {describe(exception)}.")
+        except Exception as exception:
+            error = as_error(exception)
+        raise await self._ending(error, document, claim)
 
     async def note_return(self, connection: Connection, claim: Claim, output: Json) -> None:
         if id := document_id(claim):
@@ -68,82 +74,83 @@ class RenderHandler:
                 connection, id, claim.id, failure.get("code"), failure.get("message")
             )
 
-    def _ending(self, error: ThumbnailerError, claim: Claim) -> JobFailed | JobDeferred:
-        output: Json = {"code": error.code, "message": error.message, "format": _format(error)}
-        log.warning("render failed", **output, cause=error.cause)
-        if isinstance(error, Outage | NoRoom):
-            # It may go on for this one only, as when TMPDIR has room for all but the largest.
-            settings = self._services.settings
-            delay = settings.retry_delay * 2 ** min(claim.attempt, 15)
-            return JobDeferred(min(delay, settings.retry_delay_max), output)
-        history: Json = {it: True for it in RETRIED_ONCE.values() if claim.last_output.get(it)}
-        is_retried = error.code in RETRIED
-        if mark := RETRIED_ONCE.get(error.code):
-            is_retried, history[mark] = mark not in history, True
-        output |= history | {"rendererVersion": RENDERER_VERSION}
-        return JobFailed(output, is_permanent=not is_retried)
+    async def _ending(
+        self, error: ThumbnailerError, document: LockedDocument | None, claim: Claim
+    ) -> JobFailed | JobDeferred:
+        """Gather what the policy needs to know, and put its answer in the queue's terms."""
+        down = await self._outages.behind(error, is_in_store=bool(document and document.source_key))
+        recorded = claim.last_output.get("earlierCodes")
+        earlier = recorded[-MAX_EARLIER_CODES:] if isinstance(recorded, list) else []
+        drawn_as = document.drawn_as if document else None
+        action, withdraws = decide(
+            error,
+            Situation(
+                retries_left=claim.retries_left,
+                earlier_codes=earlier,
+                is_outage=bool(down),
+                drawn_as=drawn_as,
+            ),
+        )
+        output: Json = {"code": error.code, "message": error.message, "format": error.format}
+        log.warning("render failed", **output, cause=error.cause, fault=error.fault, action=action)
+        if drawn_as and not withdraws:
+            output["format"] = drawn_as
+        output |= {
+            "earlierCodes": earlier if down else [*earlier, error.code],
+            "withdrawsThumbnail": withdraws,
+            "rendererVersion": RENDERER_VERSION,
+        }
+        if action is not Action.WAIT:
+            return JobFailed(output, is_permanent=action is Action.FAIL)
+        if down - {"libreoffice"}:  # Claims are paused, so the job can keep its place.
+            return JobDeferred(0, output)
+        settings = self._services.settings
+        delay = settings.retry_delay * 2 ** min(claim.attempt, 15)
+        return JobDeferred(min(delay, settings.retry_delay_max), output)
 
     async def _checkpoint(self, id: str, claim: Claim) -> LockedDocument | None:
         async with self._services.pool.transaction() as connection:
-            document = await self._lock(connection, id, claim)
+            document = await lifecycle.lock(connection, id, claim)
             if not document or not (document.is_own_job or document.may_adopt):
                 await self._skip(connection, claim)
                 return None
             await self._services.jobs.verify(connection, claim)
             await lifecycle.begin(connection, document, claim)
-            try:
-                await self._require_owner_access(connection, document)
-                return document
-            except ThumbnailerError as error:
-                # Commit first: a failure counts only for a job that the document has adopted.
-                refusal = error
-        raise refusal
+            return document
 
     async def _render(self, document: LockedDocument) -> Thumbnail:
         start = time.perf_counter()
         self._renderer.expect(document.name)
         try:
-            async with opened(
-                partial(self._copy_original, document),
-                self._renderer.options.max_file_bytes,
-                has_ranges=self._services.originals.has_ranges(document),
-            ) as original:
-                thumbnail = await self._renderer.render(original, document.name)
+            original = await open_original(self._services.pool, self._services.store, document)
+            thumbnail = await self._renderer.render(original, document.name)
         except ThumbnailerError as error:
-            _observe(start, _format(error), error.code)
+            _observe(start, error.format, error.code)
             raise
         _observe(start, thumbnail.format, "ok")
         return thumbnail
 
-    async def _copy_original(
-        self, document: LockedDocument, target: Target, part: range | None
-    ) -> None:
-        try:
-            await self._services.originals.copy(document, target, part)
-        except Unavailable as error:
-            if document.source_key and await self._outages.is_store_down():
-                raise Outage(error.message, cause=error.cause) from None
-            raise
-
     async def _publish(self, rendered: LockedDocument, thumbnail: Thumbnail, claim: Claim) -> None:
         async with self._services.pool.transaction() as connection:
-            document = await self._lock(connection, rendered.id, claim)
+            if (key := self._services.settings.access_lock) is not None:
+                # The lock is shared, so workers shut out permission writers but not each other.
+                await connection.execute("SELECT pg_advisory_xact_lock_shared(%s::bigint)", [key])
+            document = await lifecycle.lock(connection, rendered.id, claim)
             if not (document and document.is_own_job and document.version == rendered.version):
                 await self._skip(connection, claim)
                 return
-            await self._require_owner_access(connection, document)
+            await self._require_owner_access(document, connection)
             await self._services.jobs.complete(connection, claim)
             sizes = self._renderer.options.preview_sizes
             await lifecycle.publish(connection, document.id, thumbnail, sizes)
-        log.info("published", format=thumbnail.format, bytes=len(thumbnail.webp))
+        metrics.PUBLISHED.labels(thumbnail.format, thumbnail.engine).inc()
+        log.info(
+            "published", format=thumbnail.format, engine=thumbnail.engine, bytes=len(thumbnail.webp)
+        )
 
-    async def _lock(self, connection: Connection, id: str, claim: Claim) -> LockedDocument | None:
-        if (key := self._services.settings.access_lock) is not None:
-            # Shared: workers exclude the application's permission writers, not each other.
-            await connection.execute("SELECT pg_advisory_xact_lock_shared(%s::bigint)", [key])
-        return await lifecycle.lock(connection, id, claim)
-
-    async def _require_owner_access(self, connection: Connection, document: LockedDocument) -> None:
+    async def _require_owner_access(
+        self, document: LockedDocument, connection: Connection | None = None
+    ) -> None:
         if not await self._services.access.viewable(document.owner, [document.id], connection):
             raise ThumbnailerError(ErrorCode.FORBIDDEN, "The owner may not view the document.")
 
@@ -155,7 +162,3 @@ class RenderHandler:
 
 def _observe(start: float, format: str | None, outcome: str) -> None:
     metrics.RENDER_SECONDS.labels(format or "unknown", outcome).observe(time.perf_counter() - start)
-
-
-def _format(error: ThumbnailerError) -> str | None:
-    return error.format if isinstance(error, RenderError) else None

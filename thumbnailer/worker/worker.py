@@ -11,12 +11,15 @@ from ..errors import ConfigurationError, Unavailable
 from ..library.lifecycle import claim_condition
 from ..library.queues import CLEANUP, FAILED, RENDER
 from ..render import Renderer, RenderError
+from ..render.engines.scratch import sweep_scratch_folders
 from ..services import Services, run_checks
+from .engine_events import CountedEvents
 from .failures import handle_cleanup, handle_dead_letter
 from .outages import Outages
 from .render_job import RenderHandler, document_id
 
 ENQUEUE_BATCH = 1000
+SWEEP_INTERVAL = 60
 
 log = structlog.get_logger()
 
@@ -27,9 +30,9 @@ class Worker:
         self._services = services
         self._renderer = Renderer(
             settings.render_options(),
-            on_browser_start=lambda reason: metrics.BROWSER_STARTS.labels(reason).inc(),
+            events=CountedEvents(lambda: self._outages.suspect("libreoffice")),
         )
-        self._outages = Outages(services, self._renderer)
+        self._outages: Outages = Outages(services, self._renderer)
         render = RenderHandler(services, self._renderer, self._outages)
         subscribe = partial(
             Subscription,
@@ -75,18 +78,19 @@ class Worker:
     async def start(self) -> None:
         """Prove that this machine can render."""
         try:
-            await self._renderer.check()
+            await self._renderer.engines.check_required()
         except RenderError as error:
             raise ConfigurationError(error.message, cause=error.cause) from None
 
     async def run(self, stop: asyncio.Event) -> None:
         log.info("worker started", concurrency=self._services.settings.concurrency)
+        await self._outages.check(self._services.checks)
         async with asyncio.TaskGroup() as group:
-            enqueueing = group.create_task(self._enqueue_pending())
-            watching = group.create_task(self._outages.watch_store())
+            chores = self._enqueue_pending(), self._outages.watch(), _sweep_repeatedly()
+            background = [group.create_task(chore) for chore in chores]
             await self._consumer.run(stop)
-            enqueueing.cancel()
-            watching.cancel()
+            for task in background:
+                task.cancel()
         log.info("worker stopped")
 
     async def close(self) -> None:
@@ -108,6 +112,13 @@ class Worker:
             if not batch["count"]:
                 return
             log.info("queued pending documents", count=batch["count"])
+
+
+async def _sweep_repeatedly() -> None:
+    """Another worker that shares our TMPDIR may be killed, and never start again."""
+    while True:
+        await asyncio.sleep(SWEEP_INTERVAL)
+        await asyncio.to_thread(sweep_scratch_folders)
 
 
 def _count_lost_claim(claim: Claim) -> None:

@@ -3,27 +3,18 @@
 from pgboss_consumer.database import Pool
 
 from ...errors import ConfigurationError
-from .folder import EmptyFolder, FolderStore
+from .folder import FolderStore
 from .function import FunctionStore
-from .store import Listed, Skipped, SourceMissing, Store, Target, is_valid_key
+from .store import SkippedFile, Store, StoredFile, is_valid_key, source_missing
 
-__all__ = [
-    "EmptyFolder",
-    "Listed",
-    "Skipped",
-    "SourceMissing",
-    "Store",
-    "Target",
-    "is_valid_key",
-    "open_store",
-]
+__all__ = ["SkippedFile", "Store", "StoredFile", "is_valid_key", "open_store", "source_missing"]
 
 
-def open_store(address: str | None, pool: Pool) -> Store | None:
+def open_store(address: str | None, pool: Pool, max_file_bytes: int) -> Store | None:
     if address is None:
         return None
     if address.startswith("sql:"):
-        return FunctionStore(pool, address.removeprefix("sql:"))
+        return FunctionStore(pool, address.removeprefix("sql:"), max_file_bytes)
     if not address.startswith("s3://"):
         return FolderStore(address)
     try:

@@ -1,38 +1,47 @@
+"""Originals that a SQL function of the application's returns."""
+
+from collections.abc import AsyncGenerator
+
 import psycopg
 
 from pgboss_consumer import describe
-from pgboss_consumer.database import Pool, Row
+from pgboss_consumer.database import Pool
 
 from ...database.checks import require_function
 from ...errors import ConfigurationError, Unavailable
-from .store import IsWanted, Listing, SourceMissing, Target, everything
+from ...render.original import Chunk
+from .store import IsWanted, StoredFiles, everything, source_missing
 
 READ_TIMEOUT = 60
 
 
 class FunctionStore:
-    """An application's `function(key text) RETURNS bytea`, which gives NULL for no such key."""
+    """The function is `function(key text) RETURNS bytea`, and gives NULL for an unknown key."""
 
-    stall_timeout = READ_TIMEOUT  # the file comes as one value
-    has_ranges = False
+    stall_timeout = READ_TIMEOUT  # The file comes as one value, so there is no progress to see.
 
-    def __init__(self, pool: Pool, function: str) -> None:
+    def __init__(self, pool: Pool, function: str, max_file_bytes: int) -> None:
         self._pool = pool
         self._function = function
+        self._max_file_bytes = max_file_bytes
 
-    async def check(self) -> None:
+    async def check(self, *, may_be_empty: bool) -> None:
         await require_function(self._pool, f"{self._function}(text)", "THUMBNAILER_SOURCE_STORE")
-        await self._read(None, 0)  # a made-up key could be one that the function rejects
+        await self._fetch(None, 0)  # A made-up key could be one that the function rejects.
 
-    async def copy(self, key: str, target: Target, part: range | None = None) -> None:
-        row = await self._find(key, target.limit)
-        target.expect(row["size"])
-        target.write(row["content"])
+    async def read(self, key: str, wanted: range) -> AsyncGenerator[Chunk, None]:
+        """One chunk has the whole file, or only its size if it is over the limit."""
+        if not (whole := await self._fetch(key, self._max_file_bytes)):
+            raise source_missing()
+        yield whole._replace(data=whole.data[wanted.start :])
 
-    async def require(self, key: str) -> None:
-        await self._find(key, 0)
+    async def has_file(self, key: str) -> bool:
+        return bool(await self._fetch(key, 0))
 
-    def list(self, prefix: str, is_wanted: IsWanted = everything) -> Listing:
+    async def has_folder(self, key: str) -> bool:
+        return False
+
+    def list(self, prefix: str, is_wanted: IsWanted = everything) -> StoredFiles:
         raise ConfigurationError(
             "A sql: store cannot be listed. Call thumbnailer.submit for each of your rows instead."
         )
@@ -40,19 +49,16 @@ class FunctionStore:
     async def close(self) -> None:
         """The pool is not ours to close."""
 
-    async def _find(self, key: str, limit: int) -> Row:
-        row = await self._read(key, limit)
-        if row is None or row["size"] is None:
-            raise SourceMissing
-        return row
-
-    async def _read(self, key: str | None, limit: int) -> Row | None:
+    async def _fetch(self, key: str | None, limit: int) -> Chunk | None:
         query = f"""
             SELECT octet_length(content) AS size,
               CASE WHEN octet_length(content) <= %s THEN content END AS content
             FROM {self._function}(%s::text) content"""
         try:
             async with self._pool.transaction(READ_TIMEOUT) as connection:
-                return await (await connection.execute(query, [limit, key], binary=True)).fetchone()
+                row = await (await connection.execute(query, [limit, key], binary=True)).fetchone()
         except psycopg.Error as error:
             raise Unavailable(f"The store's function failed: {describe(error)}.") from None
+        if row is None or row["size"] is None:
+            return None
+        return Chunk(row["content"] or b"", row["size"], version="")

@@ -1,8 +1,10 @@
+"""Originals in an S3 bucket, or in a store that speaks its protocol."""
+
 import asyncio
 import os
 import re
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any
 
 import aiohttp
@@ -13,17 +15,17 @@ from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError
 from pgboss_consumer import describe
 
 from ...errors import ConfigurationError, Unavailable
+from ...render.original import Chunk
 from .store import (
     STALL_TIMEOUT,
     IsWanted,
-    Listed,
-    Listing,
-    Skipped,
-    SourceMissing,
-    Target,
+    SkippedFile,
+    StoredFile,
+    StoredFiles,
     everything,
     is_valid_key,
     require_valid_key,
+    source_missing,
 )
 
 CHUNK_BYTES = 2**20
@@ -39,7 +41,6 @@ class S3Store:
     """Credentials, region and endpoint come from the usual AWS_* variables."""
 
     stall_timeout = STALL_TIMEOUT
-    has_ranges = True
 
     def __init__(self, url: str) -> None:
         self._bucket, _, root = url.removeprefix("s3://").partition("/")
@@ -52,36 +53,46 @@ class S3Store:
         self._opening = asyncio.Lock()
         self._stack = AsyncExitStack()
 
-    async def check(self) -> None:
-        try:
-            async with self._client() as client:
-                await client.list_objects_v2(Bucket=self._bucket, Prefix=self._root, MaxKeys=1)
-        except SourceMissing:
-            raise Unavailable("The bucket cannot be read: 404. Is AWS_ENDPOINT right?") from None
+    async def check(self, *, may_be_empty: bool = True) -> None:
+        await self.has_folder("")
 
-    async def copy(self, key: str, target: Target, part: range | None = None) -> None:
-        async with self._object(key) as (client, address):
-            if part:
-                address["Range"] = f"bytes={part.start}-{part.stop - 1}"
+    async def read(self, key: str, wanted: range) -> AsyncGenerator[Chunk, None]:
+        require_valid_key(key)
+        async with self._client() as client:
             try:
-                found = await client.get_object(**address)
+                found = await client.get_object(
+                    Bucket=self._bucket,
+                    Key=self._root + key,
+                    Range=f"bytes={wanted.start}-{wanted.stop - 1}",
+                )
             except ClientError as error:
-                if error.response.get("Error", {}).get("Code") != "InvalidRange":
-                    raise
-                return  # an empty file has no first byte
+                if _code_of(error) != "InvalidRange":
+                    await self._require_absence(error)
+                    raise source_missing() from None
+                yield Chunk(b"", 0, version="")  # An empty file has no first byte.
+                return
             async with found["Body"] as body:
-                whole = found.get("ContentRange", "").partition("/")[2]
-                target.expect(int(whole or found["ContentLength"]))
-                async for chunk in body.iter_chunks(CHUNK_BYTES):
-                    target.write(chunk)
+                whole_size = found.get("ContentRange", "").partition("/")[2]
+                chunk = Chunk(b"", int(whole_size or found["ContentLength"]), _version_of(found))
+                yield chunk
+                # A server that ignores the range sends the file from its start.
+                to_skip = 0 if whole_size else wanted.start
+                async for data in body.iter_chunks(CHUNK_BYTES):
+                    yield chunk._replace(data=data[to_skip:])
+                    to_skip = max(0, to_skip - len(data))
 
-    async def require(self, key: str) -> None:
-        await self._version(key)
+    async def has_file(self, key: str) -> bool:
+        return is_valid_key(key) and await self._version(key) is not None
 
-    async def list(self, prefix: str, is_wanted: IsWanted = everything) -> Listing:
-        if prefix and is_wanted(prefix):
-            with suppress(SourceMissing):
-                yield Listed(prefix, await self._version(prefix))
+    async def has_folder(self, key: str) -> bool:
+        prefix = self._root + f"{key}/".lstrip("/")
+        async with self._client() as client:
+            found = await client.list_objects_v2(Bucket=self._bucket, Prefix=prefix, MaxKeys=1)
+        return bool(found.get("Contents"))
+
+    async def list(self, prefix: str, is_wanted: IsWanted = everything) -> StoredFiles:
+        if prefix and is_wanted(prefix) and (version := await self._version(prefix)) is not None:
+            yield StoredFile(prefix, version)
         folder = self._root + f"{prefix}/".lstrip("/")
         async with self._client() as client:
             pages = client.get_paginator("list_objects_v2")
@@ -91,9 +102,9 @@ class S3Store:
                     if not is_wanted(key):
                         continue
                     if is_valid_key(key) and not CONTROL_CHARACTER.search(key):
-                        yield Listed(key, _version_of(each))
+                        yield StoredFile(key, _version_of(each))
                     elif each["Size"] or not each["Key"].endswith("/"):  # else a folder's marker
-                        yield Skipped(key, "its key is not a plain path")
+                        yield SkippedFile(key, "its key is not a plain path")
 
     async def close(self) -> None:
         await self._stack.aclose()
@@ -110,19 +121,21 @@ class S3Store:
         except ValueError:
             raise ConfigurationError("AWS_ENDPOINT or AWS_REGION is malformed.") from None
 
-    async def _version(self, key: str) -> str:
-        async with self._object(key) as (client, address):
-            return _version_of(await client.head_object(**address))
+    async def _version(self, key: str) -> str | None:
+        async with self._client() as client:
+            try:
+                return _version_of(
+                    await client.head_object(Bucket=self._bucket, Key=self._root + key)
+                )
+            except ClientError as error:
+                await self._require_absence(error)
+                return None
 
-    @asynccontextmanager
-    async def _object(self, key: str) -> AsyncIterator[tuple[Any, dict[str, str]]]:
-        require_valid_key(key)
-        try:
-            async with self._client() as client:
-                yield client, {"Bucket": self._bucket, "Key": self._root + key}
-        except SourceMissing:
-            await self.check()  # an absent bucket or a wrong server answers 404 too
-            raise
+    async def _require_absence(self, error: ClientError) -> None:
+        """Raise unless this error means that the object does not exist."""
+        if _code_of(error) not in NO_SUCH_KEY:
+            raise error
+        await self.check()  # An absent bucket or a wrong server answers 404 too.
 
     @asynccontextmanager
     async def _client(self) -> AsyncIterator[Any]:
@@ -131,17 +144,19 @@ class S3Store:
                 self._opened = self._opened or await self._open()
             yield self._opened
         except ClientError as error:
-            # Its code only: its message can quote a key or a signature.
-            code = error.response.get("Error", {}).get("Code")
-            if code in NO_SUCH_KEY:
-                raise SourceMissing from None
-            raise Unavailable(f"The bucket cannot be read: {code}.") from None
+            advice = " Is AWS_ENDPOINT right?" if _code_of(error) == "404" else ""
+            raise Unavailable(f"The bucket cannot be read: {_code_of(error)}.{advice}") from None
         except (BotoCoreError, aiohttp.ClientError, TimeoutError) as error:
             # Such as NoCredentialsError; or EndpointConnectionError, and the socket's own error.
             causes = [error, getattr(error, "kwargs", {}).get("error")]
             causes.append(getattr(causes[-1], "os_error", None))
             reason = ", ".join(describe(each) for each in causes if isinstance(each, Exception))
             raise Unavailable(f"The bucket cannot be read: {reason}.") from None
+
+
+def _code_of(error: ClientError) -> object:
+    """We show only the code, because the message can quote a key or a signature."""
+    return error.response.get("Error", {}).get("Code")
 
 
 def _version_of(found: dict[str, Any]) -> str:

@@ -1,74 +1,59 @@
+"""What every store provides."""
+
 from collections.abc import AsyncGenerator, Callable
 from typing import NamedTuple, Protocol
 
 from ...errors import ErrorCode, ThumbnailerError
+from ...render.original import Chunk
 
 STALL_TIMEOUT = 10
 
 IsWanted = Callable[[str], bool]
-"""Takes a key. If false for a folder, it is false for all within."""
+"""Takes a key. If it is false for a folder, it is false for everything inside."""
 
 
-class SourceMissing(ThumbnailerError):
-    """The original is not there, or its key is not allowed."""
-
-    def __init__(self, message: str = "The store has no file under this key.") -> None:
-        super().__init__(ErrorCode.SOURCE_MISSING, message)
-
-
-class Listed(NamedTuple):
+class StoredFile(NamedTuple):
     key: str
     version: str
     """Changes whenever the content does."""
 
 
-class Skipped(NamedTuple):
+class SkippedFile(NamedTuple):
     key: str
     reason: str
 
 
-Listing = AsyncGenerator[Listed | Skipped, None]
+StoredFiles = AsyncGenerator[StoredFile | SkippedFile, None]
 
 
 def everything(_: str) -> bool:
     return True
 
 
-class Target(Protocol):
-    """Where a file's bytes go."""
-
-    limit: int
-
-    @property
-    def size(self) -> int:
-        """How much has been written."""
-
-    def expect(self, size: int) -> None:
-        """Takes the length of the whole file."""
-
-    def write(self, data: bytes) -> None: ...
-
-
 class Store(Protocol):
-    """Each method raises `Unavailable` when it cannot tell, and never `SourceMissing` then."""
+    """When a store cannot tell whether a file is there, each method raises `Unavailable`."""
 
     stall_timeout: int
-    """How long a copy may go without progress, in seconds."""
-    has_ranges: bool
-    """Whether a part of a file costs less than the whole. If not, `copy` is given no `part`."""
+    """How many seconds a read may go without progress."""
 
-    async def check(self) -> None:
+    async def check(self, *, may_be_empty: bool) -> None:
         """Raise unless the store answers."""
 
-    async def copy(self, key: str, target: Target, part: range | None = None) -> None: ...
+    def read(self, key: str, wanted: range) -> AsyncGenerator[Chunk, None]:
+        """A `RangeReader` for this file. It raises `source_missing` if there is no such file."""
 
-    async def require(self, key: str) -> None:
-        """Raise `SourceMissing` unless the file is there."""
+    async def has_file(self, key: str) -> bool: ...
 
-    def list(self, prefix: str, is_wanted: IsWanted = everything) -> Listing:
+    async def has_folder(self, key: str) -> bool: ...
+
+    def list(self, prefix: str, is_wanted: IsWanted = everything) -> StoredFiles:
         """Yield the files in the folder `prefix`, or that one file, in constant memory."""
 
     async def close(self) -> None: ...
+
+
+def source_missing(message: str = "The store has no file under this key.") -> ThumbnailerError:
+    return ThumbnailerError(ErrorCode.SOURCE_MISSING, message)
 
 
 def is_valid_key(key: str) -> bool:
@@ -78,4 +63,4 @@ def is_valid_key(key: str) -> bool:
 
 def require_valid_key(key: str) -> None:
     if not is_valid_key(key):
-        raise SourceMissing("The key is not a path inside the store.")
+        raise source_missing("The key is not a path inside the store.")

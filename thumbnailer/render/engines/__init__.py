@@ -1,4 +1,4 @@
-"""The child processes that do the work, and one document's lease on them."""
+"""The child processes that do the work, and how they are started, lent and ended."""
 
 from pathlib import Path
 

@@ -8,6 +8,7 @@ import subprocess
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from pathlib import Path
+from typing import BinaryIO
 
 # The first of each list that is installed stands in. The last is one that `doctor` asks for.
 STAND_INS = {
@@ -73,9 +74,9 @@ def find_font(pattern: str) -> tuple[Path, int] | None:
     return Path(path), int(face) & 0xFFFF
 
 
-def read_font(path: Path, face: int, piece_bytes: int) -> Iterator[bytes]:
-    """The file, with that face put first. In pieces, since a CJK font has 20 MB."""
-    with path.open("rb") as file:
+def read_font(file: BinaryIO, face: int, piece_bytes: int) -> Iterator[bytes]:
+    """Yield the font with that face put first, and close it. A CJK font has 20 MB."""
+    with file:
         start = bytearray(file.read(piece_bytes))
         if start.startswith(COLLECTION):
             at = FIRST_FACE_AT + 4 * face
@@ -101,5 +102,6 @@ def _match(pattern: str) -> str:
 def _fontconfig(*command: str) -> str:
     try:
         return subprocess.check_output(command).decode(errors="surrogateescape")
-    except (OSError, subprocess.CalledProcessError):  # which `doctor` reports
+    # `doctor` reports these two. Any other error may pass, so its answer must not be cached.
+    except (FileNotFoundError, subprocess.CalledProcessError):
         return ""

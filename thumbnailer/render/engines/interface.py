@@ -10,14 +10,10 @@ class Child(Protocol):
     def is_alive(self) -> bool:
         """False only once it is known to have died."""
 
-    async def start(self, format: str | None) -> None:
-        """Get ready, and for that format in particular if there is one."""
+    async def start(self) -> None: ...
 
-    async def warm_up(self, format: str) -> None:
-        """Work on a sample of our own, so that the real document goes quicker."""
-
-    def dismiss(self) -> None:
-        """Cut it off from its document now. `close` follows."""
+    def abort(self) -> None:
+        """Cut it off from its document at once. `close` follows."""
 
     async def close(self) -> None: ...
 

@@ -1,104 +1,117 @@
-"""When an engine starts, is replaced and closes. Every kind of engine runs under one of these."""
+"""Decides when an engine starts, is replaced and closes. Each engine runs under a supervisor."""
 
 import asyncio
 import math
-from collections.abc import AsyncIterator, Callable, Container
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
-from typing import Generic
+from typing import Generic, TypeVar
 
-from ..errors import ErrorCode, RenderError, SetupError
+from ..errors import Fault, RenderError, SetupError, as_error
+from ..events import EngineEvents
+from ..thumbnail import EngineName
 from .interface import AnyChild, Engine
-from .spares import Spares
-from .warmth import Warmth
+from .running_engine import RunningEngine, SparePolicy, ignore_exception
+from .scratch import sweep_scratch_folders
 
-# Warming up adds to the work for a document, so it waits until no more seem to be coming.
+# Work on spares competes with documents for the CPU, so it waits until no more seem to be coming.
 QUIET_TIME = 0.15
-# Ending a finished child takes CPU that storing its cover can use first.
+# Ending a finished child takes CPU, which storing its thumbnail should get first.
 TEARDOWN_DELAY = 0.02
+
+Outcome = TypeVar("Outcome")
 
 
 class Supervisor(Generic[AnyChild]):
     def __init__(
         self,
+        name: EngineName,
         new_engine: Callable[[], Engine[AnyChild]],
         idle_timeout: float,
+        events: EngineEvents,
         *,
         max_documents: float = math.inf,
-        warmed: Container[str] = (),
-        on_start: Callable[[str], None] = lambda reason: None,
+        spare_policy: SparePolicy[AnyChild] | None = None,
     ) -> None:
+        self._name = name
         self._new_engine = new_engine
         self._idle_timeout = idle_timeout
+        self._events = events
         self._max_documents = max_documents
-        self._warmth = Warmth(warmed, idle_timeout)
-        self._on_start = on_start
-        self._running: Spares[AnyChild] | None = None
-        # Starting and closing belong to no caller: a cancel must not leave either half done.
-        self._change: asyncio.Task[None] | None = None
+        self._spare_policy = spare_policy or SparePolicy()
+        self._running: RunningEngine[AnyChild] | None = None
+        self._is_closed = False
+        # Starting and closing run in a task of their own, so no cancellation leaves them half done.
+        self._replacing: asyncio.Task[None] | None = None
         self._idling: asyncio.Task[None] | None = None
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
         self._users = 0
         self._unused = asyncio.Event()
         self._unused.set()
 
     @property
     def has_spare(self) -> bool:
-        return bool(self._running and self._running.has_spare)
+        return bool(self._running and self._running.spares)
 
     @asynccontextmanager
-    async def child(self, format: str | None = None) -> AsyncIterator[AnyChild]:
+    async def child(self) -> AsyncIterator[AnyChild]:
         """Lend a child that no document has touched, and end it afterwards."""
-        self._warmth.note_use(format)
         try:
-            spares, child = await self._take(format)
-        except SetupError:
-            raise
-        except RenderError:
-            # The engine failed before it saw this document, so the document is blameless.
-            spares, child = await self._take(format)
+            running, child = await self._enter_and(RunningEngine.take)
+        except RenderError as error:
+            if error.fault is Fault.MACHINE:
+                raise
+            # The engine failed before it saw this document, so the document gets another child.
+            running, child = await self._enter_and(RunningEngine.take)
         delay = 0.0
         try:
             yield child
             delay = TEARDOWN_DELAY
         finally:
-            spares.discard(child, delay)
+            running.discard(child, delay)
             self._leave()
 
-    async def make_ready(self, format: str | None = None) -> None:
+    async def make_ready(self) -> None:
         """Start the engine and a child if need be, or raise why that cannot be done."""
-        spares = await self._enter()
-        try:
-            await spares.make_ready(format)
-        finally:
-            self._leave()
+        await self._enter_and(RunningEngine.make_ready)
+        self._leave()
 
     async def close(self) -> None:
+        """End the engine, and never start it again."""
+        self._is_closed = True
         self._stop_idling()
         await self._replace(start=False)
 
-    async def _take(self, format: str | None) -> tuple[Spares[AnyChild], AnyChild]:
-        spares = await self._enter()
+    async def _enter_and(
+        self, step: Callable[[RunningEngine[AnyChild]], Awaitable[Outcome]]
+    ) -> tuple[RunningEngine[AnyChild], Outcome]:
+        """Become a user of the running engine, and run `step`. On success, `_leave` must follow."""
         try:
-            return spares, await spares.take(format)
-        except BaseException:
-            self._leave()
-            raise
+            running = await self._enter()
+            try:
+                return running, await step(running)
+            except BaseException:
+                self._leave()
+                raise
+        except Exception as exception:
+            self._require_open()
+            self._events.failed(self._name, error := as_error(exception))
+            raise error from None
 
-    async def _enter(self) -> Spares[AnyChild]:
-        async with self._turn:
+    async def _enter(self) -> RunningEngine[AnyChild]:
+        async with self._lock:
             self._stop_idling()
             try:
-                await self._settled()
+                await self._wait_for_replacement()
                 if not self._is_usable():
                     if self._running and self._running.engine.is_alive:
                         await self._unused.wait()
                         self._stop_idling()
                     await self._replace(start=True)
-                if not self._running:
-                    raise RenderError(ErrorCode.CRASHED, "The renderer was closed.")
+                self._require_open()
             except BaseException:
                 self._start_idling()
                 raise
+            assert self._running
             self._stop_idling()
             self._users += 1
             self._unused.clear()
@@ -108,36 +121,44 @@ class Supervisor(Generic[AnyChild]):
         self._users -= 1
         self._start_idling()
 
+    def _require_open(self) -> None:
+        if self._is_closed:
+            raise SetupError("This Renderer is closed. Make a new one.") from None
+
     def _is_usable(self) -> bool:
         running = self._running
-        return bool(running and running.engine.is_alive and not running.is_spent)
+        return bool(running and running.engine.is_alive and not running.is_used_up)
 
-    async def _settled(self) -> None:
-        if self._change and not self._change.done():
-            await asyncio.wait([self._change])
+    async def _wait_for_replacement(self) -> None:
+        while self._replacing and not self._replacing.done():
+            await asyncio.wait([self._replacing])
 
     async def _replace(self, *, start: bool) -> None:
-        async def change(old: Spares[AnyChild] | None) -> None:
+        """Close the running engine, if there is one, and perhaps start another."""
+
+        async def replace(old: RunningEngine[AnyChild] | None) -> None:
             reason = "needed" if not old else "recycled" if old.engine.is_alive else "crashed"
             if old:
                 await old.close()
-            if start:
-                self._running = Spares(await self._started_engine(), self._max_documents)
-                self._on_start(reason)
+            if start and not self._is_closed:
+                await asyncio.to_thread(sweep_scratch_folders)
+                engine = await self._start_engine()
+                self._running = RunningEngine(engine, self._spare_policy, self._max_documents)
+                self._events.started(self._name, reason)
 
-        await self._settled()
+        await self._wait_for_replacement()
         old, self._running = self._running, None
-        self._change = asyncio.create_task(change(old))
-        self._change.add_done_callback(lambda task: task.cancelled() or task.exception())
-        await asyncio.shield(self._change)
+        self._replacing = asyncio.create_task(replace(old))
+        self._replacing.add_done_callback(ignore_exception)
+        await asyncio.shield(self._replacing)
 
-    async def _started_engine(self) -> Engine[AnyChild]:
+    async def _start_engine(self) -> Engine[AnyChild]:
         engine = self._new_engine()
         try:
             await engine.start()
         except BaseException as error:
             await engine.close()
-            if isinstance(error, OSError):  # no memory, descriptors or temporary space
+            if isinstance(error, OSError):
                 raise SetupError(f"A process cannot be started: {error.strerror}.") from None
             raise
         return engine
@@ -146,7 +167,8 @@ class Supervisor(Generic[AnyChild]):
         if not self._users:
             self._unused.set()
             self._stop_idling()
-            self._idling = asyncio.create_task(self._idle())
+            if not self._is_closed:
+                self._idling = asyncio.create_task(self._idle())
 
     def _stop_idling(self) -> None:
         if self._idling:
@@ -157,6 +179,6 @@ class Supervisor(Generic[AnyChild]):
             async with asyncio.timeout(self._idle_timeout):
                 await asyncio.sleep(QUIET_TIME)
                 if self._running and self._is_usable():
-                    await self._running.warm_up(self._warmth.wanted())
+                    await self._spare_policy.when_idle(self._running)
                 await asyncio.Future()
         await self._replace(start=False)

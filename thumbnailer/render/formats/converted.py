@@ -14,12 +14,12 @@ MARKUP_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*(\{\\rtf|<\?xml\s|<(?!\0))")
 def first_page(file: InputFile, extension: str, *, is_optional: bool = False) -> Cover:
     page = convert(_recognisable(file), extension, "pdf", is_optional=is_optional)
     # The PDF has one page, however many the document has.
-    return replace(FORMATS["pdf"].prepare(page), pages=None)
+    return replace(FORMATS["pdf"].prepare(page), pages=None, engine="libreoffice")
 
 
 def first_sheet(file: InputFile, extension: str, *, is_optional: bool = False) -> Cover:
     book = convert(_recognisable(file), extension, "xlsx", is_optional=is_optional)
-    return FORMATS["xlsx"].prepare(book)
+    return replace(FORMATS["xlsx"].prepare(book), engine="libreoffice")
 
 
 def _recognisable(file: InputFile) -> InputFile:

@@ -27,6 +27,7 @@ ROW_HEIGHT = 32
 PADDING = 9
 COLUMN_WIDTHS = (48, 190)
 NUMBER = re.compile(r"[-+−(]?[$€£¥]?\s?\d[\d.,'\s]*([eE][-+]?\d+)?\s?[%$€£¥)]?")
+EMPTY_ROWS = re.compile(r"[\s;|,]*(\n|\Z)")
 HEADER_FILL, STRIPE_FILL, LINE_COLOUR = "#dde6f0", "#f6f8fa", "#c9d1da"
 
 load_encodings()
@@ -48,7 +49,9 @@ def recognises(file: InputFile) -> bool:
 
 def prepare(file: InputFile) -> Cover:
     paper = Paper(LANDSCAPE, file.drawing_size)
-    rows = parse(file.read_text(TABLE_BYTES) or file.text or "")[: paper.height // ROW_HEIGHT]
+    for size in file.growing_sizes(TABLE_BYTES):  # Spreadsheets save their empty rows too.
+        if rows := parse(file.read_text(size) or file.text or "")[: paper.height // ROW_HEIGHT]:
+            break
     if not rows:
         raise RenderError(ErrorCode.EMPTY, "The table has no values.")
     columns = [column for column in zip_longest(*rows, fillvalue="") if any(column)][:MAX_COLUMNS]
@@ -85,7 +88,8 @@ def prepare(file: InputFile) -> Cover:
 
 def parse(text: str, separators: str = SEPARATORS) -> Rows:
     """The first rows from the header on, without empty ones."""
-    text = printable(text).lstrip("\n")
+    text = printable(text)
+    text = text[empty.end() :] if (empty := EMPTY_ROWS.match(text)) else text
     if declared := re.match(r'"?sep=(.)"?[\t;,]*\n', text, re.IGNORECASE):
         text, separators = text[declared.end() :], declared[1]
     rows = max((_split(text, separator) for separator in separators), key=_regularity)

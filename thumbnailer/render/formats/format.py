@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Protocol, cast
 
 from ..errors import ErrorCode, RenderError
+from ..thumbnail import EngineName
 from .matchers import Matcher
 
 if TYPE_CHECKING:
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
     from ..toolkit.input_file import InputFile
 
 Family = Literal["pdf", "document", "sheet", "slides", "image", "archive", "media", "mail", "other"]
-EngineName = Literal["decoder", "chromium", "libreoffice"]
 
 
 class FormatModule(Protocol):
@@ -58,19 +58,21 @@ class Format:
         return Path(__file__).with_name(self.name) / f"sample.{self.name}"
 
     def prepare(self, file: InputFile) -> Cover:
-        return self.load().prepare(file)
+        cover = self.load().prepare(file)
+        cover.engine = cover.engine or self.engine
+        return cover
 
     def load(self) -> FormatModule:
         if not self.engine:
             raise RenderError(
                 ErrorCode.UNSUPPORTED, f"This {self.label} is of a format that we do not draw."
             )
-        return cast(FormatModule, import_module(self._module_name))
+        return cast(FormatModule, import_module(self.module_name))
 
     @property
     def is_loaded(self) -> bool:
-        return self._module_name in sys.modules
+        return self.module_name in sys.modules
 
     @property
-    def _module_name(self) -> str:
+    def module_name(self) -> str:
         return f"{__package__}.{self.module or self.name}"

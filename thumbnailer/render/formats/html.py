@@ -7,7 +7,7 @@ from ..toolkit.cover import Cover
 from ..toolkit.input_file import InputFile
 from ..toolkit.mime import body_of, read_message
 from ..toolkit.plain_text import load_encodings
-from ..toolkit.web_page import MAX_MARKUP_BYTES, WebPage, take_screenshot
+from ..toolkit.web_page import WebPage, is_enough_markup, take_screenshot
 
 EXTENSIONS = (".html", ".htm", ".xhtml", ".shtml")
 # Exports from web applications, and names that say nothing.
@@ -24,6 +24,7 @@ SOURCE_EXTENSIONS = (
 )
 MIME_HEADERS = re.compile(r"\s*(?:[\w-]+:.*\n(?:[ \t].*\n)*)+")
 SAVED_PAGE = re.compile(r"^(From: .?Saved (by|with)|Snapshot-Content-Location:)", re.I | re.M)
+FIRST_READ_BYTES = 2**23
 
 load_encodings()
 
@@ -43,7 +44,7 @@ def recognises(file: InputFile) -> bool:
 
 def prepare(file: InputFile) -> Cover:
     cover = take_screenshot(file, page_of(file))
-    if cover.is_flat:
+    if cover.is_flat and not any(loss.reason == "limit" for loss in cover.losses):
         raise RenderError(ErrorCode.EMPTY, "The page shows nothing without its scripts and links.")
     return cover
 
@@ -51,7 +52,11 @@ def prepare(file: InputFile) -> Cover:
 def page_of(file: InputFile) -> WebPage:
     if _is_mhtml(file):
         return body_of(read_message(file)) or WebPage("")
-    return WebPage(file.read_text(MAX_MARKUP_BYTES) or file.text or "")
+    for size in file.growing_sizes(FIRST_READ_BYTES):
+        markup = file.read_text(size) or file.text or ""
+        if size == file.length or is_enough_markup(markup):
+            break
+    return WebPage(markup)
 
 
 def _is_mhtml(file: InputFile) -> bool:

@@ -4,8 +4,7 @@ import base64
 import html
 import json
 import re
-from collections.abc import Iterator
-from itertools import islice
+from contextlib import suppress
 from typing import Any
 
 from markdown_it import MarkdownIt
@@ -18,11 +17,12 @@ from ..toolkit.cover import Cover
 from ..toolkit.damage import Damaged, decoding
 from ..toolkit.input_file import InputFile
 from ..toolkit.plain_text import TERMINAL_CODES
-from ..toolkit.web_page import MAX_MARKUP_BYTES, WebPage, take_screenshot
+from ..toolkit.web_page import WebPage, take_screenshot
 
 SIGN = re.compile(r'\s*\{.*?("cells"\s*:\s*\[\s*\{.*?"cell_type"|"nbformat"\s*:\s*\d)', re.DOTALL)
 CELLS, NEXT = re.compile(r'"cells"\s*:\s*\[\s*'), re.compile(r"\s*,?\s*")
 MAX_CELLS, MAX_LINES, MAX_CHARACTERS = 16, 30, 4000
+FIRST_READ_BYTES = 2**22
 WIDTH, HEIGHT = 680, 880
 MARKDOWN, LEXER = MarkdownIt().enable("table"), PythonLexer()
 FORMATTER: Any = HtmlFormatter(style="friendly")
@@ -44,28 +44,31 @@ def recognises(file: InputFile) -> bool:
 
 
 def prepare(file: InputFile) -> Cover:
-    text = file.rewound().read(MAX_MARKUP_BYTES).decode(errors="replace")
-    with decoding():  # a cell can be any JSON at all
-        markup = "".join(map(_cell, islice(_cells(text, file), MAX_CELLS)))
+    with decoding():  # A cell can be any JSON at all.
+        markup = "".join(map(_cell, _first_cells(file)))
     if not markup:
         raise RenderError(ErrorCode.EMPTY, "The notebook has no cells with content.")
     return take_screenshot(file, WebPage(STYLE + markup), WIDTH, HEIGHT, WIDTH)
 
 
-def _cells(text: str, file: InputFile) -> Iterator[Any]:
-    """One at a time, as the rest of a notebook can be hundreds of megabytes."""
+def _first_cells(file: InputFile) -> list[Any]:
+    """Read no further than they go, as the rest of a notebook can be hundreds of megabytes."""
+    for size in file.growing_sizes(FIRST_READ_BYTES):
+        with suppress(ValueError):
+            return _parse_cells(file.rewound().read(size).decode(errors="replace"))
+    raise Damaged("its list of cells is missing or cut short")
+
+
+def _parse_cells(text: str) -> list[Any]:
     if not (start := CELLS.search(text)):
-        raise Damaged("it has no list of cells")
+        raise ValueError("no list of cells")
+    cells: list[Any] = []
     position = start.end()
-    while text[position : position + 1] != "]":
-        try:
-            cell, end = json.JSONDecoder().raw_decode(text, position)
-        except ValueError:
-            if file.length > MAX_MARKUP_BYTES and position > start.end():
-                return
-            raise
-        yield cell
+    while len(cells) < MAX_CELLS and text[position : position + 1] != "]":
+        cell, end = json.JSONDecoder().raw_decode(text, position)
+        cells.append(cell)
         position = gap.end() if (gap := NEXT.match(text, end)) else end
+    return cells
 
 
 def _cell(cell: Any) -> str:

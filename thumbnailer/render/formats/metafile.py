@@ -14,4 +14,4 @@ def prepare(file: InputFile) -> Cover:
     cover = FORMATS["pdf"].prepare(convert(file, extension, "pdf"))
     if cover.is_flat and not file.is_figure:
         raise RenderError(ErrorCode.EMPTY, "The metafile draws nothing.")
-    return replace(cover, pages=None)
+    return replace(cover, pages=None, engine="libreoffice")

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 import compressed_rtf
 
+from ..messages import Loss
 from ..toolkit.cover import Cover
 from ..toolkit.damage import Damaged, decoding
 from ..toolkit.email_cover import draw_email
@@ -43,7 +44,11 @@ def prepare(file: InputFile) -> Cover:
             message.text(SENDER) or message.text(SENDER_ADDRESS),
         )
         body = _body(message)
-    return draw_email(file, subject, sender, date, body)
+        is_body_lost = not body and len(message.content(RTF)) >= MAX_RTF_BYTES
+    cover = draw_email(file, subject, sender, date, body)
+    if is_body_lost:
+        cover.losses += (Loss(reason="limit", share=0),)
+    return cover
 
 
 class Properties:

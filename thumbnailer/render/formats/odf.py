@@ -1,7 +1,8 @@
 """OpenDocument, zipped or flat. The preview that it carries may be stale, so it comes second."""
 
-from ..errors import encrypted
-from ..toolkit.converting import NoLibreOffice
+from dataclasses import replace
+
+from ..errors import ErrorCode, RenderError, encrypted
 from ..toolkit.cover import Cover
 from ..toolkit.input_file import InputFile
 from ..toolkit.xml import attribute
@@ -27,7 +28,8 @@ def prepare(file: InputFile) -> Cover:
     extension = next((it for word, it in EXTENSIONS.items() if word in media_type), "odt")
     try:
         return (first_sheet if extension == "ods" else first_page)(file, prefix + extension)
-    except NoLibreOffice:
-        if root is not None or not file.zip.find(PREVIEW):
+    except RenderError as error:
+        lacks_libreoffice = error.code == ErrorCode.UNSUPPORTED
+        if not lacks_libreoffice or root is not None or not file.zip.find(PREVIEW):
             raise
-        return embedded_cover(file.zip.read(PREVIEW), file)
+        return replace(embedded_cover(file.zip.read(PREVIEW), file), engine="decoder")

@@ -86,7 +86,8 @@ _ROWS = [
     _changed("font", "font", "other", [StartsWith(_FONT)]),
 
     _chromium("pdf", "PDF", "pdf",
-              [StartsWith(rb"%PDF-.{0,999}?\d\s+\d+\s+obj"), AskModule(Stage.SEARCH)], is_warmed=True),
+              [StartsWith(rb"%PDF-.{0,999}?\d\s+\d+\s+obj"), AskModule(Stage.SEARCH)],
+              is_warmed=True),
     Format("tga", "TGA image", "image",
            [AskModule(Stage.SEARCH, only_if=StartsWith(rb".[\0\x01][\x01-\x03\x09-\x0b]"))]),
     _chromium("docx", "Word document", "document",

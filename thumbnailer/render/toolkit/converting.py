@@ -1,31 +1,30 @@
-"""Has this document's LibreOffice turn a file into one that our engines draw."""
+"""Has LibreOffice turn a file into one that our engines draw."""
 
 from dataclasses import replace
 from typing import Literal
 
-from ..errors import ErrorCode, RenderError
-from ..messages import Convert, Converted, Refusal
+from ..errors import ErrorCode, Fault, RenderError
+from ..messages import Convert, Converted
 from .damage import Damaged
 from .input_file import InputFile
-
-
-class NoLibreOffice(RenderError):
-    def __init__(self) -> None:
-        message = (
-            "Drawing this file needs LibreOffice. Install its Writer, Calc, Impress and Draw "
-            "(on Debian, libreoffice-writer-nogui and so on)."
-        )
-        super().__init__(ErrorCode.UNSUPPORTED, message)
 
 
 def convert(
     file: InputFile, extension: str, to: Literal["pdf", "xlsx"], *, is_optional: bool = False
 ) -> InputFile:
-    """A PDF has only the first page. `extension` helps LibreOffice choose its reader."""
+    """A PDF gets only the first page. `extension` helps LibreOffice to choose its reader.
+
+    Raises `Damaged` if LibreOffice cannot read the file, and `unsupported` if it is not installed.
+    """
     content = file.rewound().read() if file.is_inner else b""
     is_optional = is_optional or file.is_figure
     task = Convert(extension=extension, to=to, is_optional=is_optional, payload=content)
-    result = file.ask(task, Converted, Refusal)
-    if isinstance(result, Refusal):
-        raise NoLibreOffice if result.reason == "absent" else Damaged(result.detail)
-    return replace(file.with_content(result.payload), is_converted=True)
+    try:
+        converted = file.ask(task, Converted)
+    except RenderError as error:
+        if error.code == ErrorCode.CORRUPT:
+            raise Damaged(error.detail) from None
+        if error.fault is not Fault.FILE:
+            file.setbacks.append(error)
+        raise
+    return replace(file.with_content(converted.payload), is_converted=True)

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import pyvips
 from PIL import Image
 
-from ..messages import CoverFacts, Loss
+from ..messages import Loss
+from ..thumbnail import EngineName
 
-# Levels of grey from the background that count as a mark, on a page that has lost something.
-INK_CONTRAST = 12
 # A picture that is longer than this many times its width shows its start, in the second shape.
 MAX_RATIO, START_RATIO = 10, 2
 
@@ -19,31 +18,17 @@ class Cover:
     """RGB or RGBA, in sRGB, upright. If it is larger than wanted, it is reduced."""
     pages: int | None = None
     is_page: bool = False
-    loss: Loss | None = None
+    losses: tuple[Loss, ...] = ()
     has_content: bool = False
+    """The file is known to put something on this page."""
     format: str | None = None
-    """If reading the file has shown it to be of another."""
+    """Given if reading the file showed it to be of another format than was identified."""
+    engine: EngineName | None = None
+    """Given if it is not the format's usual engine."""
 
     @property
     def is_flat(self) -> bool:
         return self.image.getcolors(1) is not None
-
-    def measured(self) -> CoverFacts:
-        ink, is_white = 1.0, False
-        if self.loss or self.has_content:
-            counts = on_white(self.image).convert("L").histogram()
-            background = max(range(256), key=counts.__getitem__)
-            contrast = INK_CONTRAST if self.loss else 0
-            plain = sum(counts[max(0, background - contrast) : background + contrast + 1])
-            ink, is_white = 1 - plain / sum(counts), background == 255
-        return CoverFacts(
-            format=self.format,
-            pages=self.pages,
-            loss=self.loss,
-            has_content=self.has_content,
-            ink=ink,
-            is_white=is_white,
-        )
 
 
 def shown_part(width: float, height: float, least: float = 0) -> tuple[float, float]:

@@ -2,6 +2,7 @@
 
 import lzma
 import re
+import traceback
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -9,7 +10,8 @@ from contextlib import contextmanager
 
 from lxml import etree
 
-from ..errors import RenderError
+from ...errors import type_and_place
+from ..errors import NO_DESCRIPTORS, ErrorCode, RenderError, SetupError, internal, out_of_memory
 
 NO_MEMORY = re.compile(
     "out of memory|insufficient memory|memory allocation|bad_alloc|no space for", re.IGNORECASE
@@ -35,15 +37,33 @@ def decoding() -> Iterator[None]:
     except (RenderError, MemoryError, *MISTAKES, *DAMAGE):
         raise
     except Exception as error:
-        if is_out_of_memory(error):
+        if _is_out_of_memory(error) or _is_out_of_descriptors(error):
             raise
         raise Damaged(str(error)) from error
 
 
-def is_out_of_memory(error: Exception) -> bool:
+def explain(exception: Exception, label: str, max_memory_bytes: int) -> RenderError:
+    """The error for an exception that ended a decoder's work on a file of this kind."""
+    if isinstance(exception, RenderError):
+        return exception
+    cause, detail = type_and_place(exception.__cause__ or exception), traceback.format_exc()
+    if _is_out_of_memory(exception):
+        return out_of_memory(max_memory_bytes, cause)
+    if _is_out_of_descriptors(exception):
+        return SetupError("A decoder has run out of file descriptors.", cause=cause)
+    if isinstance(exception, etree.XMLSyntaxError) and XML_LIMIT.search(exception.msg):
+        message = f"The {label} has XML that is nested too deeply, or has too long a text."
+        return RenderError(ErrorCode.TOO_LARGE, message, cause=cause, detail=detail)
+    if isinstance(exception, DAMAGE):
+        message = f"The {label} is damaged or cut short."
+        return RenderError(ErrorCode.CORRUPT, message, cause=cause, detail=detail)
+    return internal(cause, detail)
+
+
+def _is_out_of_memory(error: Exception) -> bool:
     is_ours = isinstance(error, RenderError | Damaged)
     return isinstance(error, MemoryError) or bool(not is_ours and NO_MEMORY.search(str(error)))
 
 
-def is_over_xml_limit(error: Exception) -> bool:
-    return isinstance(error, etree.XMLSyntaxError) and bool(XML_LIMIT.search(error.msg))
+def _is_out_of_descriptors(error: Exception) -> bool:
+    return isinstance(error, OSError) and error.errno in NO_DESCRIPTORS

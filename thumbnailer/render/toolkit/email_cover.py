@@ -1,9 +1,9 @@
 """The cover of a message: subject, sender and date, above its body. No other header shows."""
 
 import re
-from dataclasses import replace
 from datetime import datetime
 
+from ..messages import Loss
 from .cover import Cover
 from .input_file import InputFile
 from .paper import FAINT_INK, PORTRAIT, SANS, Paper, printable, span
@@ -50,10 +50,9 @@ def draw_email(
         body = body._replace(markup=DOCTYPE.sub(lambda it: it[0] + STYLE, body.markup, count=1))
         screenshot = take_screenshot(file, body, BODY_WIDTH, BODY_WIDTH * room[1] // room[0])
         paper.paste(screenshot.image, (0, height + 1, paper.width, paper.height))
-        if loss := screenshot.loss:
-            cover = replace(
-                cover, loss=loss.model_copy(update={"share": min(loss.share, MOST_LOST)})
-            )
+        cover.losses = tuple(
+            Loss(reason=loss.reason, share=min(loss.share, MOST_LOST)) for loss in screenshot.losses
+        )
     return cover
 
 

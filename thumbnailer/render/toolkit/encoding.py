@@ -1,4 +1,7 @@
+"""Turns a cover into WebP files."""
+
 import base64
+import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -19,7 +22,7 @@ PREVIEW_EFFORT = 0
 
 def encode(cover: Cover, sizes: list[int]) -> Encoded:
     """The picture at each of these sizes that it is large enough for, smallest first."""
-    images = [cover.image]
+    start, images = time.perf_counter(), [cover.image]
     for side in sorted({min(size, max(cover.image.size)) for size in sizes}, reverse=True):
         images.insert(0, _reduced(images[0], side))
     images.pop()
@@ -34,6 +37,11 @@ def encode(cover: Cover, sizes: list[int]) -> Encoded:
             for image, file in zip(images, files, strict=True)
         ],
         placeholder=base64.b64encode(thumbhash(images[0])).decode(),
+        format=cover.format,
+        engine=cover.engine or "decoder",
+        pages=cover.pages,
+        incomplete=bool(cover.losses),
+        seconds=time.perf_counter() - start,
     )
 
 

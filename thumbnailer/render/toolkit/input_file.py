@@ -5,20 +5,25 @@ import io
 import os
 import re
 import zlib
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import BinaryIO, Protocol, Self
 
 import olefile
 from lxml import etree
 
-from ..messages import Expected, Limits, Message
+from ..errors import RenderError
+from ..messages import Expected, Limits, Loss, LossReason, Message
 from ..options import drawing_size
 from .damage import decoding
 from .plain_text import decode_file
 from .zipped import Zip
 
 HEAD_BYTES = 16 * 1024
+# The share of its page that a figure is taken to cover.
+FIGURE_SHARE = 0.1
+READ_GROWTH = 4
 # Editors put licence comments and entity tables before an XML file's root.
 PROLOGUE_BYTES = 2**20
 GZIP = b"\x1f\x8b"
@@ -29,7 +34,7 @@ END_OF_ZIP, END_OF_ZIP_BYTES = b"PK\5\6", 22
 
 class Ask(Protocol):
     def __call__(self, task: Message, *expected: type[Expected]) -> Expected:
-        """Have the service do a task, and return its answer."""
+        """Have the service do a task, and return its answer or raise its `RenderError`."""
 
 
 @dataclass
@@ -46,6 +51,14 @@ class InputFile:
     """It goes into an Office page: whole however long it is, and as stored however it is turned."""
     is_converted: bool = False
     """LibreOffice wrote it, and so need not be asked about it."""
+    losses: list[Loss] = field(default_factory=list)
+    """What has been left out of this file's cover so far."""
+    setbacks: list[RenderError] = field(default_factory=list)
+    """Conversions that failed through no fault of the file. Inner files share this list."""
+
+    def lose(self, reason: LossReason, share: float = FIGURE_SHARE) -> None:
+        """Note that a part, covering about this share of the page, has to be left out."""
+        self.losses.append(Loss(reason=reason, share=share))
 
     def rewound(self) -> BinaryIO:
         self.stream.seek(0)
@@ -53,7 +66,7 @@ class InputFile:
 
     def with_content(self, content: bytes, name: str = "") -> Self:
         """A file that this one holds, or has been turned into."""
-        return replace(self, stream=io.BytesIO(content), name=name, depth=self.depth + 1)
+        return replace(self, stream=io.BytesIO(content), name=name, depth=self.depth + 1, losses=[])
 
     @property
     def drawing_size(self) -> int:
@@ -74,6 +87,16 @@ class InputFile:
     @cached_property
     def head(self) -> bytes:
         return self.rewound().read(HEAD_BYTES)
+
+    def growing_sizes(self, first: int) -> Iterator[int]:
+        """Ever larger amounts to read, for a format that usually needs only the start of a file.
+
+        The last is the whole file.
+        """
+        while first < self.length:
+            yield first
+            first *= READ_GROWTH
+        yield self.length
 
     def tail(self, size: int) -> bytes:
         self.stream.seek(max(0, self.length - size))

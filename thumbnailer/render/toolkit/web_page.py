@@ -10,18 +10,18 @@ from urllib.parse import unquote, urljoin
 
 from PIL import Image
 
-from ..messages import Screenshot, TakeScreenshot
+from ..messages import Loss, Screenshot, TakeScreenshot
 from .cover import Cover
 from .input_file import InputFile
 
 # In CSS pixels. A page that needs more width gets it, up to the second.
 PAGE_WIDTH, MAX_PAGE_WIDTH, PAGE_HEIGHT = 800, 1400, 1035
-MAX_MARKUP_BYTES = 2**24
-# Far more than fills a screen, and little enough to lay out quickly.
-MAX_BODY_CHARACTERS = 200_000
+# How many characters of the body to lay out. The first is quick, and nearly always fills the
+# window. If it does not, we try the next.
+BODY_LENGTHS = (200_000, 1_000_000, 5_000_000)
 MAX_INLINED_BYTES = 2**25
 
-SCRIPT = re.compile(r"<script\b.*?</script\s*>", re.IGNORECASE | re.DOTALL)
+SCRIPT = re.compile(r"<script\b.*?(</script\s*>|\Z)", re.IGNORECASE | re.DOTALL)
 BODY = re.compile(r"<body\b|<table\b", re.IGNORECASE)
 # Bulk that takes no room on the page.
 BULK = re.compile(
@@ -53,25 +53,40 @@ def take_screenshot(
     max_width: int = MAX_PAGE_WIDTH,
 ) -> Cover:
     """The top of the page, through a window of this size."""
-    markup = _Inliner(page.resources).inlined(_start(page.markup), page.address)
-    task = TakeScreenshot(
-        payload=markup.encode("utf-8-sig", "replace"),
-        width=width,
-        height=height,
-        max_width=max(width, max_width),
-        size=file.drawing_size + 1,
-    )
-    screenshot = file.ask(task, Screenshot)
+    markup = SCRIPT.sub("", page.markup)
+    for length in BODY_LENGTHS:
+        excerpt = _start_of(markup, length)
+        task = TakeScreenshot(
+            payload=_Inliner(page.resources)
+            .inlined(excerpt, page.address)
+            .encode("utf-8-sig", "replace"),
+            width=width,
+            height=height,
+            max_width=max(width, max_width),
+            size=file.drawing_size + 1,
+        )
+        screenshot = file.ask(task, Screenshot)
+        losses = screenshot.losses
+        if screenshot.overflows or len(excerpt) == len(markup):
+            break
+    else:
+        losses += (Loss(reason="limit", share=0),)
     image = Image.open(io.BytesIO(screenshot.payload), formats=["PNG"]).convert("RGB")
     # Where the window is no whole number of pixels, Chromium fills the last from the opposite edge.
     image = image.crop((0, 0, max(1, image.width - 1), max(1, image.height - 1)))
-    return Cover(image, is_page=True, loss=screenshot.loss)
+    return Cover(image, is_page=True, losses=losses)
 
 
-def _start(markup: str) -> str:
-    markup = SCRIPT.sub("", markup)
-    end = MAX_BODY_CHARACTERS + (body.start() if (body := BODY.search(markup)) else 0)
-    for bulk in BULK.finditer(markup, end - MAX_BODY_CHARACTERS):
+def is_enough_markup(start: str) -> bool:
+    """Whether this start of a web page holds all that `take_screenshot` could use."""
+    markup = SCRIPT.sub("", start)
+    return len(_start_of(markup, BODY_LENGTHS[-1])) < len(markup)
+
+
+def _start_of(markup: str, body_length: int) -> str:
+    body_start = body.start() if (body := BODY.search(markup)) else 0
+    end = body_start + body_length
+    for bulk in BULK.finditer(markup, body_start):
         if bulk.start() > end:
             break
         end += len(bulk[0])

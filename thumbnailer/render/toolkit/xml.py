@@ -11,6 +11,10 @@ def parse_xml(data: bytes) -> etree._Element:
     return etree.fromstring(data, PARSER)
 
 
+def serialise(root: etree._Element) -> bytes:
+    return etree.tostring(root, encoding="UTF-8", xml_declaration=True)
+
+
 def local_name(element: etree._Element | None) -> str:
     return "" if element is None else str(element.tag).rpartition("}")[2]
 
@@ -19,6 +23,11 @@ def attribute(element: etree._Element, name: str, default: str = "") -> str:
     """An attribute in any namespace but none: versions of a format often differ only in theirs."""
     values = (value for key, value in element.items() if key.endswith(f"}}{name}"))
     return next(values, default)
+
+
+def is_on(switch: etree._Element | None) -> bool:
+    """Whether one of Word's on-or-off properties, such as `<w:vanish/>`, is there and on."""
+    return switch is not None and attribute(switch, "val") not in ("0", "false", "off")
 
 
 def integer(text: str | None, default: int = 0) -> int:

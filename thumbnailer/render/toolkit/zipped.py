@@ -27,6 +27,11 @@ class Zip:
         # zipfile never yields more than an entry declares, so the sum is a true bound.
         self._unpacked_bytes = sum(entry.file_size for entry in self.entries)
 
+    @property
+    def names(self) -> list[str]:
+        """Each file once, as `find` spells it."""
+        return [_tidy(entry.filename) for entry in self._by_key.values() if not entry.is_dir()]
+
     def find(self, name: str) -> str | None:
         """The name as the archive spells it, or None if it has no such entry."""
         entry = self._by_key.get(_key(name))

@@ -3,8 +3,6 @@
 import asyncio
 import json
 import os
-import shutil
-import tempfile
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +15,8 @@ from ....errors import type_and_place
 from ...errors import ErrorCode, RenderError, SetupError
 from ...options import RenderOptions
 from ..fonts import write_stand_ins
+from ..running_engine import ignore_exception
+from ..scratch import ScratchFolder
 from .discovery import find_browser
 from .flags import flags
 
@@ -43,7 +43,7 @@ class Browser:
         """By target id. Each is called with the wait status of its page's process."""
         self._answers: dict[str, asyncio.Queue[dict[str, Any]]] = {}
         self._options = options
-        self._folder: Path | None = None
+        self._scratch: ScratchFolder | None = None
         self._playwright: Playwright | None = None
         self._session: CDPSession
         self._processes: list[psutil.Process] = []
@@ -67,7 +67,7 @@ class Browser:
         if not self.is_alive:
             raise browser_crashed("browser: gone")
         command = asyncio.ensure_future(self._session.send(method, params))
-        command.add_done_callback(lambda task: task.cancelled() or task.exception())
+        command.add_done_callback(ignore_exception)
         either: list[asyncio.Future[Any]] = [command, self._lost]
         await asyncio.wait(either, timeout=COMMAND_TIMEOUT, return_when=asyncio.FIRST_COMPLETED)
         if command.done() and not command.exception():
@@ -108,10 +108,10 @@ class Browser:
         """End the browser and its helpers now, and return them."""
         self._mark_lost()
         family = self._processes[:1]
-        with suppress(psutil.Error):
+        with suppress(psutil.Error, OSError):
             family += [child for browser in family for child in browser.children(recursive=True)]
         for process in family:
-            with suppress(psutil.Error):
+            with suppress(psutil.Error, OSError):
                 process.kill()
         return family
 
@@ -124,16 +124,17 @@ class Browser:
         if self._playwright:
             await _best_effort(self._playwright.stop())
         for driver in self._processes[1:]:
-            with suppress(psutil.Error):
+            with suppress(psutil.Error, OSError):
                 driver.kill()
         await _best_effort(_until_gone(family + self._processes))
-        if self._folder:
-            shutil.rmtree(self._folder, ignore_errors=True)
+        if self._scratch:
+            self._scratch.remove()
 
     async def _launch(self, executable: Path, origin: str) -> None:
-        self._folder = Path(tempfile.mkdtemp(prefix="thumbnailer-browser-"))
+        self._scratch = ScratchFolder("browser")
+        folder = self._scratch.path
         self._playwright = await async_playwright().start()
-        await asyncio.to_thread(write_stand_ins, self._folder)
+        await asyncio.to_thread(write_stand_ins, folder)
         browser = await self._playwright.chromium.launch(
             executable_path=Path(__file__).with_name("launch.sh"),
             chromium_sandbox=self._options.browser_sandbox,
@@ -141,11 +142,11 @@ class Browser:
             env={
                 "BROWSER": str(executable),
                 "MEMORY_KIB": str(self._options.max_memory_bytes // 1024),
-                "HOME": str(self._folder),
-                "TMPDIR": str(self._folder),
+                "HOME": str(folder),
+                "TMPDIR": str(folder),
                 "PATH": "/usr/sbin:/usr/bin:/sbin:/bin",
             },
-            artifacts_dir=self._folder,
+            artifacts_dir=folder,
             timeout=LAUNCH_TIMEOUT * 1000,
             # Signals are for the service, which may want to finish this document first.
             handle_sigint=False,
@@ -201,6 +202,8 @@ def _is_running(process: psutil.Process) -> bool:
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     except psutil.Error:
         return False
+    except OSError:  # We lack a descriptor to look with, which says nothing about the process.
+        return True
 
 
 async def _until_gone(processes: list[psutil.Process]) -> None:

@@ -2,14 +2,16 @@ from ...options import RenderOptions
 from .browser import Browser
 from .origin import Origin
 from .tab import Tab
+from .warming import Warming
 
 
 class Chromium:
     """A browser, and the one origin that it can reach."""
 
-    def __init__(self, options: RenderOptions) -> None:
+    def __init__(self, options: RenderOptions, warming: Warming) -> None:
         self.browser = Browser(options)
         self._options = options
+        self._warming = warming
         self._origin = Origin()
 
     @property
@@ -21,8 +23,10 @@ class Chromium:
         await self.browser.launch(self._origin.address)
 
     def new_child(self) -> Tab:
-        return Tab(self.browser, self._origin, self._options)
+        return Tab(self.browser, self._origin, self._options, self._warming.next_script)
 
     async def close(self) -> None:
-        await self.browser.close()
-        await self._origin.stop()
+        try:
+            await self.browser.close()
+        finally:
+            await self._origin.stop()

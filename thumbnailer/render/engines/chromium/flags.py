@@ -8,8 +8,10 @@ JS_FLAGS = (
 
 def flags(origin: str) -> list[str]:
     return [
-        # Playwright's routing and a CSP each let some protocols through; these do not.
-        f"--host-resolver-rules=MAP {origin} {origin}, MAP * ~NOTFOUND",
+        # Playwright's routing and a content policy each let some protocols through, and these
+        # flags do not. Chromium has spelled NOTFOUND with `^` since 2023. To it, the
+        # `~NOTFOUND` of its older docs is just another host name.
+        f"--host-resolver-rules=MAP {origin} {origin}, MAP * ^NOTFOUND",
         "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
         "--no-proxy-server",
         # It has no sandbox either way, and a process of its own costs time and memory.

@@ -2,6 +2,8 @@
 
 import asyncio
 import base64
+import mimetypes
+import os
 import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from pathlib import Path
@@ -36,9 +38,24 @@ def sync_xhr_response(pieces: Iterable[bytes]) -> web.Response:
     return web.Response(body=encoded(), content_type="text/plain", headers=NO_STORE)
 
 
+async def _send_file(path: Path, request: web.BaseRequest) -> web.StreamResponse:
+    """Unlike aiohttp's `FileResponse`, this raises if the file cannot be opened."""
+    with path.open("rb") as file:
+        response = web.StreamResponse(headers=NO_STORE)
+        response.content_type = mimetypes.guess_type(path)[0] or "application/octet-stream"
+        response.content_length = os.fstat(file.fileno()).st_size
+        await response.prepare(request)
+        if not request.transport or request.transport.is_closing():
+            raise ConnectionResetError
+        await asyncio.get_running_loop().sendfile(request.transport, file)
+    return response
+
+
 class Origin:
     def __init__(self) -> None:
         self.address = ""
+        self.last_failure: SetupError | None = None
+        """A page that did not get a script or a font may draw wrongly, or blame the file."""
         self._assets = {
             path.relative_to(ASSETS).as_posix(): path
             for path in ASSETS.rglob("*")
@@ -60,21 +77,31 @@ class Origin:
         if self._runner:
             await self._runner.cleanup()
 
-    def admit(self, handler: TabHandler) -> str:
+    def register(self, handler: TabHandler) -> str:
         """Give a tab its routes, and return the unguessable key to them."""
         key = secrets.token_urlsafe(24)
         self._tabs[key] = handler
         return key
 
-    def dismiss(self, key: str) -> None:
+    def unregister(self, key: str) -> None:
         self._tabs.pop(key, None)
 
     async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
+        try:
+            return await self._respond(request)
+        except OSError as error:
+            if not isinstance(error, ConnectionError):
+                reason = error.strerror or str(error)
+                self.last_failure = SetupError(f"The browser cannot be served a file: {reason}.")
+            return web.Response(status=503)
+
+    async def _respond(self, request: web.BaseRequest) -> web.StreamResponse:
         folder, _, rest = request.path[1:].partition("/")
         if folder == "assets" and rest in self._assets:
-            return web.FileResponse(self._assets[rest], headers=NO_STORE)
+            return await _send_file(self._assets[rest], request)
         if folder == "fonts" and (font := await asyncio.to_thread(find_font, rest)):
-            return sync_xhr_response(read_font(*font, PIECE_BYTES))
+            path, face = font
+            return sync_xhr_response(read_font(path.open("rb"), face, PIECE_BYTES))
         if folder not in self._tabs:
             return web.Response(status=404)
         if rest:

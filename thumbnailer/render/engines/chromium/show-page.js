@@ -21,8 +21,8 @@ export async function showPage(bytes, { width, height, maxWidth }) {
   // A page that fades in would be blank at its start.
   for (const animation of page.getAnimations()) animation.currentTime = 1e9;
   await page.fonts.ready;
-  const needed = (page.scrollingElement ?? page.documentElement).scrollWidth;
-  const scale = Math.min(Math.max(needed, width), maxWidth) / width;
+  const scroller = page.scrollingElement ?? page.documentElement;
+  const scale = Math.min(Math.max(scroller.scrollWidth, width), maxWidth) / width;
   resize(scale);
   const view = { width: Math.round(width * scale), height: Math.round(height * scale) };
 
@@ -34,5 +34,9 @@ export async function showPage(bytes, { width, height, maxWidth }) {
     if (box.top < view.height && share > LEAST_LOST_SHARE) lost += share;
     if (!image.alt) image.style.visibility = "hidden";
   }
-  return { ...view, loss: lost ? { share: Math.min(1, lost), why: "missing" } : null };
+  return {
+    ...view,
+    losses: lost ? [{ share: Math.min(1, lost), reason: "missing" }] : [],
+    overflows: scroller.scrollHeight > view.height,
+  };
 }

@@ -5,6 +5,11 @@ import { openCommonFonts } from "./fonts.js";
 import { showPage } from "./show-page.js";
 
 const MAX_TEXT = 3500;
+const INTERNAL = {
+  code: "internal",
+  message: "Thumbnailer failed, through no fault of the file. The log has the cause.",
+  fault: "bug",
+};
 let consoleText = "";
 
 for (const level of ["log", "info", "warn", "error"]) {
@@ -15,15 +20,20 @@ for (const level of ["log", "info", "warn", "error"]) {
 
 const shortened = (text) => String(text).slice(0, MAX_TEXT).toWellFormed();
 
-/** A script names the reason for what it blames on the file. Anything else is our own fault. */
-function refusalFor(error) {
+/** A script throws a `RenderError` for what it can explain. Anything else is our own fault. */
+function errorReport(error, task) {
   const cause = error?.cause ?? error;
-  const isMemory = /allocation failed|out of memory|cannot allocate/i.test(cause?.message);
   const place = /\/assets\/([\w.-]{1,60}:\d+:\d+)\)?$/m.exec(cause?.stack)?.[1];
+  let { code, message, fault } = error?.fault ? error : INTERNAL;
+  if (/allocation failed|out of memory|cannot allocate/i.test(cause?.message)) {
+    [code, message, fault] = ["too_large", task.outOfMemoryMessage, "file"];
+  }
   return {
-    reason: isMemory ? "memory" : (error?.reason ?? "internal"),
+    code,
+    message,
+    fault,
     cause: `${/^\w{0,60}/.exec(cause?.name ?? "Error")[0]} at ${place ?? "an unknown place"}`,
-    detail: shortened(cause?.stack ?? cause),
+    detail: shortened(`${cause?.stack ?? cause}\n${consoleText}`),
   };
 }
 
@@ -50,11 +60,11 @@ for (;;) {
   const response = await fetch("task");
   if (!response.ok) break;
   const task = JSON.parse(response.headers.get("Task"));
-  const [kind, fields, pixels = []] = await perform(task, await response.arrayBuffer()).catch(
-    (error) => ["Refusal", refusalFor(error)],
+  const [kind, fields, pixels = []] = await perform(task, await response.arrayBuffer()).then(
+    ([kind, fields, pixels]) => [kind, { ...fields, console: shortened(consoleText) }, pixels],
+    (error) => ["ErrorReport", errorReport(error, task)],
   );
-  const json = JSON.stringify({ ...fields, console: shortened(consoleText) });
-  const header = new TextEncoder().encode(`${kind}\n${json}\n`);
+  const header = new TextEncoder().encode(`${kind}\n${JSON.stringify(fields)}\n`);
   const body = new Uint8Array(header.length + pixels.length);
   body.set(header);
   body.set(pixels, header.length);

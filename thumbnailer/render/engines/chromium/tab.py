@@ -16,20 +16,21 @@ from typing import Any, TypeVar
 from aiohttp import web
 
 from ....errors import type_and_place
-from ...errors import RenderError, internal, out_of_memory
+from ...errors import Fault, RenderError, SetupError, internal, out_of_memory
 from ...formats.registry import FORMATS
 from ...messages import (
+    FIRST_RANGE_BYTES,
     MAX_DRAWING_SIDE,
     Draw,
     Drawing,
-    Expected,
+    ErrorReport,
     Loss,
     Message,
-    Refusal,
     Screenshot,
     TakeScreenshot,
     WindowSide,
-    parse,
+    answer_or_raise,
+    parse_header,
 )
 from ...options import MAX_SIZE, RenderOptions, drawing_size
 from ..processes import describe_exit
@@ -43,7 +44,6 @@ PULSE_INTERVAL = 2
 STATUS_TIMEOUT = 2
 # A larger file is read by ranges, as far as its first page needs.
 WHOLE_FILE_BYTES = 4 * 2**20
-FIRST_RANGE_BYTES = 2**16
 MAX_REPORT_BYTES = MAX_DRAWING_SIDE**2 * 4 + 2**17
 
 Result = TypeVar("Result")
@@ -60,16 +60,22 @@ class PageShown(Message):
 
     width: WindowSide
     height: WindowSide
-    loss: Loss | None
+    losses: tuple[Loss, ...]
+    overflows: bool
     console: str
 
 
 class Tab:
-    def __init__(self, browser: Browser, origin: Origin, options: RenderOptions) -> None:
+    def __init__(
+        self, browser: Browser, origin: Origin, options: RenderOptions, script: str | None
+    ) -> None:
         self.browser = browser
+        self.script = script
+        """The script that it loads as it starts."""
         self._origin = origin
         self._options = options
-        self._key = origin.admit(self._handle)
+        self._key = origin.register(self._handle)
+        self._earlier_failure = origin.last_failure
         self._context: str | None = None
         self._target = ""
         self._file: int | None = None
@@ -82,7 +88,7 @@ class Tab:
     def is_alive(self) -> bool:
         return not self._gone.done()
 
-    async def start(self, format: str | None) -> None:
+    async def start(self) -> None:
         created = await self.browser.send("Target.createBrowserContext")
         self._context = created["browserContextId"]
         created = await self.browser.send(
@@ -94,38 +100,38 @@ class Tab:
         )
         self._target = created["targetId"]
         self.browser.crash_watchers[self._target] = self._exit_status.set_result
-        await self._own_work({"script": format}, b"", Loaded)
+        await self._own_work({"script": self.script}, b"", Loaded)
 
     async def warm_up(self, format: str) -> None:
         task = {"script": format, "size": drawing_size(MAX_SIZE), "isWarmUp": True}
         await self._own_work(task, FORMATS[format].sample.read_bytes(), Drawing)
 
-    async def draw(self, draw: Draw, file: int) -> Drawing | Refusal:
+    async def draw(self, draw: Draw, file: int) -> Drawing | ErrorReport:
         task, body = {**draw.hints, "script": draw.script, "size": draw.size}, draw.payload
         if not body:
             self._file, length = file, os.fstat(file).st_size
             task["length"] = length
             body = os.pread(file, length if length <= WHOLE_FILE_BYTES else FIRST_RANGE_BYTES, 0)
         try:
-            report = await self._run(task, body, Drawing, Refusal)
+            report = await self._run(task, body, Drawing)
         finally:
             self._file = None
-        assert isinstance(report, Drawing | Refusal)
+        assert isinstance(report, Drawing | ErrorReport)
         return report
 
     async def take_screenshot(self, task: TakeScreenshot) -> Screenshot:
         window = {"width": task.width, "height": task.height, "maxWidth": task.max_width}
-        shown = await self._run(window, task.payload, PageShown, Refusal)
-        if not isinstance(shown, PageShown):
-            raise internal("show-page.js: a page could not be shown")
+        shown = answer_or_raise(await self._run(window, task.payload, PageShown), PageShown)
         scale = task.size / max(shown.width, shown.height)
         png = await self._wait_or_crash(
             self.browser.screenshot(self._target, shown.width, shown.height, scale)
         )
-        return Screenshot(payload=base64.b64decode(png), loss=shown.loss)
+        return Screenshot(
+            payload=base64.b64decode(png), losses=shown.losses, overflows=shown.overflows
+        )
 
-    def dismiss(self) -> None:
-        self._origin.dismiss(self._key)
+    def abort(self) -> None:
+        self._origin.unregister(self._key)
 
     async def close(self) -> None:
         self._mark_gone()
@@ -139,22 +145,30 @@ class Tab:
     async def _own_work(self, task: dict[str, Any], body: bytes, answer: type[Message]) -> None:
         try:
             async with asyncio.timeout(OWN_WORK_TIMEOUT):
-                report = await self._run(task, body, answer, Refusal)
+                answer_or_raise(await self._run(task, body, answer), answer)
         except TimeoutError:
             self.browser.kill()
             raise browser_crashed("page: too slow to get ready") from None
-        if isinstance(report, Refusal):
-            raise internal(f"{task['script']}.js: {report.cause}", report.detail)
+        except RenderError as error:
+            if error.fault is Fault.FILE:  # No user's file is involved.
+                raise internal(f"{task['script']}.js: {error.cause}", error.detail) from None
+            raise
 
-    async def _run(self, task: dict[str, Any], body: bytes, *expected: type[Expected]) -> Expected:
+    async def _run(self, task: dict[str, Any], body: bytes, expected: type[Message]) -> Message:
+        """Give the page a task, and return its report: `expected`, or an `ErrorReport`."""
         self._report = asyncio.get_running_loop().create_future()
-        self._tasks.put_nowait((task, body))
+        no_memory = out_of_memory(self._options.max_memory_bytes).message
+        self._tasks.put_nowait((task | {"outOfMemoryMessage": no_memory}, body))
         report = await self._wait_or_crash(self._report)
+        if (failure := self._origin.last_failure) and failure is not self._earlier_failure:
+            raise SetupError(failure.message)
         try:
             kind, fields, payload = report.split(b"\n", 2)
-            return parse(kind, fields, payload, *expected)
+            message = parse_header(kind, fields, expected, ErrorReport)
+            message.check_payload_size(len(payload), self._options.max_file_bytes)
         except ValueError as error:
             raise internal(f"invalid message from a page: {type_and_place(error)}") from None
+        return message.with_payload(payload)
 
     async def _wait_or_crash(self, work: Awaitable[Result]) -> Result:
         answer = asyncio.ensure_future(work)

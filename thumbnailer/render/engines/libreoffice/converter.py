@@ -2,92 +2,86 @@
 
 import asyncio
 import os
-import shutil
-import tempfile
-from pathlib import Path
 
-from ...errors import NoRoom, RenderError, SetupError, in_units
-from ...messages import Convert, Converted, Refusal
-from ...options import RenderOptions
+from ...errors import ErrorCode, Fault, RenderError, SetupError
+from ...messages import Convert, Converted
+from ...temporary import require_room
 from ..fonts import write_stand_ins
 from ..sandbox.fork_server import START_TIMEOUT, ForkedChild, ForkServer
 from ..sandbox.protocol import Fork, Ready
+from ..scratch import ScratchFolder
 from .discovery import find_library, missing_parts
-from .protocol import Start
+from .protocol import StartOffice, could_not_write
 
-# LibreOffice gets a copy of the file, makes its own, and takes the pictures out of that.
+# LibreOffice gets a copy of the file, makes its own copy, and takes the pictures out of that.
 COPIES = 3
 BASE_ROOM = 8 * 2**20
+
+
+def needs_libreoffice() -> RenderError:
+    message = (
+        "Drawing this file needs LibreOffice. Install its Writer, Calc, Impress and Draw "
+        "(on Debian, libreoffice-writer-nogui and so on)."
+    )
+    return RenderError(ErrorCode.UNSUPPORTED, message)
 
 
 class ConverterServer(ForkServer):
     program_module = f"{__package__}.converter_main"
     child_name = "converter"
 
-    def __init__(self, options: RenderOptions) -> None:
-        super().__init__(options)
-        self.library = find_library(options.libreoffice_path)
-
     def new_child(self) -> "Converter":
         return Converter(self)
 
 
 class Converter(ForkedChild):
-    def __init__(self, converters: ConverterServer) -> None:
-        super().__init__(converters)
-        self.layers: list[str] = []
-        self._library = converters.library
-        self._scratch: str | None = None
+    def __init__(self, server: ConverterServer) -> None:
+        self._library = find_library(server.options.libreoffice_path)
+        super().__init__(server)
+        self._scratch: ScratchFolder | None = None
 
-    async def start(self, format: str | None) -> None:
+    async def start(self) -> None:
         await self.fork(Fork(preload=[]))
         try:
-            _require_room(BASE_ROOM)
-            self._scratch = tempfile.mkdtemp(prefix="thumbnailer-converter-")
-            await asyncio.to_thread(write_stand_ins, Path(self._scratch))
-            most = int(self.options.max_unpacked_bytes)
-            request = Start(library=str(self._library), scratch=self._scratch, max_file_bytes=most)
+            require_room(BASE_ROOM)
+            self._scratch = ScratchFolder("converter")
+            await asyncio.to_thread(write_stand_ins, self._scratch.path)
+            request = StartOffice(
+                library=str(self._library),
+                scratch=str(self._scratch.path),
+                max_file_bytes=int(self.options.max_unpacked_bytes),
+            )
             async with asyncio.timeout(START_TIMEOUT):
-                self.layers = (await self.ask(request, Ready)).layers
-        except SetupError:
-            raise
+                await self.ask(request, Ready)
         except RenderError as error:
+            if error.fault is Fault.MACHINE:
+                raise
             message = "LibreOffice does not start. Run `thumbnailer doctor`."
-            raise SetupError(message, cause=error.cause, detail=error.detail) from None
+            raise SetupError(message, cause=error.message_and_cause, detail=error.detail) from None
         except OSError as error:
-            raise SetupError(f"LibreOffice cannot be started: {error.strerror}.") from None
+            reason = error.strerror or "it does not answer"
+            raise SetupError(f"LibreOffice cannot be started: {reason}.") from None
 
-    async def convert(self, task: Convert, file: int) -> Converted | Refusal:
-        if not self.is_alive:  # of an earlier figure in this document
-            raise self._server.crashed("converter: gone")
+    async def convert(self, task: Convert, file: int) -> Converted:
         room = BASE_ROOM + COPIES * (len(task.payload) or os.fstat(file).st_size)
-        _require_room(room)
-        result = await self.ask(
-            task, Converted, Refusal, descriptors=[] if task.payload else [file]
-        )
-        assert isinstance(result, Converted | Refusal) and self._library
-        if isinstance(result, Converted):
-            return result
-        # With no room, or with a part not installed, a sound file fails just as a damaged one does.
-        if result.reason == "unwritable" or not _has_room(room):
-            # This file may be what filled it, so the room is freed, and it is no outage.
-            await self.close()
-            message = "LibreOffice could not write its files. Is TMPDIR large enough?"
-            raise SetupError(message, cause=f"converter: {result.reason}", detail=result.detail)
-        return Refusal(reason="absent") if missing_parts(self._library) else result
+        require_room(room)
+        try:
+            return await self.ask(task, Converted, descriptors=[] if task.payload else [file])
+        except RenderError as error:
+            if error.code != ErrorCode.CORRUPT:
+                raise
+            # Without room, or without one of its parts, LibreOffice cannot read a good file either.
+            try:
+                require_room(room)
+            except SetupError:
+                raise could_not_write(error.detail) from None
+            if self._library and missing_parts(self._library):
+                raise needs_libreoffice() from None
+            raise
 
     async def close(self) -> None:
         try:
             await super().close()
         finally:
             if self._scratch:
-                shutil.rmtree(self._scratch, ignore_errors=True)
-
-
-def _has_room(size: int) -> bool:
-    return shutil.disk_usage(tempfile.gettempdir()).free >= size
-
-
-def _require_room(size: int) -> None:
-    if not _has_room(size):
-        raise NoRoom(f"LibreOffice needs {in_units(size)} free in TMPDIR for this file.")
+                self._scratch.remove()

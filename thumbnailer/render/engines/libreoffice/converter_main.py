@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from ....errors import type_and_place
-from ...errors import SetupError, out_of_memory
-from ...messages import MAX_DETAIL, Convert, Converted, ErrorReport, Refusal
+from ...errors import ErrorCode, RenderError, SetupError, out_of_memory
+from ...messages import Convert, Converted, ErrorReport
 from ..sandbox.child_channel import ChildChannel
 from ..sandbox.confinement import Confinement, Scratch
 from ..sandbox.fork_server_main import ChildProgram
@@ -16,7 +16,7 @@ from ..sandbox.memory import is_near_cap, peak_bytes
 from ..sandbox.protocol import Configure, Ready
 from .kit import Office
 from .profile import write_profile
-from .protocol import Start
+from .protocol import StartOffice, could_not_write
 
 READABLE = ("/etc/libreoffice", "/var/lib/libreoffice", "/var/spool/libreoffice")
 
@@ -27,7 +27,7 @@ def set_up(request: Configure) -> ChildProgram:
 
 
 def _serve(request: Configure, parent: ChildChannel) -> None:
-    start = parent.receive(Start)
+    start = parent.receive(StartOffice)
     scratch, library = Path(start.scratch), Path(start.library)
     try:
         write_profile(scratch / "profile")
@@ -52,16 +52,24 @@ def _serve(request: Configure, parent: ChildChannel) -> None:
         return parent.send(ErrorReport.of(problem))
     parent.send(Ready(layers=confinement.layers))
     while True:
-        result = _convert(office, parent.receive(Convert), parent.descriptors, scratch)
-        # Refused memory, LibreOffice may carry on and report what it would of a damaged file.
-        peak, cap = peak_bytes(resource.getrusage(resource.RUSAGE_SELF)), request.max_memory_bytes
-        if isinstance(result, Refusal) and is_near_cap(peak, cap):
-            parent.send(ErrorReport.of(out_of_memory(cap, f"converter: {result.reason}")))
-        else:
-            parent.send(result)
+        task = parent.receive(Convert)
+        try:
+            parent.send(_convert(office, task, parent.descriptors, scratch))
+        except RenderError as error:
+            # When it is refused memory, LibreOffice may carry on and call the file unreadable.
+            peak, cap = (
+                peak_bytes(resource.getrusage(resource.RUSAGE_SELF)),
+                request.max_memory_bytes,
+            )
+            is_out_of_memory = is_near_cap(peak, cap)
+            parent.send(
+                ErrorReport.of(out_of_memory(cap, "converter") if is_out_of_memory else error)
+            )
+        except OSError as error:
+            parent.send(ErrorReport.of(could_not_write(str(error))))
 
 
-def _convert(office: Office, task: Convert, files: list[int], scratch: Path) -> Converted | Refusal:
+def _convert(office: Office, task: Convert, files: list[int], scratch: Path) -> Converted:
     source, target = scratch / f"document.{task.extension}", scratch / f"converted.{task.to}"
     with open(source, "wb") as copy:
         copy.write(task.payload)
@@ -76,4 +84,6 @@ def _convert(office: Office, task: Convert, files: list[int], scratch: Path) -> 
     outcome, _, error = (scratch / "note").read_text(errors="replace").partition("\n")
     if outcome == "converted":
         return Converted(payload=target.read_bytes())
-    return Refusal(reason=outcome, detail=error[:MAX_DETAIL])
+    if outcome == "unreadable":
+        raise RenderError(ErrorCode.CORRUPT, "LibreOffice cannot read the file.", detail=error)
+    raise could_not_write(error)

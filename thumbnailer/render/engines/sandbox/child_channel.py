@@ -2,7 +2,7 @@
 
 import socket
 
-from ...messages import FRAME, Expected, Message, parse
+from ...messages import FRAME, Expected, Message, parse_header
 
 MAX_DESCRIPTORS = 2
 
@@ -24,7 +24,7 @@ class ChildChannel:
         if not frame:
             raise SystemExit
         kind, fields, payload = map(self._read, FRAME.unpack(frame))
-        return parse(kind, fields, payload, *expected)
+        return parse_header(kind, fields, *expected).with_payload(payload)
 
     def close(self) -> None:
         self._socket.close()

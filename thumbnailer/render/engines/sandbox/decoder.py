@@ -7,10 +7,10 @@ from pathlib import Path
 
 from ...errors import internal
 from ...formats.registry import FORMATS
-from ...messages import TASKS, CoverFacts, Encode, Encoded, Identified, Limits, Message, Open, Task
+from ...messages import FIRST_RANGE_BYTES, TASKS, Encoded, Identified, Limits, Message, Open, Task
 from ...options import RenderOptions
-from ...source import RangedFile
-from ...thumbnail import Preview
+from ...original import Original
+from ...thumbnail import Thumbnail
 from ..processes import start_python, stop
 from .fork_server import ForkedChild, ForkServer
 from .protocol import Fork
@@ -53,36 +53,48 @@ class Decoder(ForkedChild):
         super().__init__(decoders)
         self._decoders = decoders
 
-    async def start(self, format: str | None) -> None:
+    async def start(self) -> None:
         forked = await self.fork(Fork(preload=sorted(self._decoders.formats_in_use)))
         self._decoders.broken_formats = forked.broken
 
-    async def identify(self, file: int | RangedFile, name: str, size: int) -> str:
-        limits = Limits(**{it: int(getattr(self.options, it)) for it in Limits.model_fields})
+    async def identify(self, file: int | Original, name: str, sizes: list[int]) -> str:
+        limits = Limits(
+            **{field: int(getattr(self.options, field)) for field in Limits.model_fields}
+        )
         name = name[-MAX_NAME:].encode(errors="replace").decode()
-        if isinstance(file, RangedFile):
-            head, length, descriptors = file.head, file.length, []
+        if isinstance(file, Original):
+            head, length, descriptors = file.head[:FIRST_RANGE_BYTES], file.size, []
         else:
             head, length, descriptors = b"", None, [file]
-        request = Open(name=name, size=size, limits=limits, remote_length=length, payload=head)
+        request = Open(name=name, sizes=sizes, limits=limits, remote_length=length, payload=head)
         identified = await self.ask(request, Identified, descriptors=descriptors)
         if not (used := {identified.format, *identified.loaded}) <= FORMATS.keys():
             raise internal("a decoder named an unknown format")
         self._decoders.formats_in_use |= used
         return identified.format
 
-    async def next_step(self, result: Message | None = None) -> Task | CoverFacts:
-        """Give it the result of its last task, and get its next one, or at last the cover."""
-        step = await self.ask(result, CoverFacts, *TASKS)
-        assert isinstance(step, Task | CoverFacts)
-        if isinstance(step, CoverFacts) and step.format not in (None, *FORMATS):
-            raise internal("a decoder named an unknown format")
+    async def next_step(self, answer: Message | None = None) -> Task | Encoded:
+        """Send the answer to its last task, and return its next task or its pictures."""
+        step = await self.ask(answer, Encoded, *TASKS)
+        assert isinstance(step, Task | Encoded)
         return step
 
-    async def encode(self, sizes: list[int]) -> tuple[list[Preview], str]:
-        """The pictures, smallest first, and their placeholder."""
-        encoded = await self.ask(Encode(sizes=sizes), Encoded)
-        try:
-            return encoded.pictures(sizes), encoded.placeholder
-        except ValueError:
-            raise internal("invalid message from a decoder: not the pictures asked for") from None
+
+def thumbnail_of(encoded: Encoded, identified_format: str, sizes: list[int]) -> Thumbnail:
+    if (format := encoded.format or identified_format) not in FORMATS:
+        raise internal("a decoder named an unknown format")
+    try:
+        smallest, *previews = encoded.pictures(sizes)
+    except ValueError:
+        raise internal("invalid message from a decoder: not the pictures asked for") from None
+    return Thumbnail(
+        webp=smallest.webp,
+        width=smallest.width,
+        height=smallest.height,
+        format=format,
+        pages=encoded.pages,
+        placeholder=encoded.placeholder,
+        incomplete=encoded.incomplete,
+        previews=tuple(previews),
+        engine=encoded.engine,
+    )

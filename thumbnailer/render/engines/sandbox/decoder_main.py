@@ -1,21 +1,19 @@
-"""A decoder's whole life: one document, from its first byte to its pictures."""
+"""A decoder's whole life: one file, from its first byte to its encoded pictures."""
 
 import os
-import traceback
 from typing import BinaryIO, cast
 
-from PIL import Image, ImageFile  # noqa: F401 - or each decoder would import it
+from PIL import Image, ImageFile  # noqa: F401 - imported here, so that no decoder has to
 
-from ....errors import type_and_place
-from ...errors import ErrorCode, RenderError, internal, out_of_memory
 from ...formats.detection import identify
 from ...formats.registry import FORMATS
-from ...messages import Encode, ErrorReport, Expected, Identified, Message, Open
-from ...toolkit import vips  # noqa: F401 - it blocks the loaders that we do not use
+from ...messages import ErrorReport, Expected, Identified, Message, Open, answer_or_raise
+from ...toolkit import vips  # noqa: F401 - importing it blocks the loaders that we do not use
 from ...toolkit.cover import Cover
-from ...toolkit.damage import DAMAGE, is_out_of_memory, is_over_xml_limit
+from ...toolkit.damage import explain
 from ...toolkit.encoding import encode
 from ...toolkit.input_file import InputFile
+from ...toolkit.judge import final_error, judge
 from ...toolkit.remote_file import RemoteFile
 from .child_channel import ChildChannel
 
@@ -23,7 +21,7 @@ from .child_channel import ChildChannel
 def serve(parent: ChildChannel) -> None:
     def ask(task: Message, *expected: type[Expected]) -> Expected:
         parent.send(task)
-        return parent.receive(*expected)
+        return answer_or_raise(parent.receive(ErrorReport, *expected), *expected)
 
     _warm_up()
     request = parent.receive(Open)
@@ -31,36 +29,23 @@ def serve(parent: ChildChannel) -> None:
         stream: BinaryIO = os.fdopen(parent.descriptors[0], "rb", buffering=0)
     else:
         stream = cast(BinaryIO, RemoteFile(request.payload, request.remote_length, ask))
-    file = InputFile(stream, request.name, request.size, request.limits, ask)
+    file = InputFile(stream, request.name, max(request.sizes), request.limits, ask)
     label = "file"
     try:
         format = identify(file)
         label = format.label
-        loaded = [name for name, it in FORMATS.items() if it.is_loaded]
+        loaded = [name for name, known in FORMATS.items() if known.is_loaded]
         parent.send(Identified(format=format.name, loaded=loaded))
-        cover = format.prepare(file)
-        parent.send(encode(cover, ask(cover.measured(), Encode).sizes))
-    except Exception as error:
-        parent.send(ErrorReport.of(_explained(error, label, request.limits.max_memory_bytes)))
+        parent.send(encode(judge(format.prepare(file)), request.sizes))
+    except Exception as exception:
+        error = explain(exception, label, request.limits.max_memory_bytes)
+        parent.send(ErrorReport.of(final_error(error, file.setbacks)))
 
 
 def _warm_up() -> None:
-    """While it waits. A fork copies each page at its first use, and vips starts threads at its."""
-    cover = Cover(Image.new("RGB", (32, 32)))
-    cover.measured().header()
-    encode(cover, [16]).header()
+    """Encode a tiny cover while waiting for the file.
 
-
-def _explained(error: Exception, label: str, max_memory_bytes: int) -> RenderError:
-    if isinstance(error, RenderError):
-        return error
-    cause = type_and_place(error.__cause__ or error)
-    if is_out_of_memory(error):
-        return out_of_memory(max_memory_bytes, cause)
-    if is_over_xml_limit(error):
-        message = f"The {label} has XML that is nested too deeply, or has too long a text."
-        return RenderError(ErrorCode.TOO_LARGE, message, cause=cause, detail=str(error))
-    if not isinstance(error, DAMAGE):
-        return internal(cause, traceback.format_exc())
-    message = f"The {label} is damaged or cut short."
-    return RenderError(ErrorCode.CORRUPT, message, cause=cause, detail=traceback.format_exc())
+    The first use of each memory page after a fork copies it, and the first use of vips starts
+    its threads.
+    """
+    encode(Cover(Image.new("RGB", (32, 32))), [16]).header()

@@ -15,7 +15,7 @@ import psutil
 
 from ....errors import type_and_place
 from ...errors import ErrorCode, RenderError, SetupError, internal, out_of_memory
-from ...messages import MAX_DETAIL, ErrorReport, Expected, Message
+from ...messages import MAX_DETAIL, ErrorReport, Expected, Message, answer_or_raise
 from ...options import RenderOptions
 from ..processes import describe_exit, start_python, stop
 from .memory import is_near_cap
@@ -83,9 +83,8 @@ class ForkServer:
             try:
                 async with asyncio.timeout(START_TIMEOUT):
                     await self._channel.send(request, descriptors)
-                    return _unless_failure(
-                        await self._channel.receive(expected, ErrorReport), expected
-                    )
+                    answer = await self._channel.receive(expected, ErrorReport)
+                    return answer_or_raise(answer, expected)
             except BaseException as error:
                 self._channel.close()
                 if not isinstance(error, EOFError | OSError):
@@ -111,15 +110,12 @@ class ForkedChild:
     @property
     def is_alive(self) -> bool:
         # A dead child's socket stays open until the last of its threads has gone.
-        with suppress(psutil.Error):  # /proc may be set to hide it
+        with suppress(psutil.Error, OSError):  # /proc may hide it, or we may lack a descriptor.
             if self._pid and psutil.Process(self._pid).status() == psutil.STATUS_ZOMBIE:
                 return False
         return not self._channel or self._channel.is_open
 
-    async def warm_up(self, format: str) -> None:
-        """Starting has already done all that can be done ahead."""
-
-    def dismiss(self) -> None:
+    def abort(self) -> None:
         # The number stays its own until the template is told to reap it.
         if self._pid and not self._reaping and self._server.is_alive:
             with suppress(OSError):
@@ -140,7 +136,7 @@ class ForkedChild:
             ours, theirs = socket.socketpair()
         except OSError as error:
             raise SetupError(f"A process cannot be started: {error.strerror}.") from None
-        self._channel = ParentChannel(ours, self.options.max_memory_bytes)
+        self._channel = ParentChannel(ours, self.options.max_file_bytes)
         with theirs:
             forked = await self._server.request(
                 request, Forked, [theirs.fileno(), self._stderr.fileno()]
@@ -155,7 +151,7 @@ class ForkedChild:
         try:
             if message:
                 await self._channel.send(message, descriptors)
-            return _unless_failure(await self._channel.receive(ErrorReport, *expected), *expected)
+            return answer_or_raise(await self._channel.receive(ErrorReport, *expected), *expected)
         except (EOFError, OSError):
             raise await self._cause_of_death() from None
         except ValueError as error:
@@ -165,6 +161,8 @@ class ForkedChild:
     async def _cause_of_death(self) -> RenderError:
         assert self._stderr
         reaped, limit = await self._reap(), self.options.max_memory_bytes
+        if self._stderr.closed:
+            return self._server.crashed("closed in mid-render")
         start = max(0, os.fstat(self._stderr.fileno()).st_size - MAX_DETAIL)
         stderr_tail = os.pread(self._stderr.fileno(), MAX_DETAIL, start).decode(errors="replace")
         cause = f"{self._server.child_name}: {describe_exit(reaped.exit_code)}"
@@ -179,13 +177,6 @@ class ForkedChild:
         if not self._reaping:  # in a task of its own, so that no cancel condemns the template
             self._reaping = asyncio.create_task(self._server.request(Reap(pid=self._pid), Reaped))
         return await asyncio.shield(self._reaping)
-
-
-def _unless_failure(answer: Message, *expected: type[Expected]) -> Expected:
-    if isinstance(answer, ErrorReport):
-        raise answer.error()
-    assert isinstance(answer, expected)
-    return answer
 
 
 def _nameless_file() -> IO[bytes]:

@@ -31,7 +31,7 @@ def main(program_module: str, descriptor: str) -> None:
     except SetupError as error:
         return parent.send(ErrorReport.of(error))
     except (ImportError, OSError) as error:
-        problem = SetupError(f"A library cannot be loaded: {ascii(str(error))[1:-1]:.200}.")
+        problem = SetupError(f"A library cannot be loaded: {error}.")
         return parent.send(ErrorReport.of(problem))
     parent.send(Ready(layers=program.layers))
 

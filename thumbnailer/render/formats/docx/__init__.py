@@ -6,11 +6,11 @@ from itertools import islice
 
 from lxml import etree
 
+from ...messages import Loss
 from ...toolkit.cover import Cover
 from ...toolkit.input_file import InputFile
 from ...toolkit.xml import attribute, local_name, parse_xml, remove
-from ..converted import first_page
-from ..ooxml.attempts import draw_package, has_content, with_fallback
+from ..ooxml.attempts import draw_or_convert, draw_package
 from ..ooxml.package import Package
 from ..ooxml.streaming import Reader, outermost_elements, parse_fragment, qualified
 from .background import Background
@@ -28,12 +28,12 @@ LARGE_STYLES_BYTES = 64 * 1024
 
 
 def prepare(file: InputFile) -> Cover:
-    return with_fallback(lambda: _draw(file), lambda: first_page(file, "docx", is_optional=True))
+    return draw_or_convert(file, "docx", _draw)
 
 
 def _draw(file: InputFile) -> Cover:
     for depth in range(MAX_DEPTH + 1):
-        package = Package(file, "word/document.xml")
+        package = Package(file, "docx")
         root, is_cut = _cut(package, depth)
         background = Background(package, root)
         cover = draw_package(
@@ -42,9 +42,11 @@ def _draw(file: InputFile) -> Cover:
         is_one_page = cover.pages == 1
         if not (is_cut and is_one_page):
             break
+    else:
+        cover.losses += (Loss(reason="limit", share=0),)
     cover.image = background.behind(cover.image)
     # Only a full layout would tell how many pages there are.
-    return replace(cover, pages=None, has_content=is_one_page and has_content(root))
+    return replace(cover, pages=None, has_content=is_one_page and cover.has_content)
 
 
 def _cut(package: Package, depth: int) -> tuple[etree._Element, bool]:

@@ -35,7 +35,7 @@ class Background:
                     self._is_tiled = fill.get("type") != "frame"
                     return
                 except (RenderError, *DAMAGE):
-                    package.lose("damage")
+                    package.file.lose("damage")
         if stops := [bytes.fromhex(it) for it in colours if re.fullmatch("[0-9A-Fa-f]{6}", it)]:
             self._image = Image.frombytes("RGB", (1, len(stops)), b"".join(stops))
 

@@ -1,24 +1,30 @@
-"""Gets the truest cover of a package, though the engine may fail on some of it."""
+"""The attempts at an Office cover: our engine, our engine without some figures, and LibreOffice."""
 
 from collections.abc import Callable, Set
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import chain
 
-from lxml import etree
 from pydantic import JsonValue
 
-from ...errors import ErrorCode, RenderError
+from ...errors import RenderError
 from ...toolkit.cover import Cover
-from ...toolkit.damage import DAMAGE
+from ...toolkit.input_file import InputFile
+from ...toolkit.judge import with_fallback
+from ..converted import first_page, first_sheet
 from .excerpt import Excerpt
+from .hidden import without_hidden_content
 from .package import Package
 from .repairs import repair
 
 MAX_BISECTION_DRAWS = 24
-# No other reader would do better with these, or should try.
-FINAL = (ErrorCode.ENCRYPTED, ErrorCode.EMPTY, ErrorCode.TOO_LARGE)
+
+
+def draw_or_convert(file: InputFile, format: str, draw: Callable[[InputFile], Cover]) -> Cover:
+    def convert() -> Cover:
+        shown = without_hidden_content(file, format)
+        return (first_sheet if format == "xlsx" else first_page)(shown, format, is_optional=True)
+
+    return draw(file) if file.is_converted else with_fallback(file, partial(draw, file), convert)
 
 
 def draw_package(package: Package, script: str, **hints: JsonValue) -> Cover:
@@ -30,35 +36,8 @@ def draw_package(package: Package, script: str, **hints: JsonValue) -> Cover:
         if not (figures := excerpt.figures()):
             raise
         cover = _bisect_figures(draw, figures)
-        package.lose("engine")
-    return replace(cover, loss=package.loss or cover.loss)
-
-
-def with_fallback(first: Callable[[], Cover], second: Callable[[], Cover]) -> Cover:
-    """Ask LibreOffice about a file that the engine refuses, or draws only in part."""
-    try:
-        cover = first()
-    except RenderError as error:
-        # Where we found the damage ourselves, LibreOffice would draw the remains as if whole.
-        if error.code in FINAL or not error.cause:
-            raise
-        with suppress(RenderError, *DAMAGE):
-            if not (other := second()).is_flat:
-                return other
-        raise
-    is_blank = cover.has_content and cover.is_flat
-    if is_blank or (cover.loss and cover.loss.why == "engine"):
-        with suppress(RenderError, *DAMAGE):
-            if not (other := second()).is_flat:
-                return replace(other, pages=cover.pages)
-    return cover
-
-
-def has_content(root: etree._Element) -> bool:
-    """Whether a document or slide has any text, figure or imported fragment."""
-    figures = root.iter("{*}drawing", "{*}pict", "{*}pic", "{*}graphicFrame", "{*}altChunk")
-    texts = (each for each in root.iter("{*}t") if (each.text or "").strip())
-    return any(True for _ in chain(figures, texts))
+        package.file.lose("engine")
+    return replace(cover, losses=tuple(package.file.losses), has_content=excerpt.has_content())
 
 
 def _bisect_figures(draw: Callable[[Set[str]], Cover], figures: list[str]) -> Cover:

@@ -5,14 +5,16 @@ import posixpath
 import re
 import zipfile
 from collections.abc import Callable, Set
+from itertools import chain
 
 from lxml import etree
 from pydantic import JsonValue
 
-from ...toolkit.browser import draw_page
+from ...toolkit.browser import cover_of, draw_in_browser
 from ...toolkit.cover import Cover
 from ...toolkit.damage import DAMAGE
 from ...toolkit.xml import parse_xml, remove
+from .hidden import HiddenContent
 from .package import CONTENT_TYPES, OFFICE_LINKS, Package, Relationship, relationships_part
 from .pictures import blank_png, browser_ready, extension_of
 
@@ -68,12 +70,14 @@ class Excerpt:
     def __init__(self, package: Package, main: str, usual_main: str, repair: Repair) -> None:
         self.modules: set[str] = set()
         self._package = package
+        self._hidden = HiddenContent(package)
         self._repair = repair
         self._main = main
         self._folder = posixpath.dirname(usual_main)
         self._names = {"": "", main: usual_main}
         self._parts = {CONTENT_TYPES: package.open_xml(CONTENT_TYPES).read()}
         self._figure_holders: list[str] = []
+        self._page_part = usual_main
         root_link = Relationship("rId1", f"{OFFICE_LINKS}/officeDocument", main)
         self._include(root_link)
         self._write_links("", [root_link])
@@ -85,6 +89,13 @@ class Excerpt:
             for name in self._figure_holders
             for index, _ in enumerate(parse_xml(self._parts[name]).iter(*FIGURES))
         ]
+
+    def has_content(self) -> bool:
+        """Whether the document or slide has any text, figure or imported file."""
+        root = parse_xml(self._parts[self._page_part])
+        figures = root.iter("{*}drawing", "{*}pict", "{*}pic", "{*}graphicFrame", "{*}altChunk")
+        texts = (text for text in root.iter("{*}t") if (text.text or "").strip())
+        return next(chain(figures, texts), None) is not None
 
     def zipped(self, omitted: Set[str] = frozenset()) -> bytes:
         with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
@@ -103,13 +114,9 @@ class Excerpt:
     ) -> Cover:
         """With `withoutPaper`, it is transparent where the page is bare."""
         modules: list[JsonValue] = [*sorted(self.modules)]
-        return draw_page(
-            self._package.file,
-            script,
-            self.zipped(omitted),
-            hints | {"modules": modules},
-            is_transparent=bool(hints.get("withoutPaper")),
-        )
+        file, hints = self._package.file, hints | {"modules": modules}
+        drawing = draw_in_browser(file, script, hints, self.zipped(omitted))
+        return cover_of(drawing, is_transparent=bool(hints.get("withoutPaper")))
 
     def _include(self, link: Relationship) -> bool:
         """Add a link's target, and all that it needs. Return whether the link is still good."""
@@ -121,12 +128,14 @@ class Excerpt:
         except DAMAGE:
             if link.kind not in OPTIONAL:
                 raise
-            self._package.lose("damage")
+            self._package.file.lose("damage")
             if link.kind != "image":
                 return False
             data = blank_png()
         name = self._names.setdefault(part, self._name_for(link, data))
         self._parts[name] = data
+        if link.kind == "slide":
+            self._page_part = name
         if link.kind in HOLDS_FIGURES:
             self._figure_holders.append(name)
         if link.kind not in ("image", "font"):
@@ -144,7 +153,7 @@ class Excerpt:
         data = self._package.open_xml(link.target).read()
         if link.kind in ("chart", "chartEx"):  # or the engine may draw a placeholder for it
             parse_xml(data)
-        return self._repair(self._package, link, data)
+        return self._repair(self._package, link, self._hidden.removed_from(link, data))
 
     def _name_for(self, link: Relationship, data: bytes) -> str:
         part, number = link.target, len(self._names)

@@ -1,6 +1,6 @@
 // What the three Office engines share.
 
-import { refuse } from "../../engines/chromium/refuse.js";
+import { corrupt, RenderError } from "../../engines/chromium/errors.js";
 import { LocalWorker, wasmModule } from "./local-worker.js";
 
 globalThis.Worker = LocalWorker;
@@ -17,12 +17,19 @@ const parserUrl = (task) => `${location.origin}/assets/${task.script}_parser_bg.
 /** What can be done before there is a document. */
 export const load = (task) => wasmModule(parserUrl(task));
 
-function translated(error) {
-  if (/LimitError$/.test(error?.name)) return refuse("too-complex", error);
-  if (/^unsupported/.test(error?.code)) return refuse("unsupported", error);
+/** That this engine cannot read a file does not prove the file bad: LibreOffice may manage it. */
+function translated(cause) {
+  if (cause instanceof RenderError) return cause;
+  if (/LimitError$/.test(cause?.name)) {
+    return new RenderError("too_large", "The first page is too large to draw.", { cause });
+  }
+  if (/^unsupported/.test(cause?.code)) {
+    const message = "The first page has content that cannot be drawn.";
+    return new RenderError("unsupported", message, { fault: "engine", cause });
+  }
   // The engine reports what it cannot read with plain errors. The other kinds are its own bugs.
-  const isBug = error instanceof TypeError || error instanceof ReferenceError;
-  return error.reason || isBug ? error : refuse("corrupt", error);
+  const isBug = cause instanceof TypeError || cause instanceof ReferenceError;
+  return isBug ? cause : corrupt({ fault: "engine", cause });
 }
 
 /** Load a package with `Engine`, run `paint` on it, and fail if the engine drew an error card. */
@@ -39,7 +46,7 @@ export async function drawPackage(Engine, canvas, bytes, task, paint) {
     if (task.withoutPaper) leaveOutPaper(canvas);
     const facts = await paint(loaded);
     const [failure] = loaded.partFailures;
-    if (failure) throw refuse("corrupt", failure.message);
+    if (failure) throw corrupt({ fault: "engine", cause: failure.message });
     if (task.isWarmUp) loaded.destroy();
     return facts;
   } catch (error) {

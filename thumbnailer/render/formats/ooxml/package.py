@@ -8,16 +8,18 @@ from typing import IO
 
 from lxml import etree
 
-from ...messages import Loss, Why
 from ...toolkit.damage import Damaged
 from ...toolkit.input_file import InputFile
-from ...toolkit.xml import parse_xml
+from ...toolkit.xml import parse_xml, serialise
 
 CONTENT_TYPES = "[Content_Types].xml"
 OFFICE_LINKS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+USUAL_MAIN_PARTS = {
+    "docx": "word/document.xml",
+    "pptx": "ppt/presentation.xml",
+    "xlsx": "xl/workbook.xml",
+}
 NOT_UTF8 = re.compile(rb"\xff\xfe|\xfe\xff|<\0|\0<|<\?xml[^>]*encoding\s*=\s*.(?!utf-?8)", re.I)
-# How much of its page a figure is taken to cover.
-FIGURE_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -33,17 +35,19 @@ class Relationship:
 
 
 class Package:
-    def __init__(self, file: InputFile, usual_main: str) -> None:
+    def __init__(self, file: InputFile, format: str) -> None:
         self.file = file
-        self.usual_main = usual_main
-        self.loss: Loss | None = None
+        self.usual_main = USUAL_MAIN_PARTS[format]
         self._zip = file.zip
         self._written: dict[str, bytes] = {}
         self._relationships: dict[str, list[Relationship]] = {}
-        main = next(iter(self.related("", "officeDocument")), None) or self._zip.find(usual_main)
+        main = next(iter(self.related("", "officeDocument")), None) or self._zip.find(
+            self.usual_main
+        )
         if not main:
             raise Damaged("the package has no main part")
         self.main = main
+        self.main_link = Relationship("rId1", f"{OFFICE_LINKS}/officeDocument", main)
 
     def read(self, part: str) -> bytes:
         return self._written[part] if part in self._written else self._zip.read(part)
@@ -62,7 +66,7 @@ class Package:
 
     def write(self, part: str, content: etree._Element | bytes) -> None:
         if not isinstance(content, bytes):
-            content = etree.tostring(content, encoding="UTF-8", xml_declaration=True)
+            content = serialise(content)
         self._written[part] = content
 
     def add(self, source: str, kind: str, extension: str, content: bytes) -> Relationship:
@@ -79,12 +83,6 @@ class Package:
     def relink(self, part: str, links: list[Relationship]) -> None:
         self._relationships[part] = links
 
-    def lose(self, why: Why = "engine", share: float = FIGURE_SHARE) -> None:
-        """Note that something had to be left out."""
-        if self.loss:
-            why, share = min(why, self.loss.why), max(share, self.loss.share)
-        self.loss = Loss(why=why, share=share)
-
     def relationships(self, part: str) -> list[Relationship]:
         """The live links of a part, or of the package itself if `part` is empty."""
         if part not in self._relationships:
@@ -93,6 +91,16 @@ class Package:
             found = (self._resolved(part, element) for element in elements)
             self._relationships[part] = [each for each in found if each]
         return self._relationships[part]
+
+    def all_relationships(self) -> list[Relationship]:
+        """A link to each part that can be reached from the main part, and one to the main part."""
+        links, seen = [self.main_link], {(self.main, "officeDocument")}
+        for link in links:  # The list grows as we go.
+            for onward in self.relationships(link.target):
+                if not onward.is_external and (onward.target, onward.kind) not in seen:
+                    seen.add((onward.target, onward.kind))
+                    links.append(onward)
+        return links
 
     def related(self, part: str, kind: str) -> list[str]:
         links = self.relationships(part)

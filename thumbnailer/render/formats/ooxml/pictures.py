@@ -9,7 +9,6 @@ from PIL import Image
 from ...errors import ErrorCode, RenderError
 from ...options import MAX_PREVIEW_SIZE
 from ...toolkit import vips
-from ...toolkit.converting import NoLibreOffice
 from ...toolkit.cover import to_vips
 from ...toolkit.damage import Damaged
 from ..embedded import read_figure
@@ -43,7 +42,7 @@ def browser_ready(data: bytes, package: Package) -> bytes:
                 return data
         return encoded(open_picture(data, package))
     except RenderError as error:
-        package.lose("engine" if error.code == ErrorCode.TOO_LARGE else "damage")
+        package.file.lose("damage" if error.code == ErrorCode.CORRUPT else "engine")
         return blank_png()
 
 
@@ -86,6 +85,6 @@ def _playable(metafile: bytes, package: Package) -> bytes:
         return metafile
     try:
         return encoded(read_figure(metafile, package.file, package.file.size).image)
-    except NoLibreOffice:
-        package.lose()
+    except RenderError:  # LibreOffice is not installed, or is out of action.
+        package.file.lose("engine")
         return metafile  # of which the engine draws what it can

@@ -2,14 +2,13 @@
 
 import re
 from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING
 
 from pydantic import JsonValue
 
 from ...errors import ErrorCode, RenderError
 from ...messages import Loss
-from ...toolkit.browser import REFUSALS, Refused, draw_page
+from ...toolkit.browser import cover_of, draw_in_browser
 from ...toolkit.cover import MAX_RATIO, START_RATIO, Cover
 from ...toolkit.input_file import InputFile
 from ..embedded import read_attachment
@@ -23,12 +22,6 @@ ENDING = re.compile(rb"startxref\s+\d+\s+%%EOF[\s\0]*\Z")
 BINARY = re.compile(rb"[\0-\x08\x0e-\x1a]")
 # Mail gateways and download scripts put their own output first, and readers forgive it.
 MAX_JUNK_BYTES = 2**17
-PDF_REFUSALS = {
-    **REFUSALS,
-    "no-pages": (ErrorCode.EMPTY, "The document has no pages."),
-    "xfa": (ErrorCode.UNSUPPORTED, "Dynamic XFA forms are not supported."),
-    "attachments": (ErrorCode.UNSUPPORTED, "The portfolio holds no document that can be drawn."),
-}
 
 
 def recognises(file: InputFile) -> bool:
@@ -54,21 +47,16 @@ def prepare(file: InputFile) -> Cover:
         "startRatio": START_RATIO,
         "withoutPaper": file.is_figure,
     }
-    draw = partial(
-        draw_page, file, "pdf", b"", refusals=PDF_REFUSALS, is_transparent=file.is_figure
-    )
-    try:
-        cover = draw(hints | {"reportsAttachments": True})
-    except Refused as refusal:
-        if refusal.reason != "attachments":
-            raise
-        cover = _portfolio_cover(file, refusal) or draw(hints)
+    drawing = draw_in_browser(file, "pdf", hints)
+    if drawing.has_attachments and (portfolio := _portfolio_cover(file)):
+        return portfolio
+    cover = cover_of(drawing, is_transparent=file.is_figure)
     if cover.is_flat and _structure(file).has_damaged_first_page():
-        cover.loss = Loss(share=1, why="damage")
+        cover.losses = (Loss(share=1, reason="damage"),)
     return cover
 
 
-def _portfolio_cover(file: InputFile, refusal: RenderError) -> Cover | None:
+def _portfolio_cover(file: InputFile) -> Cover | None:
     """A portfolio's own page only says to get another reader, so show its first document."""
     structure = _structure(file)
     if structure.wraps_encrypted_file():
@@ -76,7 +64,8 @@ def _portfolio_cover(file: InputFile, refusal: RenderError) -> Cover | None:
     if not structure.is_portfolio():
         return None
     if file.is_inner or not (first := structure.first_document()):
-        raise refusal
+        message = "The portfolio holds no document that can be drawn."
+        raise RenderError(ErrorCode.UNSUPPORTED, message)
     return replace(read_attachment(*first, file), pages=None)
 
 

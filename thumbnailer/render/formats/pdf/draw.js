@@ -1,5 +1,5 @@
+import { corrupt, outOfMemory, RenderError } from "../../engines/chromium/errors.js";
 import { readSync } from "../../engines/chromium/read-sync.js";
-import { refuse } from "../../engines/chromium/refuse.js";
 import { offerSystemFonts } from "./fonts.js";
 import { bytes, c, callback, integers, scratch, state, struct } from "./pdfium.js";
 import { lostShare, survey } from "./survey.js";
@@ -42,7 +42,7 @@ function open(head, { start = 0, length = head.length }) {
   const pdf = c.FPDF_LoadCustomDocument(struct(length - start, readCallback, 0), 0);
   if (pdf) return pdf;
   const isLocked = [NEEDS_PASSWORD, UNKNOWN_SECURITY].includes(c.FPDF_GetLastError());
-  throw refuse(isLocked ? "encrypted" : "corrupt");
+  throw isLocked ? new RenderError("encrypted", "The file is protected by a password.") : corrupt();
 }
 
 /** From the page's own coordinates to those of a picture of it, whatever its turn and crop. */
@@ -64,7 +64,7 @@ function pageToPixels(page, width, height) {
 function paint(canvas, page, form, full, zoom, withoutPaper) {
   const [width, height] = [canvas.width * zoom, canvas.height * zoom];
   const bitmap = c.FPDFBitmap_Create(width, height, 1);
-  if (!bitmap) throw refuse("memory");
+  if (!bitmap) throw outOfMemory();
   // Blend modes must not see the paper, which is then put behind afterwards.
   const paper = withoutPaper || c.FPDFPage_HasTransparency(page) ? 0x00ffffff : 0xffffffff;
   c.FPDFBitmap_FillRect(bitmap, 0, 0, width, height, paper);
@@ -88,16 +88,16 @@ function paint(canvas, page, form, full, zoom, withoutPaper) {
 
 function drawFirstPage(canvas, pdf, task) {
   const pages = c.FPDF_GetPageCount(pdf);
-  if (pages < 1) throw refuse("no-pages");
-  if (task.reportsAttachments && c.FPDFDoc_GetAttachmentCount(pdf)) throw refuse("attachments");
+  if (pages < 1) throw new RenderError("empty", "The document has no pages.");
+  const hasAttachments = c.FPDFDoc_GetAttachmentCount(pdf) > 0;
   const form = c.PDFiumExt_InitFormFillEnvironment(pdf, c.PDFiumExt_OpenFormFillInfo());
   const page = c.FPDF_LoadPage(pdf, 0);
-  if (!page) throw refuse("corrupt");
+  if (!page) throw corrupt();
   c.FORM_OnAfterLoadPage(page, form);
   // The only page of such a form says "Please wait...".
   const formType = pages === 1 && c.FPDF_GetFormType(pdf);
   if (formType === XFA_DYNAMIC || (formType === XFA_STATIC && !c.FPDFPage_GetAnnotCount(page))) {
-    throw refuse("xfa");
+    throw new RenderError("unsupported", "Dynamic XFA forms are not supported.");
   }
 
   const sides = [c.FPDF_GetPageWidthF(page), c.FPDF_GetPageHeightF(page)];
@@ -113,20 +113,21 @@ function drawFirstPage(canvas, pdf, task) {
   paint(canvas, page, form, { width, height }, zoom, task.withoutPaper);
   const drawn = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
   const share = lostShare(images, page, drawn);
-  if (share && state.ranOutOfMemory) throw refuse("memory");
+  if (share && state.ranOutOfMemory) throw outOfMemory();
   if (task.isWarmUp) {
     c.FORM_OnBeforeClosePage(page, form);
     c.FPDF_ClosePage(page);
     c.PDFiumExt_ExitFormFillEnvironment(form);
     c.FPDF_CloseDocument(pdf);
   }
-  return { pages, loss: share ? { share, why: "damage" } : null };
+  const losses = share ? [{ share, reason: "damage" }] : [];
+  return { pages, losses, has_attachments: hasAttachments };
 }
 
 export function draw(canvas, head, task) {
   try {
     return drawFirstPage(canvas, open(new Uint8Array(head), task), task);
   } catch (error) {
-    throw state.ranOutOfMemory ? refuse("memory", error) : error;
+    throw state.ranOutOfMemory ? outOfMemory() : error;
   }
 }

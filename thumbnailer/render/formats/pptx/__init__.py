@@ -8,17 +8,16 @@ from ...errors import ErrorCode, RenderError
 from ...toolkit.cover import Cover
 from ...toolkit.input_file import InputFile
 from ...toolkit.xml import attribute, integer, remove
-from ..converted import first_page
-from ..ooxml.attempts import draw_package, has_content, with_fallback
+from ..ooxml.attempts import draw_or_convert, draw_package
 from ..ooxml.package import Package
 
 
 def prepare(file: InputFile) -> Cover:
-    return with_fallback(lambda: _draw(file), lambda: first_page(file, "pptx", is_optional=True))
+    return draw_or_convert(file, "pptx", _draw)
 
 
 def _draw(file: InputFile) -> Cover:
-    package = Package(file, "ppt/presentation.xml")
+    package = Package(file, "pptx")
     deck = package.xml(package.main)
     targets = package.targets(package.main)
     slides = [targets.get(attribute(each, "id")) for each in deck.iterfind("{*}sldIdLst/{*}sldId")]
@@ -36,8 +35,7 @@ def _draw(file: InputFile) -> Cover:
     # A button that jumps to another slide would bring that slide along.
     for part in slide, *layouts:
         package.relink(part, [link for link in package.relationships(part) if link.kind != "slide"])
-    cover = draw_package(package, "pptx")
-    return replace(cover, pages=len(slides), has_content=has_content(package.xml(slide)))
+    return replace(draw_package(package, "pptx"), pages=len(slides))
 
 
 def _first_visible(package: Package, slides: list[str | None]) -> tuple[int, str]:

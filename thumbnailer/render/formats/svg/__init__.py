@@ -7,10 +7,10 @@ from pydantic import JsonValue
 
 from ...errors import ErrorCode, RenderError, file_too_large
 from ...messages import Loss
-from ...toolkit.browser import draw_page
+from ...toolkit.browser import cover_of, draw_in_browser
 from ...toolkit.cover import Cover, shown_part
 from ...toolkit.damage import decoding
-from ...toolkit.input_file import InputFile
+from ...toolkit.input_file import FIGURE_SHARE, InputFile
 from ...toolkit.xml import attribute
 
 Box = tuple[float, float, float, float]
@@ -34,7 +34,6 @@ PIXELS_IN = {
 SEARCHED: Box = (0, 0, 4096, 4096)
 # A drawing that fades in would be blank at its start.
 END_ANIMATIONS = "* { animation-delay: -1e6s !important }"
-LINKED_PICTURE_SHARE = 0.1
 
 
 def prepare(file: InputFile) -> Cover:
@@ -52,7 +51,7 @@ def prepare(file: InputFile) -> Cover:
     if not cover.image.getbbox():
         raise RenderError(ErrorCode.EMPTY, "The SVG draws nothing, or only linked pictures.")
     if has_links:
-        cover.loss = Loss(share=LINKED_PICTURE_SHARE, why="missing")
+        cover.losses = (Loss(share=FIGURE_SHARE, reason="missing"),)
     return cover
 
 
@@ -91,7 +90,7 @@ def _draw(
     fixed = f"width: {width}px", f"height: {height}px", "max-width: none", "max-height: none"
     root.set("style", ";".join([root.get("style", ""), *(f"{it} !important" for it in fixed)]))
     hints: dict[str, JsonValue] = {"width": min(width, size), "height": min(height, size)}
-    return draw_page(file, "svg", etree.tostring(root), hints, is_transparent=True)
+    return cover_of(draw_in_browser(file, "svg", hints, etree.tostring(root)), is_transparent=True)
 
 
 def _length(text: str | None) -> float:

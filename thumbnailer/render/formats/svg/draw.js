@@ -1,4 +1,4 @@
-import { refuse } from "../../engines/chromium/refuse.js";
+import { corrupt } from "../../engines/chromium/errors.js";
 
 /** As the source of an image, an SVG runs no script and fetches nothing. */
 export async function draw(canvas, bytes, { width, height }) {
@@ -9,7 +9,7 @@ export async function draw(canvas, bytes, { width, height }) {
   await new Promise((done) => reader.addEventListener("loadend", done));
   image.src = reader.result;
   await image.decode().catch((error) => {
-    throw refuse("corrupt", error);
+    throw corrupt({ cause: error });
   });
   Object.assign(canvas, { width, height });
   canvas.getContext("2d").drawImage(image, 0, 0);

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from pygments.lexer import Lexer
 from pygments.lexers import find_lexer_class_for_filename
@@ -9,7 +10,7 @@ from pygments.token import Comment, Generic, Keyword, Name, Number, Operator, St
 
 from ...errors import ErrorCode, RenderError
 from ...toolkit.cover import Cover
-from ...toolkit.input_file import InputFile
+from ...toolkit.input_file import HEAD_BYTES, InputFile
 from ...toolkit.paper import FAINT_INK, INK, MONO, PORTRAIT, SANS, Lettering, Paper, printable, span
 from ...toolkit.plain_text import load_encodings
 from .markdown import to_markup
@@ -53,7 +54,7 @@ def recognises(file: InputFile) -> bool:
 
 
 def prepare(file: InputFile) -> Cover:
-    lines = [line.rstrip() for line in printable(file.text or "").expandtabs(4).split("\n")]
+    lines = [line.rstrip() for line in _first_text(file).expandtabs(4).split("\n")]
     text = re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip("\n")
     if not text:
         raise RenderError(ErrorCode.EMPTY, "The file has only blank space.")
@@ -63,6 +64,16 @@ def prepare(file: InputFile) -> Cover:
         raise RenderError(ErrorCode.EMPTY, "The file has no visible text.")
     paper.write(lettering, MARGIN, MARGIN, paper.width - MARGIN // 2, paper.height - MARGIN // 2)
     return paper.cover()
+
+
+def _first_text(file: InputFile) -> str:
+    """The start of the file, or more if that holds too little besides blank lines."""
+    text = printable(file.text or "")
+    for size in islice(file.growing_sizes(HEAD_BYTES), 1, None):
+        if len(text.lstrip()) > MAX_CHARACTERS:
+            break
+        text = printable(file.read_text(size) or text)
+    return text
 
 
 def _typeset(text: str, file: InputFile, paper: Paper) -> Lettering:

@@ -7,8 +7,7 @@ from ...errors import ErrorCode, RenderError
 from ...toolkit.cover import Cover
 from ...toolkit.input_file import InputFile
 from ...toolkit.xml import attribute, remove
-from ..converted import first_sheet
-from ..ooxml.attempts import draw_package, with_fallback
+from ..ooxml.attempts import draw_or_convert, draw_package
 from ..ooxml.package import Package
 from .formulas import fill_in_values
 from .worksheet import SharedStrings, Worksheet
@@ -24,13 +23,11 @@ PLAIN_STYLES = """<styleSheet xmlns="http://schemas.openxmlformats.org/spreadshe
 
 
 def prepare(file: InputFile) -> Cover:
-    if file.is_converted:
-        return _draw(file)
-    return with_fallback(lambda: _draw(file), lambda: first_sheet(file, "xlsx", is_optional=True))
+    return draw_or_convert(file, "xlsx", _draw)
 
 
 def _draw(file: InputFile) -> Cover:
-    package = Package(file, "xl/workbook.xml")
+    package = Package(file, "xlsx")
     book = package.xml(package.main)
     targets = package.targets(package.main)
     parts = {

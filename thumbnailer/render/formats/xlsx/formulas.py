@@ -2,7 +2,8 @@
 
 from lxml import etree
 
-from ...toolkit.converting import NoLibreOffice, convert
+from ...errors import RenderError
+from ...toolkit.converting import convert
 from ...toolkit.damage import Damaged
 from ...toolkit.xml import attribute, remove
 from ..ooxml.package import Package
@@ -18,11 +19,9 @@ def fill_in_values(package: Package, book: etree._Element, sheets: dict[str, Wor
     if not any(unknown.values()):
         return
     try:
-        calculated = Package(
-            convert(package.file, "xlsx", "xlsx", is_optional=True), package.usual_main
-        )
-    except (NoLibreOffice, Damaged):
-        package.lose("missing", 0)
+        calculated = Package(convert(package.file, "xlsx", "xlsx", is_optional=True), "xlsx")
+    except (RenderError, Damaged):
+        package.file.lose("missing", 0)
         results = {}
     else:
         results = _results(calculated, sheets)

@@ -8,11 +8,9 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from lxml import etree
-
-from ....toolkit.xml import parse_xml
+from ....toolkit.xml import parse_xml, serialise
 from ..package import Package, Relationship
-from . import fills, hidden, imported, redrawn, sheets, slides, vml, word
+from . import fills, imported, redrawn, sheets, slides, vml, word
 from .part import Part
 
 
@@ -28,8 +26,6 @@ SHEET_DRAWINGS = {"drawing"}
 
 REPAIRS = [
     Repair(STORIES, rb"customXml", word.unwrap_custom_xml),
-    Repair(STORIES, rb"[:<](hidden|del|cellDel|vanish)\b", hidden.drop_hidden_rows),
-    Repair(STORIES | {"vmlDrawing"}, rb"visibility\s*:\s*hidden", hidden.drop_hidden_vml),
     Repair({"styles"}, rb"framePr", word.drop_default_frame),
     Repair(STORIES, rb"""(foot|end)note\w*\s[^>]*id=["']0""", word.renumber_note_zero),
     Repair(STORIES, rb"[:<](group|image)\b", vml.show_pictures_in_groups),
@@ -58,4 +54,4 @@ def repair(package: Package, link: Relationship, data: bytes) -> bytes:
     part = Part(package, link.target, parse_xml(data))
     for each in due:
         each.apply(part)
-    return etree.tostring(part.root, encoding="UTF-8", xml_declaration=True)
+    return serialise(part.root)

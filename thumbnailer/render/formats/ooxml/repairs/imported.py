@@ -3,15 +3,17 @@
 from collections.abc import Iterator
 
 from lxml import etree
-from PIL import Image, ImageChops
+from PIL import ImageChops
 
 from ....errors import RenderError
-from ....toolkit.damage import DAMAGE, Damaged
+from ....toolkit.cover import Cover
+from ....toolkit.damage import DAMAGE
 from ....toolkit.input_file import InputFile
 from ....toolkit.mime import plain_page
 from ....toolkit.web_page import take_screenshot
 from ....toolkit.xml import attribute, integer
 from ...detection import identify
+from ..hidden import MAX_IMPORT_DEPTH
 from .part import EMU_PER_PIXEL, PREFIXES, Part, Size, built, picture_markup, replace
 
 EMU_PER_TWIP = 635
@@ -20,7 +22,7 @@ STRIP_TWIPS = 240
 # Or seams would show between them.
 OVERLAP = 1.15
 WHOLE = 100_000
-MAX_IMPORTS, MAX_DEPTH = 8, 2
+MAX_IMPORTS = 8
 
 
 def draw_imported_files(part: Part) -> None:
@@ -31,19 +33,21 @@ def draw_imported_files(part: Part) -> None:
         source, file = part.target(chunk, "id"), part.package.file
         if room <= 0:
             break
-        try:
-            if not source or index >= MAX_IMPORTS or file.depth >= MAX_DEPTH:
-                raise Damaged("an imported file is missing, or imports too much")
-            image, width = _drawn(file.with_content(part.package.read(source), source), page, text)
-        except (RenderError, *DAMAGE):
-            part.package.lose(share=1)
+        if not source or index >= MAX_IMPORTS or file.depth >= MAX_IMPORT_DEPTH:
+            file.lose("engine" if source else "missing", share=1)
             continue
-        height = width * image.height // image.width
-        replace(chunk, *_strips(part.add_picture(image), (width, height)))
+        try:
+            cover, width = _drawn(file.with_content(part.package.read(source), source), page, text)
+        except (RenderError, *DAMAGE):
+            file.lose("engine", share=1)
+            continue
+        file.losses += cover.losses
+        height = width * cover.image.height // cover.image.width
+        replace(chunk, *_strips(part.add_picture(cover.image), (width, height)))
         room -= height
 
 
-def _drawn(file: InputFile, page: Size, text: Size) -> tuple[Image.Image, int]:
+def _drawn(file: InputFile, page: Size, text: Size) -> tuple[Cover, int]:
     """Its picture without margins, and how wide that is on the page."""
     from ... import html  # few documents need it, and it is slow to import
 
@@ -51,13 +55,15 @@ def _drawn(file: InputFile, page: Size, text: Size) -> tuple[Image.Image, int]:
     if format.name in ("html", "text", "csv"):
         source = html.page_of(file) if format.name == "html" else plain_page(file.text or "")
         width, height = (max(1, it // EMU_PER_PIXEL) for it in text)
-        image, span = take_screenshot(file, source, width, height).image, text[0]
+        cover, span = take_screenshot(file, source, width, height), text[0]
     else:
-        image, span = format.prepare(file).image.convert("RGB"), page[0]
+        cover, span = format.prepare(file), page[0]
+    image = cover.image.convert("RGB")
     inked = ImageChops.invert(image).getbbox() or (0, 0, 1, 1)
     left, right = (0, image.width) if span == text[0] else (inked[0], inked[2])
     width = min(text[0], span * (right - left) // image.width)
-    return image.crop((left, 0 if span == text[0] else inked[1], right, inked[3])), max(1, width)
+    cover.image = image.crop((left, 0 if span == text[0] else inked[1], right, inked[3]))
+    return cover, max(1, width)
 
 
 def _strips(id: str, size: Size) -> Iterator[etree._Element]:

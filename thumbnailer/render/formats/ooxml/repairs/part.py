@@ -69,10 +69,6 @@ def size_of(extent: etree._Element | None, default: Size) -> Size:
     return size if min(size) > 0 else default
 
 
-def is_on(switch: etree._Element | None) -> bool:
-    return switch is not None and attribute(switch, "val") not in ("0", "false", "off")
-
-
 def replace(old: etree._Element, *new: etree._Element) -> None:
     if (parent := old.getparent()) is not None:
         place = parent.index(old)

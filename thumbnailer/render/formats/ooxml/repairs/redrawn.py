@@ -30,8 +30,7 @@ def draw_smart_art(part: Part) -> None:
             continue
         is_on_sheet = local_name(frame) == "graphicFrame"
         size = size_of(frame.find("{*}xfrm/{*}ext" if is_on_sheet else "{*}extent"), USUAL_SIZE)
-        if not smart_art_shapes(part, links):
-            part.package.lose()
+        note_missing_shapes(part, links)
         copy = built(
             '<p:graphicFrame><p:nvGraphicFramePr><p:cNvPr id="2" name=""/></p:nvGraphicFramePr>'
             f'<p:xfrm><a:off x="0" y="0"/><a:ext cx="{size[0]}" cy="{size[1]}"/></p:xfrm>'
@@ -56,7 +55,7 @@ def draw_shaped_pictures(part: Part) -> None:
     ]
     for index, figure in enumerate(shapes + pictures):
         if index >= MAX_REDRAWN:
-            part.package.lose()
+            part.package.file.lose("engine")
             replace(figure)
             continue
         size, copy = size_of(figure.find("{*}spPr/{*}xfrm/{*}ext"), USUAL_SIZE), deepcopy(figure)
@@ -74,14 +73,17 @@ def draw_shaped_pictures(part: Part) -> None:
             replace(figure)
 
 
-def smart_art_shapes(part: Part, links: etree._Element) -> str | None:
-    """The part with the shapes that Office laid out and saved, if it did."""
-    data = part.target(links, "dm")
-    for pointer in part.package.xml(data).iter("{*}dataModelExt") if data else ():
-        shapes = part.package.targets(part.name).get(pointer.get("relId", ""))
-        if shapes and part.package.xml(shapes).find(".//{*}sp") is not None:
-            return shapes
-    return None
+def note_missing_shapes(part: Part, links: etree._Element) -> None:
+    """Note a loss unless Office saved the shapes that it laid out for this SmartArt."""
+    package = part.package
+    if not (data := part.target(links, "dm")):
+        package.file.lose("missing")
+        return
+    for pointer in package.xml(data).iter("{*}dataModelExt"):
+        shapes = package.targets(part.name).get(pointer.get("relId", ""))
+        if shapes and package.xml(shapes).find(".//{*}sp") is not None:
+            return
+    package.file.lose("engine")
 
 
 def _drawn_alone(part: Part, figure: etree._Element, size: Size) -> str | None:
@@ -116,5 +118,5 @@ def _drawn_alone(part: Part, figure: etree._Element, size: Size) -> str | None:
         excerpt = Excerpt(package, deck, "ppt/presentation.xml", lambda _, __, data: data)
         return part.add_picture(excerpt.draw("pptx", {"withoutPaper": True}).image)
     except RenderError:
-        package.lose()
+        package.file.lose("engine")
         return None

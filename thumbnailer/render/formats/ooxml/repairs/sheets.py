@@ -29,7 +29,7 @@ def float_pictures_in_cells(sheet: Part) -> None:
         if picture := wps.get(named[1]) if named else excels.get(integer(cell.get("vm"))):
             placed.append((cell, picture))
         else:
-            package.lose("missing")
+            package.file.lose("missing")
         del cell[:]
         for name in {"t", "vm"} & set(cell.attrib):
             del cell.attrib[name]
@@ -40,7 +40,7 @@ def float_pictures_in_cells(sheet: Part) -> None:
         try:
             shape = open_picture(package.read(picture), package).size
         except (RenderError, *DAMAGE):
-            package.lose("damage")
+            package.file.lose("damage")
         else:
             drawing.root.append(_anchor(sheet, cell, shape, drawing.link_picture(picture)))
     package.write(drawing.name, drawing.root)

@@ -8,7 +8,7 @@ from lxml import etree
 
 from ....toolkit.xml import attribute, integer, local_name
 from .part import Part, built, picture_markup, replace, size_of
-from .redrawn import smart_art_shapes
+from .redrawn import note_missing_shapes
 
 TITLES = ("title", "ctrTitle")
 BODIES = ("body", "subTitle", "obj")
@@ -34,13 +34,13 @@ def show_object_previews(part: Part) -> None:
                 own_place[:] = list(place)
             replace(frame, picture)
         else:
-            package.lose()
+            package.file.lose("engine" if part.target(embedded, "id") else "missing")
 
 
 def note_smart_art_without_shapes(part: Part) -> None:
     """Office 2007 saved none, and the engine then lists the words in place of the diagram."""
-    if not all(smart_art_shapes(part, links) for links in part.all("relIds")):
-        part.package.lose()
+    for links in part.all("relIds"):
+        note_missing_shapes(part, links)
 
 
 def inherit_picture_fills(part: Part) -> None:

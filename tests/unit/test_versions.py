@@ -1,0 +1,27 @@
+"""What is stored in users' databases changes only under a new number."""
+
+import hashlib
+
+from thumbnailer.library.migrate import FUNCTIONS, FUNCTIONS_VERSION, MIGRATIONS
+
+RELEASED_MIGRATIONS = {
+    1: "36c8722727daff67224b36d5770915221282627357d3df9d7257341c8b257271",
+    2: "caa20a7d56f4a190c92b766dfa17581bc9bdca491e336f11316ef7300020d6e0",
+}
+# When functions.sql changes, raise FUNCTIONS_VERSION and add a line. Never change a released one.
+FUNCTIONS_BY_VERSION = {
+    1: "23522e381be1ac4c29cdf957930acaba45d1d3969639f5a27661a10cac94b03a",
+}
+
+
+def digest_of(text):
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def test_released_migrations_are_never_edited():
+    for number, digest in RELEASED_MIGRATIONS.items():
+        assert digest_of(MIGRATIONS[number].read_text()) == digest
+
+
+def test_changed_functions_have_a_higher_version():
+    assert max(FUNCTIONS_BY_VERSION.items()) == (FUNCTIONS_VERSION, digest_of(FUNCTIONS))

@@ -1,0 +1,25 @@
+"""What every access back end provides."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from pgboss_consumer.database import Connection
+
+# The subject, and the id, in a question that is asked only to see whether an answer comes.
+PROBE_NAME = "thumbnailer-probe"
+
+
+class Access(Protocol):
+    async def viewable(
+        self, subject: str, ids: Sequence[str], connection: Connection | None = None
+    ) -> set[str]:
+        """Which of these documents may this subject view now? Never cached.
+
+        Raises `Unavailable` rather than guess. A back end in our own database uses
+        `connection`, if given, to answer within the caller's transaction.
+        """
+
+    async def check(self) -> None:
+        """Raise `Unavailable` if it is down, or `ConfigurationError` if it can never answer."""
+
+    async def close(self) -> None: ...

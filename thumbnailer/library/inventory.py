@@ -1,0 +1,49 @@
+"""What an import finds, kept in a temporary SQLite file so that any size of store fits."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from typing import Literal
+
+from pgboss_consumer.database import Row
+
+from .stores import StoredFile
+
+Finding = Literal["unlisted", "gone", "back"]
+"""A document's file was not in the listing; is confirmed to be gone; or was gone and is back."""
+
+
+class Inventory:
+    def __init__(self) -> None:
+        # With no name, the database lives in memory and spills to a temporary file as it grows.
+        self._database = sqlite3.connect("")
+        self._database.executescript("""
+            CREATE TABLE files (key TEXT UNIQUE, version TEXT);
+            CREATE TABLE unlisted (document TEXT);
+            CREATE TABLE gone (document TEXT);
+            CREATE TABLE back (document TEXT);""")
+
+    def close(self) -> None:
+        self._database.close()
+
+    def add_file(self, file: StoredFile) -> None:
+        self._database.execute("REPLACE INTO files VALUES (?, ?)", file)
+
+    def has_file(self, key: str) -> bool:
+        return bool(self._database.execute("SELECT 1 FROM files WHERE key = ?", [key]).fetchone())
+
+    def files(self, batch_size: int) -> Iterator[list[StoredFile]]:
+        cursor = self._database.execute("SELECT key, version FROM files ORDER BY rowid")
+        while batch := cursor.fetchmany(batch_size):
+            yield [StoredFile(*row) for row in batch]
+
+    def add_document(self, finding: Finding, document: Row) -> None:
+        self._database.execute(f"INSERT INTO {finding} VALUES (?)", [json.dumps(document)])
+
+    def count(self, finding: Finding) -> int:
+        return int(self._database.execute(f"SELECT count(*) FROM {finding}").fetchone()[0])
+
+    def documents(self, finding: Finding, *, is_shuffled: bool = False) -> Iterator[Row]:
+        order = "random()" if is_shuffled else "json_extract(document, '$.position')"
+        for (document,) in self._database.execute(f"SELECT * FROM {finding} ORDER BY {order}"):
+            yield json.loads(document)
