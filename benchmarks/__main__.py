@@ -34,7 +34,9 @@ SECTIONS = {
 
 
 def parse_options():
-    listed = "\n".join(f"  {name:11}{inspect.getdoc(it)}" for name, it in SECTIONS.items())
+    listed = "\n".join(
+        f"  {name:11}{inspect.getdoc(section)}" for name, section in SECTIONS.items()
+    )
     parser = argparse.ArgumentParser(
         "benchmarks/run", epilog=listed, formatter_class=argparse.RawTextHelpFormatter
     )
@@ -45,7 +47,7 @@ def parse_options():
     parser.parse_args(namespace=options)
     if unknown := set(options.sections) - set(SECTIONS):
         parser.error(f"no such section: {', '.join(unknown)}")
-    if missing := [str(it) for it in options.files if not it.is_dir()]:
+    if missing := [str(file) for file in options.files if not file.is_dir()]:
         parser.error(f"no such folder: {', '.join(missing)}")
 
 

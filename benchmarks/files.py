@@ -45,5 +45,5 @@ def _with_thumbnail(extension):
             results = map(
                 json.loads, subprocess.run(command, capture_output=True).stdout.splitlines()
             )
-        paths = sorted(Path(it["input"]) for it in results if "error" not in it)
+        paths = sorted(Path(result["input"]) for result in results if "error" not in result)
     return paths

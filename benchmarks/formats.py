@@ -39,10 +39,16 @@ async def every_format(cluster):
                 path, times = Path(folder, MAKERS[format][0]), []
                 for length in count, 10 * count:
                     path.write_bytes(make(length))
-                    times.append({name: await _median(it, path) for name, it in interfaces.items()})
+                    times.append(
+                        {
+                            name: await _median(interface, path)
+                            for name, interface in interfaces.items()
+                        }
+                    )
             small, large = (
-                ", ".join(f"{name} {seconds * 1000:.0f}" for name, seconds in it.items()) + " ms"
-                for it in times
+                ", ".join(f"{name} {seconds * 1000:.0f}" for name, seconds in duration.items())
+                + " ms"
+                for duration in times
             )
             growth = times[1]["Python"] / times[0]["Python"]
             yield (

@@ -52,9 +52,9 @@ def looped(sample, container):
     def make(minutes):
         with (
             av.open(SAMPLES / sample) as source,
-            av.open(out := io.BytesIO(), "w", container) as it,
+            av.open(out := io.BytesIO(), "w", container) as maker,
         ):
-            stream = it.add_stream_from_template(source.streams[0])
+            stream = maker.add_stream_from_template(source.streams[0])
             packets = [packet for packet in source.demux() if packet.size]
             step = Fraction(packets[0].duration * packets[0].time_base)
             for number in range(int(60 * minutes / step)):
@@ -62,7 +62,7 @@ def looped(sample, container):
                 packet = av.Packet(bytes(original))
                 packet.stream, packet.time_base = stream, step
                 packet.pts, packet.dts, packet.is_keyframe = number, number, original.is_keyframe
-                it.mux(packet)
+                maker.mux(packet)
         return out.getvalue()
 
     return "minutes", 3, make

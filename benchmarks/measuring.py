@@ -85,7 +85,7 @@ class Cost:
 
 async def one_at_a_time(contenders, paths, *, is_idle=False, is_cold=False):
     """Give each file to each contender in turn, so that noise falls on all alike."""
-    costs = [await _warmed(it, paths, is_cold) for it in contenders]
+    costs = [await _warmed(contender, paths, is_cold) for contender in contenders]
     for path in paths:
         seconds = []
         for contender, cost in zip(contenders, costs, strict=True):

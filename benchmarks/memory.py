@@ -11,13 +11,13 @@ async def worker_memory(cluster):
     """A worker's whole process tree, over a backlog of every file and the rest after it."""
     cells = []
     for command in None, *filter(None, [options.baseline]):
-        async with worker(cluster, command, browser_idle_timeout=IDLE_TIMEOUT) as it:
-            with it.tree.peak() as samples:
-                await it.render(*drawable(), may_fail=True)
-                await it.tree.quiet()
-            resting = it.tree.megabytes()
-            await it.tree.childless()
-            sizes = max(samples), resting, it.tree.megabytes()
+        async with worker(cluster, command, browser_idle_timeout=IDLE_TIMEOUT) as process:
+            with process.tree.peak() as samples:
+                await process.render(*drawable(), may_fail=True)
+                await process.tree.quiet()
+            resting = process.tree.megabytes()
+            await process.tree.childless()
+            sizes = max(samples), resting, process.tree.megabytes()
             cells.append([f"{'baseline ' * bool(command)}{size:.0f} MB" for size in sizes])
     states = f"peak over {len(drawable())} files", "idle after them", "engines closed"
     for state, ours, *baseline in zip(states, *cells, strict=True):

@@ -23,7 +23,7 @@ async def backlog(cluster):
     for label, kinds, peer in groups:
         if paths := drawable(*kinds):
             async with _contest(cluster, kinds, peer) as (us, them, *baseline):
-                ours, *others = [await all_at_once(it, paths) for it in (us, *baseline)]
+                ours, *others = [await all_at_once(ours, paths) for ours in (us, *baseline)]
                 theirs = await one_at_a_time([them], paths)
             async with worker(cluster, concurrency=2) as two:
                 doubled = await all_at_once(two, paths)
@@ -94,7 +94,7 @@ async def previews(cluster):
     ):
         for label, kinds in ("DOCX, PPTX and XLSX", OFFICE), ("PDF", ["pdf"]), ("photos", PHOTOS):
             if paths := drawable(*kinds):
-                costs = [await all_at_once(it, paths) for it in (sharp, plain)]
+                costs = [await all_at_once(variant, paths) for variant in (sharp, plain)]
                 work = f"Backlog of {len(paths)} {label}, previews of 512 and 1024"
                 for row in _rows(work, "mean", *costs):
                     yield row
@@ -105,7 +105,7 @@ async def _contest(cluster, kinds, peer, **settings):
     """Our worker, the peer, and any baseline that draws these files."""
     start = partial(worker, cluster, **settings)
     async with AsyncExitStack() as stack:
-        contenders = [await stack.enter_async_context(it) for it in (start(), contender(peer))]
+        contenders = [await stack.enter_async_context(side) for side in (start(), contender(peer))]
         if options.baseline:
             baseline = await stack.enter_async_context(start(options.baseline, "baseline"))
             if await baseline.draws(drawable(*kinds)[0]):

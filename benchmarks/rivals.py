@@ -75,9 +75,9 @@ async def worker(cluster, command=None, name="", role="worker", **settings):
             library.url, autocommit=True
         ) as connection:
             await connection.execute(f"LISTEN {library.value(CHANNEL)}")
-            it = Worker(name, library, service, connection)
-            await it.tree.quiet()
-            yield it
+            value = Worker(name, library, service, connection)
+            await value.tree.quiet()
+            yield value
     finally:
         await library.close()
 
@@ -105,4 +105,4 @@ class Worker:
     async def settled(self, count):
         """Wait for so many documents, and return whether all are ready."""
         notices = self._application.notifies(stop_after=count)
-        return all([json.loads(it.payload)["state"] == "ready" async for it in notices])
+        return all([json.loads(notice.payload)["state"] == "ready" async for notice in notices])

@@ -18,10 +18,12 @@ const browserCode = { bundle: true, minify: true, format: "esm", logLevel: "erro
 
 const readJson = (path) => JSON.parse(readFileSync(path, "utf8"));
 const foldersWith = (file) =>
-  readdirSync(formats).filter((it) => existsSync(`${formats}/${it}/${file}`));
+  readdirSync(formats).filter((folder) => existsSync(`${formats}/${folder}/${file}`));
 // A format's assets.json lists npm files to `copy`, and modules that it imports `onDemand`.
 const listed = (key) =>
-  foldersWith("assets.json").flatMap((it) => readJson(`${formats}/${it}/assets.json`)[key] ?? []);
+  foldersWith("assets.json").flatMap(
+    (folder) => readJson(`${formats}/${folder}/assets.json`)[key] ?? [],
+  );
 
 rmSync(assets, { recursive: true, force: true });
 mkdirSync(`${assets}/licenses`, { recursive: true });
@@ -54,7 +56,9 @@ for (const path of listed("copy")) {
   cpSync(`node_modules/${path}`, `${assets}/${basename(path)}`, { recursive: true });
 }
 for (const name of Object.keys(readJson("package.json").dependencies)) {
-  for (const file of readdirSync(`node_modules/${name}`).filter((it) => /LICEN|NOTICE/.test(it))) {
+  for (const file of readdirSync(`node_modules/${name}`).filter((entry) =>
+    /LICEN|NOTICE/.test(entry),
+  )) {
     cpSync(`node_modules/${name}/${file}`, `${assets}/licenses/${basename(name)}-${file}`);
   }
 }

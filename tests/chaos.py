@@ -94,7 +94,7 @@ class Chaos:
         if kind < 0.05:
             return b"\x89PNG\r\n\x1a\n" + self.chance.randbytes(9), None
         if kind < 0.05 + self.pdf_share:
-            fill = "{} {} {} rg 0 0 200 200 re f".format(*(it / 255 for it in colour))
+            fill = "{} {} {} rg 0 0 200 200 re f".format(*(channel / 255 for channel in colour))
             return pdf_of(fill), colour
         return swatch(colour, (96, 64)), colour
 
@@ -244,7 +244,7 @@ def _is_right(row, colour):
 
 
 def passed(result):
-    return not any(result[it] for it in MUST_BE_ZERO)
+    return not any(result[count] for count in MUST_BE_ZERO)
 
 
 async def main():

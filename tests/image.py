@@ -39,7 +39,9 @@ def start(library, tmp_path):
     def started(*command, **settings):
         names.append(f"thumbnailer-{uuid.uuid4().hex}")
         settings |= {"database_url": f"postgresql://postgres@/{library.name}?host=/database"}
-        variables = [f"--env=THUMBNAILER_{name.upper()}={it}" for name, it in settings.items()]
+        variables = [
+            f"--env=THUMBNAILER_{name.upper()}={value}" for name, value in settings.items()
+        ]
         result = podman(
             *("run", "--detach", f"--name={names[-1]}", *CONFINED, *variables),
             *(f"--security-opt=seccomp={PROFILE}", f"--volume={sockets}:/database"),
@@ -90,7 +92,7 @@ def test_without_user_namespaces_it_refuses_and_names_the_fix(tmp_path):
 
 
 def test_not_root_no_build_tools_and_no_private_database():
-    script = "id -u; for it in npm node gcc make pip git; do command -v $it; done"
+    script = "id -u; for tool in npm node gcc make pip git; do command -v $tool; done"
     assert run("--entrypoint=sh", "thumbnailer", "-c", script).stdout == "10001\n"
     result = run("thumbnailer")
     assert result.returncode == 2 and "THUMBNAILER_DATABASE_URL" in result.stderr

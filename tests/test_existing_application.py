@@ -152,7 +152,10 @@ async def test_application_gets_a_sharp_grid_behind_nginx(blank, shop, client):
         # A backlog: there is no worker yet.
         cookies = {"user": colleague.id, "one": "x" * 4000, "two": "x" * 4000, "three": "x" * 900}
         await page.context.add_cookies(
-            [{"name": name, "value": it, "url": f"{front}/covers/"} for name, it in cookies.items()]
+            [
+                {"name": name, "value": value, "url": f"{front}/covers/"}
+                for name, value in cookies.items()
+            ]
         )
         await page.context.add_cookies([{"name": "user", "value": colleague.id, "url": front}])
         await page.goto(f"{front}/?" + "&".join(f"id={quote(id)}" for id in ids))

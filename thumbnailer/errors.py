@@ -102,11 +102,11 @@ class Unavailable(ThumbnailerError):
         super().__init__(ErrorCode.UNAVAILABLE, message, cause=cause)
 
 
-def type_and_place(error: BaseException) -> str:
-    """Such as `KeyError at docx/excerpt.py:12`. An exception's own words could quote a document."""
+def type_and_location(error: BaseException) -> str:
+    """Return text such as `KeyError at ooxml/excerpt.py:12`. The message could quote a document."""
     kind = type(error).__name__
     if not (frames := traceback.extract_tb(error.__traceback__)):
         return kind
-    ours = [each for each in frames if each.filename.startswith(str(PurePath(__file__).parent))]
+    ours = [frame for frame in frames if frame.filename.startswith(str(PurePath(__file__).parent))]
     frame = (ours or frames)[-1]
     return f"{kind} at {'/'.join(PurePath(frame.filename).parts[-2:])}:{frame.lineno}"

@@ -7,8 +7,7 @@ import traceback
 import structlog
 from structlog.typing import EventDict, Processor
 
-from pgboss_consumer import describe
-
+from .database import describe
 from .render.events import RENDERER_LOG
 
 

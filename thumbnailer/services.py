@@ -8,10 +8,10 @@ from functools import partial
 
 import psycopg
 
-from pgboss_consumer import Jobs, describe, job_pool
-from pgboss_consumer.database import Pool
+from pgboss_consumer import Jobs, job_pool
 
 from .access import Access, open_access
+from .database import DocumentPool, describe
 from .errors import Unavailable
 from .library.migrate import Migrate, prepare
 from .library.probes import check_store, probe_access
@@ -28,7 +28,7 @@ Check = Callable[[], Awaitable[object]]
 @dataclass(frozen=True)
 class Services:
     settings: Settings
-    pool: Pool
+    pool: DocumentPool
     jobs: Jobs
     access: Access
     store: Store | None
@@ -46,7 +46,7 @@ class Services:
         return await run_checks(self.checks)
 
     async def reject_misconfiguration(self) -> None:
-        """An outage passes, so we start and wait for it. A wrong name does not."""
+        """Raise if a setting is wrong. In an outage we start anyway, and wait for it to pass."""
         for check in self.access.check, partial(check_store, self.pool, self.store):
             with suppress(Unavailable, psycopg.Error, TimeoutError):
                 async with asyncio.timeout(CHECK_TIMEOUT):
@@ -60,7 +60,7 @@ async def open_services(
     migrate = migrate if settings.auto_migrate else Migrate.NEVER
     schema = await prepare(url, settings, migrate, set_queues=set_queues)
     async with AsyncExitStack() as stack:
-        pool = await stack.enter_async_context(Pool(url, settings.pool_size))
+        pool = await stack.enter_async_context(DocumentPool(url, settings.pool_size))
         queue_pool = await stack.enter_async_context(job_pool(url, 4))
         access = open_access(settings, pool)
         stack.push_async_callback(access.close)
@@ -70,7 +70,7 @@ async def open_services(
 
 
 async def run_checks(checks: Mapping[str, Check]) -> dict[str, str]:
-    """Return the reason for each that fails."""
+    """Run the checks together, and return the reason for each one that fails."""
     reasons = await asyncio.gather(*map(_failure, checks.values()))
     return {name: reason for name, reason in zip(checks, reasons, strict=True) if reason}
 

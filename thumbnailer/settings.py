@@ -49,12 +49,12 @@ def _split(value: object) -> object:
 
 def _split_at_commas(value: object) -> object:
     if isinstance(value, str):
-        return [each.strip() for each in value.split(",") if each.strip()]
+        return [item.strip() for item in value.split(",") if item.strip()]
     return value
 
 
 def _default_data_dir() -> Path:
-    if os.geteuid() == 0:  # PostgreSQL's user cannot enter root's home
+    if os.geteuid() == 0:  # PostgreSQL's user cannot enter root's home.
         return Path("/var/lib/thumbnailer")
     return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "thumbnailer"
 
@@ -79,7 +79,7 @@ PublicUrl = Annotated[
 # The characters of RFC 6749's scope-token.
 Scope = Annotated[str, _matching(r"[!#-\[\]-~]+", "one scope, with no space or quote")]
 WebOrigin = Annotated[str, _matching(r"https?://[^\s/*]+", "like https://app.example.com")]
-Store = Annotated[
+StoreAddress = Annotated[
     str,
     _matching(rf"/.*|s3://[^/]+(/.*)?|sql:{SQL_FUNCTION}", "/folder, s3://bucket or sql:app.name"),
 ]
@@ -124,7 +124,7 @@ class Settings(BaseSettings):
     job_retention: Annotated[int, Field(gt=0, lt=2**31)] = 86400
     drain_timeout: Seconds = 30
 
-    source_store: Store | None = None
+    source_store: StoreAddress | None = None
 
     access: Literal["grants", "sql", "http", "spicedb"] = "grants"
     access_function: SqlFunction | None = None
@@ -173,7 +173,7 @@ class Settings(BaseSettings):
     def _is_connection_string(cls, url: SecretStr | None) -> SecretStr | None:
         if not url:
             return url
-        import psycopg  # `thumbnailer render` starts sooner without it
+        import psycopg  # It is imported here so that `thumbnailer render` starts sooner.
 
         try:
             psycopg.conninfo.conninfo_to_dict(url.get_secret_value())
@@ -192,7 +192,8 @@ class Settings(BaseSettings):
             for name in names:
                 if is_chosen and not getattr(self, name):
                     raise ValueError(f"{PREFIX}{choice} needs {PREFIX}{name.upper()}")
-        # Or the application's rules would be silently ignored in favour of our grants.
+        # Without this check, the application's rules would be silently ignored in favour of our
+        # grants.
         for name, access in [
             ("access_function", "sql"),
             ("access_url", "http"),
@@ -201,19 +202,21 @@ class Settings(BaseSettings):
             if getattr(self, name) and self.access != access:
                 raise ValueError(f"{PREFIX}{name.upper()} needs {PREFIX}ACCESS={access}")
         if self.heartbeat_timeout < 2 * self.heartbeat_interval:
-            raise ValueError(f"{PREFIX}HEARTBEAT_TIMEOUT must be twice {PREFIX}HEARTBEAT_INTERVAL")
+            raise ValueError(
+                f"{PREFIX}HEARTBEAT_TIMEOUT must be at least twice {PREFIX}HEARTBEAT_INTERVAL"
+            )
         return self
 
     def check_for_worker(self) -> None:
-        """Only here, since `render` has no deadline."""
+        """This applies only to a worker, since `render` has no job deadline."""
         if self.timeout > self.job_deadline:
             raise ConfigurationError(
                 f"{PREFIX}TIMEOUT ({self.timeout:g}) is above {PREFIX}JOB_DEADLINE "
-                f"({self.job_deadline}), which would end each render first."
+                f"({self.job_deadline}), so the deadline would end each slow render first."
             )
 
     def render_options(self) -> RenderOptions:
-        shared = {each.name for each in fields(RenderOptions)} & set(type(self).model_fields)
+        shared = {field.name for field in fields(RenderOptions)} & set(type(self).model_fields)
         return RenderOptions(**{name: getattr(self, name) for name in shared})
 
 
@@ -223,17 +226,21 @@ def load_settings() -> Settings:
         return Settings()
     except ValidationError as error:
         problems = []
-        for each in error.errors():  # never the value, which may be a credential
-            name = f"{PREFIX}{str(each['loc'][0]).upper()}: " if each["loc"] else ""
-            problems.append(name + each["msg"].removeprefix("Value error, "))
+        for problem in error.errors():  # We never show the value, which may be a credential.
+            name = f"{PREFIX}{str(problem['loc'][0]).upper()}: " if problem["loc"] else ""
+            problems.append(name + problem["msg"].removeprefix("Value error, "))
         raise ConfigurationError("\n".join(problems)) from None
 
 
 def _reject_misspellings() -> None:
-    """Other unknown names pass: Kubernetes makes some for a Service called `thumbnailer`."""
+    """Refuse near misses only. Kubernetes makes other such variables for a Service called
+    `thumbnailer`.
+    """
     known = [name.upper() for name in Settings.model_fields]
     for variable in os.environ:
         name = variable.removeprefix(PREFIX)
         is_unknown = name != variable and name not in known
         if is_unknown and (meant := difflib.get_close_matches(name, known, 1, cutoff=0.85)):
-            raise ConfigurationError(f"{variable} is no setting. Did you mean {PREFIX}{meant[0]}?")
+            raise ConfigurationError(
+                f"{variable} is not a setting. Did you mean {PREFIX}{meant[0]}?"
+            )

@@ -1,4 +1,4 @@
-"""Runs a handler under a heartbeat, and settles its job however the handler ends."""
+"""Runs a handler while sending heartbeats, and then completes, fails or defers its job."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -22,14 +22,18 @@ log = structlog.get_logger()
 class Subscription:
     queue: str
     handler: Callable[[Claim], Awaitable[None]]
-    """Completes the job in a transaction of its own, or just returns to have it completed."""
+    """It may complete the job in a transaction of its own. If it just returns, we complete the job.
+    """
     concurrency: int = 1
     is_ready: Callable[[], Awaitable[bool]] | None = None
     """Whether the handler's dependencies are up. Asked before each claim, so make it quick."""
     condition: Callable[[], str] = lambda: "true"
-    """SQL on a job's `data`. While it is false, the job is passed over and keeps its place."""
+    """Returns SQL about a job's `data`. While that is false, the job is skipped and keeps its
+    place.
+    """
     on_return: Callable[[Connection, Claim, Json], Awaitable[None]] | None = None
-    """Runs first in the transaction that fails a job or puts it back, and gets the output."""
+    """Called with the job's output, at the start of the transaction that fails or defers the job.
+    """
     on_lost: Callable[[Claim], None] | None = None
     log_fields: Callable[[Claim], Json] = lambda claim: {}
     runs_every_minute: bool = False
@@ -42,18 +46,20 @@ class Attempt:
         self._claim = claim
 
     async def run(self, heartbeat_interval: float, give_up: asyncio.Future[None]) -> None:
-        """Return once the job is settled or lost. When `give_up` is done, put it back."""
+        """Return once the job has ended or the claim is lost. If `give_up` is done first, put the
+        job back.
+        """
         work = asyncio.create_task(self._work())
-        beating = asyncio.create_task(self._beat(heartbeat_interval))
-        endings: list[asyncio.Future[Any]] = [work, beating, give_up]
+        heartbeats = asyncio.create_task(self._send_heartbeats(heartbeat_interval))
+        endings: list[asyncio.Future[Any]] = [work, heartbeats, give_up]
         try:
             await asyncio.wait(
                 endings, timeout=self._claim.time_left, return_when=asyncio.FIRST_COMPLETED
             )
         finally:
-            was_finished, was_lost = work.done(), beating.done()
+            was_finished, was_lost = work.done(), heartbeats.done()
             work.cancel()
-            beating.cancel()
+            heartbeats.cancel()
             if not was_finished:
                 await asyncio.wait([work])
         try:
@@ -61,7 +67,7 @@ class Attempt:
                 work.result()
             elif give_up.done() and not was_lost:
                 async with asyncio.timeout(RELEASE_TIMEOUT):
-                    await self._return(JobDeferred(0))
+                    await self._fail_or_defer(JobDeferred(0))
             else:
                 raise ClaimLost
         except ClaimLost:
@@ -77,10 +83,10 @@ class Attempt:
         except ClaimLost:
             raise
         except (JobFailed, JobDeferred) as ending:
-            await self._return(ending)
+            await self._fail_or_defer(ending)
         except Exception as error:
             log.exception("handler failed")
-            await self._return(JobFailed({"message": f"handler failed: {describe(error)}"}))
+            await self._fail_or_defer(JobFailed({"message": f"handler failed: {describe(error)}"}))
         else:
             if not self._claim.is_settling:
                 await with_retries(self._complete)
@@ -89,7 +95,7 @@ class Attempt:
         async with self._jobs.pool.connection() as connection:
             await self._jobs.complete(connection, self._claim)
 
-    async def _return(self, ending: JobFailed | JobDeferred) -> None:
+    async def _fail_or_defer(self, ending: JobFailed | JobDeferred) -> None:
         async def settle() -> None:
             async with self._jobs.pool.transaction() as connection:
                 if on_return := self._subscription.on_return:
@@ -106,7 +112,7 @@ class Attempt:
         if isinstance(ending, JobDeferred):
             log.info("job put back")
 
-    async def _beat(self, interval: float) -> None:
+    async def _send_heartbeats(self, interval: float) -> None:
         """Return when the claim is found to be lost."""
         if timeout := self._claim.heartbeat_timeout:
             interval = min(interval, max(timeout / 2, 0.1))
@@ -115,7 +121,8 @@ class Attempt:
             try:
                 await self._jobs.heartbeat(self._claim)
             except ClaimLost:
-                if not self._claim.is_settling:  # or it is our own settlement that we see
+                # While we end the job ourselves, a heartbeat is bound to miss it.
+                if not self._claim.is_settling:
                     return
             except psycopg.Error as error:
                 log.warning("heartbeat failed", cause=describe(error))

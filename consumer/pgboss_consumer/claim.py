@@ -15,14 +15,14 @@ class Claim:
     attempt: int
     retries_left: int
     data: Json
-    """Empty unless the payload is a JSON object of a sane size. So are the outputs."""
+    """This and the two outputs are empty unless they were stored as a JSON object of under 8 kB."""
     last_output: Json
     source_id: UUID | None
     source_output: Json
     created_at: float
     waited: float
     deadline: float
-    """On the monotonic clock."""
+    """This is a time on the monotonic clock."""
     heartbeat_timeout: float | None
     is_settling: bool = False
 
@@ -42,7 +42,7 @@ class JobFailed(Exception):
 
 
 class JobDeferred(Exception):
-    """Put the job back for later, without using up a retry. `output` tells of a failure."""
+    """Put the job back for later, without using up a retry. `output` may describe a failure."""
 
     def __init__(self, delay: float, output: Json | None = None) -> None:
         self.delay = delay

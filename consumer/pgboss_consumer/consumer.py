@@ -1,3 +1,5 @@
+"""Runs the subscriptions' slots, and the chores of expiring, pruning and scheduling jobs."""
+
 import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -12,7 +14,7 @@ from .jobs import Jobs
 from .slot import Slot, Timing
 
 PRUNE_INTERVAL = 300
-# More than once a minute, so that timer drift skips none.
+# This is more often than once a minute, so that timer drift never skips a minute.
 SCHEDULE_INTERVAL = 20
 
 log = structlog.get_logger()
@@ -24,7 +26,9 @@ class Consumer:
         self._subscriptions = subscriptions
         self._timing = timing
         self._slots = [
-            Slot(jobs, each, timing) for each in subscriptions for _ in range(each.concurrency)
+            Slot(jobs, subscription, timing)
+            for subscription in subscriptions
+            for _ in range(subscription.concurrency)
         ]
 
     @property
@@ -37,9 +41,9 @@ class Consumer:
             if slot.claim_error:
                 return f"Claims on {slot.subscription.queue} fail: {slot.claim_error}."
         running = await self._jobs.running_queues()
-        for each in self._subscriptions:
-            if each.queue not in running:
-                return f"The queue {each.queue} is paused in pg-boss, or was deleted."
+        for subscription in self._subscriptions:
+            if subscription.queue not in running:
+                return f"The queue {subscription.queue} is paused in pg-boss, or was deleted."
         return None
 
     async def run(self, stop: asyncio.Event) -> None:
@@ -52,16 +56,16 @@ class Consumer:
                     listen(self._jobs.pool.url, self._jobs.schema.channel, self._wake)
                 )
             ]
-            for each in self._subscriptions:
+            for subscription in self._subscriptions:
                 steps = [
                     (self._sweep, self._timing.monitor_interval),
                     (self._jobs.prune, PRUNE_INTERVAL),
                 ]
-                if each.runs_every_minute:
+                if subscription.runs_every_minute:
                     steps.append((self._jobs.schedule, SCHEDULE_INTERVAL))
                 for step, interval in steps:
                     background.append(
-                        group.create_task(_repeat(partial(step, each.queue), interval))
+                        group.create_task(_repeat(partial(step, subscription.queue), interval))
                     )
             await stop.wait()
             self._wake(None)

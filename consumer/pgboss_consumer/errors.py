@@ -1,4 +1,4 @@
-"""Errors that are not a job's, and how any error is named in a log."""
+"""Errors that are not about a job, and how to name any error in a log."""
 
 import os
 
@@ -10,11 +10,12 @@ class SchemaError(Exception):
 
 
 def describe(error: BaseException) -> str:
-    """An exception's type and code. Most messages could quote a row, a payload or a token."""
+    """Return an exception's type and code. Its message could quote a row, a payload or a token."""
     kind = type(error).__name__
     if isinstance(error, psycopg.Error) and error.sqlstate:
         return f"{kind} ({error.sqlstate})"
-    if isinstance(error, psycopg.OperationalError):  # the client's own words, on the connection
+    # This message is from the client library, and is only about the connection.
+    if isinstance(error, psycopg.OperationalError):
         return f"{kind} ({' '.join(str(error).split())})"
     if isinstance(error, OSError) and type(error).__module__ == "builtins" and error.errno:
         return f"{kind} ({os.strerror(error.errno)})"

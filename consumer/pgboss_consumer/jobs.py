@@ -1,4 +1,4 @@
-"""Operations on pg-boss's job table. Each that changes a claimed job is fenced by the claim."""
+"""Operations on pg-boss's job table. A claimed job is changed only while the claim still holds."""
 
 import json
 import time
@@ -17,8 +17,9 @@ from .schema import Schema
 QUERIES = load_queries(Path(__file__).with_name("queries.sql"))
 PRUNE_BATCH = 5000
 SCAN_TIMEOUT = 60
-# Later schemas have more indexes that begin with the queue's name. On a small table they tie with
-# the primary key, and a plan kept from then would read the whole queue to find one job.
+# Later schemas have more indexes that begin with the queue's name. On a small table the planner
+# finds them as good as the primary key, and a plan cached then would later read the whole queue to
+# find one job.
 LAST_VERSION_TO_CACHE_PLANS = 43
 # pg-boss's name for each sweep, its condition, and the output that pg-boss would leave.
 SWEEPS = {
@@ -31,8 +32,15 @@ def job_pool(url: str, size: int) -> Pool:
     """Connections for the consumer alone, so that no other work can delay a heartbeat."""
     # Planning a claim costs more than running it, so its plan is cached. With no sorting and no
     # scanning allowed, only one plan is possible, whatever the statistics said at the time.
-    no_sorting = {"enable_sort": "off", "enable_incremental_sort": "off"}
-    return Pool(url, size, plan_cache_mode="force_generic_plan", **no_sorting)
+    one_plan = dict.fromkeys(["enable_seqscan", "enable_sort", "enable_incremental_sort"], "off")
+    return Pool(
+        url,
+        size,
+        max_transactions=max(1, size // 2),  # The other connections stay free for heartbeats.
+        settings=one_plan | {"plan_cache_mode": "force_generic_plan", "jit": "off"},
+        settings_for_long_work=dict.fromkeys(one_plan, "on")
+        | {"plan_cache_mode": "force_custom_plan"},
+    )
 
 
 class Jobs:
@@ -56,7 +64,7 @@ class Jobs:
 
     async def claim(self, queue: str, condition: str = "true") -> Claim | None:
         """Take the next job whose `data` meets the SQL `condition`."""
-        # The name is a literal, or the planner could not use the queue's partial index.
+        # The name must be a literal, or the planner could not use the queue's partial index.
         name = sql.quote(queue)
         order = "by_claim_index" if queue in self.schema.indexed_queues else "by_fetch_index"
         query = self._sql(
@@ -67,7 +75,7 @@ class Jobs:
             try:
                 rows = await self.pool.fetch(query)
             except psycopg.errors.UniqueViolation:
-                continue  # another worker took a job with the same key at the same moment
+                continue  # Another worker took a job with the same key at the same moment.
             return _claim(queue, rows[0], start) if rows else None
 
     async def heartbeat(self, claim: Claim) -> None:

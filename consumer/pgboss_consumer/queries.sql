@@ -9,11 +9,11 @@ name = %(queue)s AND id = %(id)s AND state = 'active' AND retry_count = %(attemp
 state < 'active' AND NOT blocked
 
 -- name: is_running
--- Through JSON, because an upgrade of pg-boss may add this column while we run.
+-- The column is read through JSON, because an upgrade of pg-boss may add it while we run.
 to_jsonb(queue) ->> 'paused_on' IS NULL
 
 -- name: by_claim_index
--- Due jobs, in order. It steps from one priority to the next, and so reads no deferred job.
+-- The due jobs, in order. This steps from one priority to the next, and so reads no deferred job.
 WITH RECURSIVE level AS (
   (SELECT priority FROM {schema}.job WHERE name = {queue} AND {waiting}
    ORDER BY priority DESC LIMIT 1)
@@ -28,7 +28,7 @@ SELECT due.* FROM level, LATERAL (
   ORDER BY start_after, created_on) due
 
 -- name: by_fetch_index
--- The same, for a queue with no index of ours. pg-boss's own depends on this ordering.
+-- The same, for a queue without our index. pg-boss's own index needs exactly this ordering.
 SELECT id, data, policy, singleton_key FROM {schema}.job
 WHERE name = {queue} AND {waiting} AND start_after <= now()
 ORDER BY priority DESC, created_on
@@ -40,9 +40,10 @@ UPDATE {schema}.job job
 SET state = 'active', started_on = now(), heartbeat_on = now(),
     retry_count = retry_count + (started_on IS NOT NULL)::int
 WHERE name = {queue} AND ctid = (
-  -- OFFSET keeps the condition from being tried on more jobs than it takes to find one.
+  -- OFFSET stops the planner from testing the condition on more jobs than it takes to find one.
   SELECT taken.ctid FROM ({due} OFFSET 0) due, LATERAL (
-    -- It may have been claimed since. An ordered range leaves the planner only the primary key.
+    -- Another worker may have claimed the job since, so check it again. Writing the id as an
+    -- ordered range makes the planner use the primary key.
     SELECT ctid FROM {schema}.job
     WHERE name = {queue} AND id BETWEEN due.id AND due.id AND {waiting} AND start_after <= now()
     ORDER BY id FOR UPDATE SKIP LOCKED) taken
@@ -69,7 +70,7 @@ UPDATE {schema}.job SET state = 'completed', completed_on = now(), output = %(ou
 WHERE {held}
 
 -- name: release
--- The next claim counts as a retry, which keeps attempts distinct, so allow one more.
+-- The next claim raises retry_count, which tells attempts apart, so we raise retry_limit to match.
 -- With no delay, the job keeps its place.
 WITH released AS (
   UPDATE {schema}.job
@@ -82,7 +83,8 @@ WITH released AS (
 SELECT pg_notify(%(channel)s, name) FROM released
 
 -- name: fail
--- An update, where pg-boss deletes and inserts, so that a cancel racing it is not lost.
+-- pg-boss deletes the row and inserts it again. We update it, so that a concurrent cancel is not
+-- lost.
 WITH chosen AS (
   SELECT name, id, retry_count < retry_limit AND NOT %(is_permanent)s AS will_retry,
     now() + interval '1s' * CASE WHEN retry_backoff
@@ -120,7 +122,8 @@ name = %(queue)s AND state = 'active' AND started_on + expire_seconds * interval
 name = %(queue)s AND state = 'active' AND heartbeat_on + heartbeat_seconds * interval '1s' < now()
 
 -- name: lock_task
--- pg-boss's own lock for this task. Its stamps stay untouched, or it would skip its passes.
+-- This takes pg-boss's own lock for the task. We leave its timestamps alone, or it would skip its
+-- own passes.
 SELECT pg_try_advisory_xact_lock(('x' || encode(sha224(convert_to(
   current_database() || '.pgboss.' || %(schema)s || table_name || %(task)s, 'UTF8')), 'hex'
   ))::bit(64)::bigint) AS is_ours

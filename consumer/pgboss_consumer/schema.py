@@ -28,7 +28,7 @@ CLAIM_INDEX = sql.SQL(
     "CREATE INDEX {how} {index} ON {table} (priority DESC, start_after, created_on) "
     "WHERE name = {queue} AND state < 'active' AND NOT blocked"
 )
-# Building it holds up writes to a table that may have other queues too.
+# Building the index blocks writes to a table that other queues may share, so it gets little time.
 CLAIM_INDEX_LIMITS = "SET LOCAL lock_timeout = '1s'; SET LOCAL statement_timeout = '3s'"
 
 log = structlog.get_logger()
@@ -71,7 +71,9 @@ async def is_installed(connection: Connection, name: str) -> bool:
 
 
 async def create_schema(connection: Connection, name: str) -> None:
-    """`IF NOT EXISTS` would need CREATE on the database even when the schema is there."""
+    """Create it if it is missing. `IF NOT EXISTS` would need CREATE on the database even if it is
+    there.
+    """
     if not await fetch_all(connection, "SELECT FROM pg_namespace WHERE nspname = %s", [name]):
         try:
             await connection.execute(sql.SQL("CREATE SCHEMA {}").format(sql.Identifier(name)))
@@ -107,7 +109,8 @@ async def install(connection: Connection, name: str, queues: list[Queue], *, upd
 async def add_claim_index(connection: Connection, name: str, queue: str) -> None:
     """Index a queue that may grow long, or log the statement if we cannot do that now.
 
-    pg-boss's own index makes a claim read past deferred jobs; in 12.27, sort the due ones.
+    With only pg-boss's own index, a claim reads past every deferred job. In pg-boss 12.27 it also
+    sorts the due ones.
     """
     if await _has_claim_index(connection, name, queue):
         return
@@ -144,13 +147,15 @@ async def open_schema(connection: Connection, name: str, queues: list[Queue]) ->
                 f"Queue {queue.name} has the policy `{policy}`, and needs `{queue.policy}`. "
                 "Delete it with pg-boss's deleteQueue, and it will be made again."
             )
-    indexed = [each.name for each in queues if await _has_claim_index(connection, name, each.name)]
+    indexed = [
+        queue.name for queue in queues if await _has_claim_index(connection, name, queue.name)
+    ]
     return Schema(name, version, "source_output" in columns, frozenset(indexed))
 
 
 @asynccontextmanager
 async def _install_lock(connection: Connection, name: str) -> AsyncIterator[None]:
-    """The lock that pg-boss takes to install or upgrade this schema."""
+    """Hold the lock that pg-boss takes to install or upgrade this schema."""
     [row] = await fetch_all(connection, "SELECT current_database() AS database")
     digest = hashlib.sha224(f"{row['database']}.pgboss.{name}".encode()).digest()
     key = int.from_bytes(digest[:8], signed=True)
@@ -158,7 +163,8 @@ async def _install_lock(connection: Connection, name: str) -> AsyncIterator[None
     try:
         yield
     finally:
-        await connection.rollback()  # of the plan's own transaction, if that failed
+        # If the construction plan failed, its transaction is still open.
+        await connection.rollback()
         await connection.execute("SELECT pg_advisory_unlock(%s::bigint)", [key])
 
 

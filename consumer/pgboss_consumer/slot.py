@@ -12,7 +12,7 @@ from .attempt import Attempt, Subscription
 from .errors import describe
 from .jobs import Jobs
 
-# Far longer than any step takes when its own time limits work.
+# This is far longer than any step takes when its own time limits work.
 STUCK_AFTER = 120
 
 log = structlog.get_logger()
@@ -20,7 +20,7 @@ log = structlog.get_logger()
 
 @dataclass(frozen=True, kw_only=True)
 class Timing:
-    """In seconds."""
+    """All of these are in seconds."""
 
     poll_interval: float
     heartbeat_interval: float

@@ -23,14 +23,16 @@ def fail(library, id, code, owner="owner", name="a.txt"):
 
 
 @pytest.fixture
-def examine(blank, capsys):
+def run_doctor(blank, capsys):
     """Runs `doctor` but for the engines, and returns the lines that fail."""
 
     async def run(**settings):
         chosen = Settings(**blank.settings | settings)
-        checks = {name: partial(it, chosen) for name, it in dependencies.CHECKS.items()}
+        checks = {name: partial(check, chosen) for name, check in dependencies.CHECKS.items()}
         exit_code = await doctor.report(checks)
-        failures = [it for it in capsys.readouterr().out.splitlines() if it.startswith("FAIL")]
+        failures = [
+            line for line in capsys.readouterr().out.splitlines() if line.startswith("FAIL")
+        ]
         assert exit_code == (2 if failures else 0)
         return "\n".join(failures)
 
@@ -75,7 +77,7 @@ async def test_version_and_a_port_for_operations(library, client):
     assert await service.stop() == 0
 
 
-async def test_doctor_fails_on_a_wrong_password(blank, examine, monkeypatch):
+async def test_doctor_fails_on_a_wrong_password(blank, run_doctor, monkeypatch):
     monkeypatch.setattr("thumbnailer.database.checks.CONNECT_ATTEMPTS", 1)
     role, url = blank.new_role()
     blank.sql(
@@ -84,48 +86,52 @@ async def test_doctor_fails_on_a_wrong_password(blank, examine, monkeypatch):
     rules = blank.cluster.folder / "pg_hba.conf"
     rules.write_text(f"local all {role} scram-sha-256\n{rules.read_text()}")
     blank.sql("SELECT pg_reload_conf()")
-    failure = await examine(database_url=f"{url}&password=mistaken")
+    failure = await run_doctor(database_url=f"{url}&password=mistaken")
     assert "password authentication failed" in failure and "mistaken" not in failure
-    assert await examine(database_url=f"{url}&password=right") == ""
+    assert await run_doctor(database_url=f"{url}&password=right") == ""
     assert blank.value("SELECT to_regnamespace('thumbnailer')") is None
 
 
-async def test_doctor_names_each_missing_privilege(blank, examine):
+async def test_doctor_names_each_missing_privilege(blank, run_doctor):
     role, url = blank.new_role()
     blank.sql(construction_plan("pg-boss"))
-    examine = partial(examine, database_url=url)
-    failure = await examine()
+    run_doctor = partial(run_doctor, database_url=url)
+    failure = await run_doctor()
     assert "CREATE on the database" in failure and "USAGE on schema pgboss" in failure
     blank.sql(f"""CREATE SCHEMA thumbnailer AUTHORIZATION {role};
         GRANT USAGE ON SCHEMA pgboss TO {role};
         GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA pgboss TO {role}""")
-    assert await examine() == "" and "thumbnailer migrate" in await examine(auto_migrate=False)
+    assert await run_doctor() == "" and "thumbnailer migrate" in await run_doctor(
+        auto_migrate=False
+    )
     await blank.migrate(database_url=url)
-    assert await examine() == ""
+    assert await run_doctor() == ""
     blank.sql(f"REVOKE DELETE ON pgboss.job, thumbnailer.previews FROM {role}")
-    assert "lacks DELETE on pgboss.job; DELETE on thumbnailer.previews." in await examine()
+    assert "lacks DELETE on pgboss.job; DELETE on thumbnailer.previews." in await run_doctor()
 
 
-async def test_doctor_checks_the_store_access_and_keys(library, examine, tmp_path, monkeypatch):
-    assert "store: The store's folder cannot be read" in await examine(source_store="/absent")
-    assert await examine(source_store=str(tmp_path)) == ""  # it is simply new
+async def test_doctor_checks_the_store_access_and_keys(library, run_doctor, tmp_path, monkeypatch):
+    assert "store: The store's folder cannot be read" in await run_doctor(source_store="/absent")
+    assert await run_doctor(source_store=str(tmp_path)) == ""  # it is simply new
     library.submit_key("a", "a")
-    assert "mounted" in await examine(source_store=str(tmp_path))
+    assert "mounted" in await run_doctor(source_store=str(tmp_path))
     (tmp_path / "a").touch()
-    assert await examine(source_store=str(tmp_path), database_url=None) == ""
+    assert await run_doctor(source_store=str(tmp_path), database_url=None) == ""
     library.sql("CREATE FUNCTION public.can_view(text, text[]) RETURNS SETOF text RETURN ''")
-    assert await examine(access="sql", access_function="public.can_view") == ""
-    failures = await examine(access="sql", access_function="public.a", source_store="sql:public.b")
+    assert await run_doctor(access="sql", access_function="public.can_view") == ""
+    failures = await run_doctor(
+        access="sql", access_function="public.a", source_store="sql:public.b"
+    )
     assert "access: THUMBNAILER_ACCESS_FUNCTION" in failures and "store: THUMB" in failures
     with temporary_bucket() as bucket:
         for name, value in bucket.environment.items():
             monkeypatch.setenv(name, value)
         bucket.put("a", b"Words")
-        assert await examine(source_store=f"s3://{bucket.name}") == ""
-        assert "NoSuchBucket" in await examine(source_store="s3://absent")
+        assert await run_doctor(source_store=f"s3://{bucket.name}") == ""
+        assert "NoSuchBucket" in await run_doctor(source_store="s3://absent")
         bucket.proxy.stop()
         closed = f"http://127.0.0.1:{bucket.proxy.port}/"
-    failures = await examine(
+    failures = await run_doctor(
         access="http",
         access_url=closed,
         access_token="t",
@@ -139,8 +145,8 @@ async def test_doctor_checks_the_store_access_and_keys(library, examine, tmp_pat
 @pytest.mark.parametrize(
     "settings",
     [
-        *({"preview_sizes": it} for it in ("256", "2049", "large")),
-        *({"public_url": it} for it in ("covers", "//host", "/\\host", "/covers?x")),
+        *({"preview_sizes": sizes} for sizes in ("256", "2049", "large")),
+        *({"public_url": url} for url in ("covers", "//host", "/\\host", "/covers?x")),
         {"jwt_manage_scope": 'a "b"'},
         {"access": "http", "access_url": "http://app/viewable"},
         {"access": "http", "access_url": "http://app/viewable", "access_token": "a\r\nb"},

@@ -112,9 +112,9 @@ async def test_no_process_outlives_the_command(tmp_path, ending):
     with subprocess.Popen(command, cwd=tmp_path, process_group=0, stderr=subprocess.PIPE) as run:
         await eventually(lambda: descendants("--type=renderer", of=run.pid))
         started = descendants(of=run.pid)
-        folder = next(it for it in started if "--remote-debugging-pipe" in it.cmdline()).environ()[
-            "HOME"
-        ]
+        folder = next(
+            process for process in started if "--remote-debugging-pipe" in process.cmdline()
+        ).environ()["HOME"]
         if ending == "Ctrl-C":  # a terminal signals the whole group
             os.killpg(run.pid, signal.SIGINT)
         else:

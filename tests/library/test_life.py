@@ -55,6 +55,10 @@ async def test_rename_and_transfer_need_no_source_and_draw_nothing(serve, librar
         ("pending", None, None, {"owner": "heir"}, False),
         ("ready", "text", None, {"owner": "heir", "name": "b.TXT"}, False),
         ("ready", "text", None, {"name": "a.csv"}, True),
+        ("ready", "tiff", None, {"name": "a.nef"}, True),
+        ("ready", "docx", None, {"name": "a.csv"}, False),
+        ("failed", None, "unsupported", {"name": "a.tga"}, True),
+        ("failed", "docx", "corrupt", {"name": "a.doc"}, False),
     ],
 )
 def test_what_an_update_queues(library, state, format, code, change, is_queued):
@@ -69,6 +73,14 @@ def test_what_an_update_queues(library, state, format, code, change, is_queued):
     )
 
 
+async def test_page_that_was_empty_is_drawn_once_it_is_named_as_text(library):
+    library.submit("a", b"<html><script>start()</script></html>", name="a.html")
+    await library.start("worker")
+    assert (await library.settled("a"))["error_code"] == "empty"
+    update(library, "a", name="a.txt")
+    assert (await library.reaches("a", "ready"))["format"] == "text"
+
+
 async def test_transfer_draws_what_was_forbidden(library):
     library.submit("a"), library.sql("SELECT thumbnailer.revoke_view('a', 'owner')")
     await library.start("worker")
@@ -80,7 +92,10 @@ async def test_transfer_draws_what_was_forbidden(library):
 def test_removing_by_id(library):
     for id in "a", "locked", "kept":
         library.submit(id)
-    assert [library.run("remove", *it).returncode for it in ([], ["a", "--owner", "owner"])] == [
+    assert [
+        library.run("remove", *arguments).returncode
+        for arguments in ([], ["a", "--owner", "owner"])
+    ] == [
         2,
         2,
     ]

@@ -15,7 +15,7 @@ from tests.support.pgbouncer import pgbouncer
 from tests.support.pictures import BLUE, RED, colour_at, is_near, swatch
 from tests.support.processes import ROOT, eventually
 from thumbnailer.errors import ConfigurationError
-from thumbnailer.library.migrate import MIGRATIONS, QUERIES
+from thumbnailer.library.migrate import FUNCTIONS, HERE, MIGRATIONS, QUERIES
 
 OLD_GRANTS = """
     GRANT USAGE ON SCHEMA thumbnailer TO {0};
@@ -114,6 +114,28 @@ async def test_changed_functions_are_applied_again_and_inherit_their_grants(libr
     await library.migrate()
     may_run = "SELECT has_function_privilege(%s, 'thumbnailer.thumbnail(text)', 'EXECUTE')"
     assert [library.value(may_run, role) for role in (reader, stranger)] == [True, False]
+
+
+def test_tables_file_describes_what_the_migrations_build(library):
+    def dump():
+        lines = (
+            library.dump("--schema-only", "--no-privileges", "-n", "thumbnailer")
+            .stdout.decode()
+            .splitlines()
+        )
+        return [line for line in lines if not line.startswith("\\")]  # Those hold a random key.
+
+    functions = library.sql("""SELECT pg_get_functiondef(oid) AS source FROM pg_proc
+        WHERE pronamespace = 'thumbnailer'::regnamespace AND proname IN ('_folded', '_trigrams')""")
+    migrated = dump()
+    library.sql("DROP SCHEMA thumbnailer CASCADE; CREATE SCHEMA thumbnailer")
+    for source in (
+        *(row["source"] for row in functions),
+        (HERE / "tables.sql").read_text(),
+        FUNCTIONS,
+    ):
+        library.sql(source)
+    assert dump() == migrated
 
 
 async def test_starting_first_leaves_pgboss_to_the_application(blank):

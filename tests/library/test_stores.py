@@ -9,12 +9,12 @@ import psutil
 import pytest
 
 from fixtures.pictures import landscape
-from pgboss_consumer.database import Pool
 from tests.support.api import Api, path_of
 from tests.support.documents import long_film
 from tests.support.limits import WITHOUT_ROOT_POWERS
 from tests.support.pictures import BLUE, RED, colour_at, is_near, swatch
 from tests.support.processes import eventually
+from thumbnailer.database import DocumentPool
 from thumbnailer.errors import ThumbnailerError, Unavailable
 from thumbnailer.library.backfill import stable_id
 from thumbnailer.library.stores import open_store
@@ -42,7 +42,7 @@ async def code_for(reading):
 async def test_contract(library, store):
     odd = "a b/é+%41#?{x}[1]*.txt"
     store.put(odd, b"content"), store.put("large", bytes(101))
-    async with Pool(library.url, 2) as pool:
+    async with DocumentPool(library.url, 2) as pool:
         opened = open_store(store.address, pool, 100)
         assert await read(opened, odd) == b"content"
         for key in (
@@ -194,7 +194,7 @@ async def test_stalled_object_is_given_up_and_mistakes_are_named(library, store,
     monkeypatch.delenv("AWS_ALLOW_HTTP")
     assert "AWS_ALLOW_HTTP" in complaint(store.address)
     await library.reaches("fine", "ready")
-    assert "next to nothing for 10 s" in library.status("stalled")["error_message"]
+    assert "almost nothing for 10 s" in library.status("stalled")["error_message"]
     assert not worker.events("claiming paused")
     store.proxy.stop()  # so that the worker need not wait out another attempt
 
@@ -310,7 +310,8 @@ async def test_import_status_and_retry(library, store):
         assert run("retry", *arguments).stdout == "1 queued.\n"
     assert library.value("SELECT count(*) FROM thumbnailer.status WHERE state = 'queued'") == 5
     assert [
-        run(*it).returncode for it in (["retry"], ["retry", "absent"], ["status", "absent"])
+        run(*command).returncode
+        for command in (["retry"], ["retry", "absent"], ["status", "absent"])
     ] == [2, 1, 1]
 
 
@@ -346,9 +347,9 @@ async def test_interrupted_import_resumes_and_uploads_go_first(library, store):
     await library.settled("fresh")
     *backfill, fresh = library.jobs()
     between = [
-        it
-        for it in backfill
-        if it["started_on"] and submitted < it["started_on"] < fresh["started_on"]
+        job
+        for job in backfill
+        if job["started_on"] and submitted < job["started_on"] < fresh["started_on"]
     ]
     assert between == []
 

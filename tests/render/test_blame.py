@@ -7,7 +7,7 @@ import pytest
 from fixtures import SAMPLES
 from tests.support.documents import edited
 from tests.support.pictures import refusal
-from thumbnailer.cli.doctor import examine
+from thumbnailer.cli.doctor import run_doctor
 from thumbnailer.render import Renderer, RenderError, RenderOptions
 from thumbnailer.settings import Settings
 
@@ -17,12 +17,12 @@ CAPPED = RenderOptions(max_memory_bytes=700 * 2**20)
 async def test_missing_library_is_our_fault_and_spoils_only_its_format(altered, capsys):
     altered.on_start("import sys; sys.modules['pillow_heif'] = None")
     async with Renderer() as renderer:
-        for _ in range(3):  # later decoders come from a template that has tried it too
+        for _ in range(3):  # later decoders come from a fork server that has tried it too
             error = await refusal(renderer, SAMPLES / "morning.heic")
             assert (error.code, error.format) == ("internal", "heic")
             assert error.cause == "ModuleNotFoundError at formats/heic.py:1"
         assert (await renderer.render(SAMPLES / "sunset.jpg")).width == 256
-    assert await examine(Settings()) == 2
+    assert await run_doctor(Settings()) == 2
     assert re.search(r"FAIL  decoders: heic .*\n.*pillow_heif", capsys.readouterr().out)
 
 

@@ -94,8 +94,8 @@ def test_docs_list_the_formats():
         (["renderer"], {"pyvips", "PIL", "lxml", "magic", "playwright"}),
         (
             [
-                f"engines.sandbox.{it}"
-                for it in ("fork_server_main", "decoder_setup", "decoder_main")
+                f"engines.sandbox.{module}"
+                for module in ("fork_server_main", "decoder_setup", "decoder_main")
             ],
             {"asyncio", "psutil"},
         ),

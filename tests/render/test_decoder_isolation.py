@@ -10,7 +10,7 @@ from fixtures import SAMPLES
 from tests.support.altered import AS_ORDINARY_USER, WITHOUT
 from tests.support.pictures import refusal
 from tests.support.processes import decoders, eventually
-from thumbnailer.cli.doctor import examine
+from thumbnailer.cli.doctor import run_doctor
 from thumbnailer.render import Renderer, RenderOptions, SetupError
 from thumbnailer.settings import Settings
 
@@ -89,7 +89,7 @@ async def test_with_no_way_to_confine_only_the_setting_lets_it_draw(altered, cap
     async with Renderer() as renderer:
         error = await refusal(renderer, SAMPLES / "sunset.jpg")
     assert isinstance(error, SetupError) and "THUMBNAILER_DECODER_SANDBOX=false" in error.message
-    assert await examine(Settings()) == 2
+    assert await run_doctor(Settings()) == 2
     assert "FAIL  decoders" in capsys.readouterr().out
     async with Renderer(RenderOptions(decoder_sandbox=False)) as renderer:
         assert (await renderer.render(SAMPLES / "sunset.jpg")).width == 256

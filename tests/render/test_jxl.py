@@ -33,10 +33,12 @@ def box(kind, content):
 @pytest.mark.parametrize(
     "boxes",
     [
-        lambda it: box(b"xml ", box(b"jxlc", black(8, 8))) + box(b"jxlc", it),
-        lambda it: box(b"jxlp", bytes(4) + it[:3]) + box(b"jxlp", b"\x80\0\0\1" + it[3:]),
-        lambda it: b"\0\0\0\0jxlc" + it,
-        lambda it: b"\0\0\0\1jxlc" + (16 + len(it)).to_bytes(8) + it,
+        lambda stream: box(b"xml ", box(b"jxlc", black(8, 8))) + box(b"jxlc", stream),
+        lambda stream: (
+            box(b"jxlp", bytes(4) + stream[:3]) + box(b"jxlp", b"\x80\0\0\1" + stream[3:])
+        ),
+        lambda stream: b"\0\0\0\0jxlc" + stream,
+        lambda stream: b"\0\0\0\1jxlc" + (16 + len(stream)).to_bytes(8) + stream,
     ],
     ids=["after a decoy", "in parts", "to the end", "with a long size"],
 )

@@ -31,7 +31,7 @@ from tests.support.pictures import (
     swatch,
 )
 from tests.support.processes import COMMAND, descendants, eventually, is_running, thumbnailer
-from thumbnailer.cli.doctor import examine
+from thumbnailer.cli.doctor import run_doctor
 from thumbnailer.render import Renderer, RenderOptions, SetupError
 from thumbnailer.render.engines.libreoffice import discovery
 from thumbnailer.render.engines.libreoffice.converter import Converter
@@ -118,8 +118,10 @@ async def test_no_file_is_blamed_while_a_part_of_it_is_missing(renderer, monkeyp
     error = await refusal(renderer, unreadable)
     assert error.code == "unsupported" and "needs LibreOffice" in error.message
     assert (await renderer.render(SAMPLES / "letter.doc")).format == "doc"
-    assert await examine(Settings()) == 2
-    assert "FAIL  libreoffice: Install the rest of it: absent." in capsys.readouterr().out
+    assert await run_doctor(Settings()) == 2
+    assert (
+        "FAIL  libreoffice: These parts of it are not installed: absent." in capsys.readouterr().out
+    )
 
 
 @pytest.mark.parametrize("before", [b"\xef\xbb\xbf", b"\r\n", b"\xef\xbb\xbf\n  "])
@@ -206,7 +208,7 @@ async def test_hidden_sheets_do_not_show(renderer, target):
 
     lock = b'<workbookProtection workbookPassword="CC3D" lockStructure="1"/><bookViews>'
     locked = edited(
-        office.workbook(fill), "xl/workbook.xml", lambda it: it.replace(b"<bookViews>", lock)
+        office.workbook(fill), "xl/workbook.xml", lambda xml: xml.replace(b"<bookViews>", lock)
     )
     assert shows_only_red(await renderer.render(converted(locked, "xlsx", target)))
 
@@ -262,7 +264,7 @@ async def test_without_it_the_refusal_names_what_to_install(without, name):
 async def test_formulas_with_no_saved_value_are_calculated(renderer):
     thumbnail = await renderer.render(doubled("=A1*2"))
     assert not thumbnail.incomplete
-    same, other = [await renderer.render(doubled(it)) for it in ("=8888", "=A1*3")]
+    same, other = [await renderer.render(doubled(formula)) for formula in ("=8888", "=A1*3")]
     assert thumbnail.webp == same.webp != other.webp
 
 

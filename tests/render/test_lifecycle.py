@@ -185,7 +185,7 @@ async def test_a_decoder_that_proc_hides_is_not_taken_for_dead(monkeypatch, tmp_
         assert (await renderer.render(PHOTO)).width == 256
 
 
-@pytest.mark.parametrize("ending", ["decoder killed", "template killed", "cancelled"])
+@pytest.mark.parametrize("ending", ["decoder killed", "fork server killed", "cancelled"])
 async def test_decoder_ends_in_mid_render(ending):
     async with renderer_with() as renderer:
         task = asyncio.create_task(renderer.render(slow_to_decode()))

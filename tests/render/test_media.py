@@ -17,7 +17,7 @@ FLAG.paste(BLUE, (0, 144, 352, 288))
 @pytest.mark.parametrize(
     ("container", "codec"),
     [
-        *[(it, "mpeg4") for it in ("mp4", "mov", "matroska", "avi")],
+        *[(container, "mpeg4") for container in ("mp4", "mov", "matroska", "avi")],
         *[("webm", "libvpx"), ("asf", "wmv2"), ("mpegts", "mpeg2video"), ("3gp", "h263")],
     ],
 )

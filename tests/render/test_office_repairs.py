@@ -224,7 +224,9 @@ def in_utf16(package):
         return re.sub(r"^<\?xml.*?>\s*", "", xml.decode()).encode("utf-16")
 
     parts = parts_of(package).items()
-    return zipped({n: converted(it) if n.endswith((".xml", ".rels")) else it for n, it in parts})
+    return zipped(
+        {n: converted(data) if n.endswith((".xml", ".rels")) else data for n, data in parts}
+    )
 
 
 def with_comments(package):
@@ -232,10 +234,10 @@ def with_comments(package):
     parts = parts_of(package).items()
     return zipped(
         {
-            n: re.sub(rb"(<[A-Za-z][^>]*>)", rb"\1" + comment, it)
+            n: re.sub(rb"(<[A-Za-z][^>]*>)", rb"\1" + comment, data)
             if n.endswith((".xml", ".rels"))
-            else it
-            for n, it in parts
+            else data
+            for n, data in parts
         }
     )
 
@@ -384,11 +386,11 @@ async def test_office_ignores_a_photos_turn(renderer, size, format):
     [
         in_utf16,
         with_comments,
-        lambda it: renamed(it, "</sheetData>", "</sheetData \n>"),
-        lambda it: renamed(it, "xl/", "book/"),
-        lambda it: renamed(it, "xl/", ""),
-        lambda it: renamed(
-            renamed(it, "styles.xml", "looks.xml"), "sharedStrings.xml", "words.xml"
+        lambda package: renamed(package, "</sheetData>", "</sheetData \n>"),
+        lambda package: renamed(package, "xl/", "book/"),
+        lambda package: renamed(package, "xl/", ""),
+        lambda package: renamed(
+            renamed(package, "styles.xml", "looks.xml"), "sharedStrings.xml", "words.xml"
         ),
     ],
     ids=["UTF-16", "comments", "spaced end tag", "other folder", "no folder", "other names"],
@@ -450,7 +452,7 @@ async def test_number_too_wide_never_shows_as_a_smaller_one(renderer):
         return workbook(fill)
 
     wide, wider, tail = [
-        await renderer.render(sheet_of(it)) for it in (987654321.25, 1e11, 54321.25)
+        await renderer.render(sheet_of(number)) for number in (987654321.25, 1e11, 54321.25)
     ]
     assert wide.webp == wider.webp and difference(wide, tail) > 1
 

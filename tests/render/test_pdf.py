@@ -65,7 +65,7 @@ async def test_form_values_show(renderer):
     canvas = Canvas(buffer := io.BytesIO(), (200, 200))
     look = {
         "fontSize": 90,
-        "textColor": Color(*(it / 255 for it in RED)),
+        "textColor": Color(*(channel / 255 for channel in RED)),
         "fillColor": Color(1, 1, 1),
     }
     canvas.acroForm.textfield("WWW", width=200, height=120, **look)

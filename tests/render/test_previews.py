@@ -23,7 +23,7 @@ async def renderer():
 
 
 def sides(thumbnail):
-    return [max(opened(it).size) for it in (thumbnail, *thumbnail.previews)]
+    return [max(opened(picture).size) for picture in (thumbnail, *thumbnail.previews)]
 
 
 def fine_detail(image):
@@ -44,11 +44,15 @@ async def test_previews_are_sharp_and_leave_the_thumbnail_alone(renderer, format
     assert all(abs(a - b) <= 1 for a, b in zip(opened(thumbnail).size, reference.size, strict=True))
     # Letters are fitted to the pixels of each size, so only the layout is the same.
     assert (
-        difference(*(saved(it.resize((24, 24)), "PNG") for it in (opened(thumbnail), reference)))
+        difference(
+            *(saved(image.resize((24, 24)), "PNG") for image in (opened(thumbnail), reference))
+        )
         < 4
     )
     assert sides(thumbnail) == sorted(set(sides(thumbnail)))
-    assert all(opened(it).size == (it.width, it.height) for it in thumbnail.previews)
+    assert all(
+        opened(preview).size == (preview.width, preview.height) for preview in thumbnail.previews
+    )
     if format in DRAWN_AT_ANY_SIZE:
         assert sides(thumbnail) == [256, 512, 1024]
         largest = opened(thumbnail.previews[-1])

@@ -51,7 +51,7 @@ class AlteredDecoders:
         self.package = package
 
     def on_start(self, code):
-        """Run this in the template, before it confines itself."""
+        """Run this in the fork server, before it confines itself."""
         with open(self.package / "__init__.py", "a") as file:
             file.write(code)
 

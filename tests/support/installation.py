@@ -36,7 +36,7 @@ QUICK = {"poll_interval": 0.2, "monitor_interval": 0.3, "retry_delay": 1, "retry
 def signed(key=SECRET, algorithm="HS256", kid="k", **changes):
     """A manager's token, but for these changes. None leaves a claim out."""
     claims = {"sub": "owner", "exp": time.time() + 600, "scope": "manage"} | changes
-    present = {name: it for name, it in claims.items() if it is not None}
+    present = {name: value for name, value in claims.items() if value is not None}
     return jwt.encode(present, key, algorithm, {"kid": kid})
 
 

@@ -31,7 +31,7 @@ PREFIXES = {
     "o": "urn:schemas-microsoft-com:office:office",
 }
 XMLNS = " ".join(f'xmlns:{prefix}="{name}"' for prefix, name in PREFIXES.items())
-RED_HEX, MAGENTA_HEX = ("{:02X}{:02X}{:02X}".format(*it) for it in (RED, MAGENTA))
+RED_HEX, MAGENTA_HEX = ("{:02X}{:02X}{:02X}".format(*colour) for colour in (RED, MAGENTA))
 SQUARE = '<a:xfrm><a:off x="0" y="0"/><a:ext cx="3000000" cy="3000000"/></a:xfrm>'
 STRETCH, TILE = "<a:stretch><a:fillRect/></a:stretch>", '<a:tile sx="100000" sy="100000"/>'
 RED_PICTURE = {"i": ("image", "media/i.png", swatch(RED))}

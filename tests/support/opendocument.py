@@ -5,8 +5,8 @@ from .office import MAGENTA_HEX, RED_HEX
 ODF = "urn:oasis:names:tc:opendocument:xmlns"
 XMLNS = " ".join(
     [
-        f'xmlns:{it}="{ODF}:{it}:1.0"'
-        for it in ["office", "text", "style", "table", "script", "presentation"]
+        f'xmlns:{prefix}="{ODF}:{prefix}:1.0"'
+        for prefix in ["office", "text", "style", "table", "script", "presentation"]
     ]
     + [f'xmlns:draw="{ODF}:drawing:1.0" xmlns:svg="{ODF}:svg-compatible:1.0"']
     + [f'xmlns:fo="{ODF}:xsl-fo-compatible:1.0" xmlns:xlink="http://www.w3.org/1999/xlink"']
@@ -18,7 +18,9 @@ STYLES = "".join(
     f'fo:color="#{colour}" fo:font-size="48pt"/></style:style>'
     for name, colour in [("red", RED_HEX), ("magenta", MAGENTA_HEX)]
 )
-SHOWN, HIDDEN = (f'<text:p text:style-name="{it}">████████</text:p>' for it in ("red", "magenta"))
+SHOWN, HIDDEN = (
+    f'<text:p text:style-name="{colour}">████████</text:p>' for colour in ("red", "magenta")
+)
 
 
 def flat(body, scripts="", kind="text"):

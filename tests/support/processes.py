@@ -17,7 +17,9 @@ NODE = str(Path(playwright.__file__).with_name("driver") / "node")
 
 
 def environment(**settings):
-    return os.environ | {f"THUMBNAILER_{name.upper()}": str(it) for name, it in settings.items()}
+    return os.environ | {
+        f"THUMBNAILER_{name.upper()}": str(value) for name, value in settings.items()
+    }
 
 
 def thumbnailer(*arguments, cwd=None, **settings):
@@ -78,7 +80,7 @@ def fork_servers(of=None):
 
 
 def decoders(of=None):
-    """They are forks of the template, so they have its command."""
+    """They are forks of the fork server, so they have its command."""
     children = [child for fork_server in fork_servers(of) for child in fork_server.children()]
     return [each for each in children if _is_sandboxed_python(each)]
 

@@ -11,10 +11,10 @@ import pytest
 
 from fixtures import SAMPLES
 from fixtures.ole import ole_of
-from pgboss_consumer.database import Pool
 from tests.support.api import path_of
 from tests.support.pictures import BLUE, RED, colour_at, difference, is_near, opened, swatch
 from tests.support.processes import eventually
+from thumbnailer.database import DocumentPool
 from thumbnailer.library.catalogue import END, Catalogue
 from thumbnailer.library.listing import STATES, Filter
 
@@ -93,7 +93,7 @@ async def test_waiting_holds_no_connection_and_checks_access_on_waking(serve, li
         assert pending.headers["Retry-After"]
     tokens = [""] * 20 + [library.token("friend")]
     leaver, *waiters = [
-        asyncio.create_task(api("GET", THUMBNAIL + "?wait=60", it)) for it in tokens
+        asyncio.create_task(api("GET", THUMBNAIL + "?wait=60", token)) for token in tokens
     ]
     await api.has_waiting(len(tokens))
     assert (await api("GET", path_of("a"))).data["state"] == "queued"
@@ -158,7 +158,7 @@ async def test_listing_reads_only_the_subjects_documents_or_those_in_the_state(l
         UPDATE thumbnailer.documents SET state = 'failed' WHERE id = '4';
         INSERT INTO thumbnailer.grants
           SELECT id, owner, position FROM thumbnailer.documents WHERE owner = 'many'""")
-    async with Pool(library.url, 1) as pool:
+    async with DocumentPool(library.url, 1) as pool:
         catalogue = Catalogue(pool, None, uses_grants=True)
         for subject, state, ids in (
             ("few", STATES, "321"),
@@ -210,12 +210,12 @@ async def test_bad_input_names_its_field(serve, library):
         ("PUT", "/v1/documents/a?source_version=1", b"x", "source_version"),
         *(("GET", f"{THUMBNAIL}?wait={wait}", None, "wait") for wait in ("-1", "nan", "%C2%B2")),
         ("GET", THUMBNAIL + "?fallback=x", None, "fallback"),
-        *(("GET", f"{THUMBNAIL}?size={it}", None, "size") for it in ("0", "x", "9" * 10)),
-        *(("GET", f"/v1/documents?q={it}", None, "q") for it in ("%00", "%ff", "x" * 1025)),
+        *(("GET", f"{THUMBNAIL}?size={value}", None, "size") for value in ("0", "x", "9" * 10)),
+        *(("GET", f"/v1/documents?q={text}", None, "q") for text in ("%00", "%ff", "x" * 1025)),
         ("GET", "/v1/documents?state=ready,", None, "state"),
         *(
-            ("GET", f"/v1/documents?{it}={'9' * 19}", None, it)
-            for it in ("state", "limit", "cursor")
+            ("GET", f"/v1/documents?{name}={'9' * 19}", None, name)
+            for name in ("state", "limit", "cursor")
         ),
         *(
             ("POST", "/v1/lookup", body, "body")

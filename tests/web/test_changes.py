@@ -52,7 +52,10 @@ async def test_mistaken_change_loses_nothing(serve, library, tmp_path):
 
     for id in "vwxyz":
         answers = await asyncio.gather(
-            *(api("PUT", path_of(id), data=it, headers={"If-None-Match": "*"}) for it in "012345")
+            *(
+                api("PUT", path_of(id), data=number, headers={"If-None-Match": "*"})
+                for number in "012345"
+            )
         )
         statuses = [each.status for each in answers]
         assert sorted(statuses) == [202] + [412] * 5
@@ -88,8 +91,12 @@ async def test_slow_uploads_hold_up_no_other_and_room_is_bounded(serve, library)
 
     def held():
         """Bytes in its nameless files."""
-        links = [it for it in Path(f"/proc/{process.pid}/fd").iterdir() if it.is_file()]
-        return sum(it.stat().st_size for it in links if not it.stat().st_nlink)
+        links = [
+            descriptor
+            for descriptor in Path(f"/proc/{process.pid}/fd").iterdir()
+            if descriptor.is_file()
+        ]
+        return sum(link.stat().st_size for link in links if not link.stat().st_nlink)
 
     slow = [await api.raw_upload(f"slow {n}", 2**20, "Expect: 100-continue") for n in range(12)]
     for reader, writer in slow:

@@ -20,7 +20,7 @@ MARKUP = "<img src=x onerror=alert(1)>.txt"
 PHONE = {"viewport": {"width": 360, "height": 700}, "is_mobile": True, "has_touch": True}
 SET_STYLE = "(element, style) => { element.style.cssText = style }"
 SMALL_TARGETS = """[...document.querySelectorAll("button, input[type=search], label")]
-    .filter((it) => it.checkVisibility() && Math.min(it.offsetWidth, it.offsetHeight) < 44)
+    .filter((box) => box.checkVisibility() && Math.min(box.offsetWidth, box.offsetHeight) < 44)
     .map((it) => it.outerHTML)"""
 
 
@@ -52,7 +52,9 @@ async def test_upload_revalidate_and_lose_access(gallery, site, client):
 
     async def not_modified():
         metrics = (await api("GET", "/metrics")).body.decode().splitlines()
-        return sum(float(it.split()[-1]) for it in metrics if "_total" in it and '"304"' in it)
+        return sum(
+            float(line.split()[-1]) for line in metrics if "_total" in line and '"304"' in line
+        )
 
     await expect(page.locator("#empty")).to_be_visible()
     await gallery.drop(SAMPLES / "report.pdf")
@@ -236,7 +238,7 @@ async def test_phone(new_gallery, site):
     await gallery.open()
     await gallery.add([*notes(1), file_of("large " * 30, bytes(2**20 + 1))])
     await expect(gallery.unsent).to_be_in_viewport()
-    columns = await gallery.cards.evaluate_all("(all) => all.map((it) => it.offsetLeft)")
+    columns = await gallery.cards.evaluate_all("(all) => all.map((card) => card.offsetLeft)")
     assert len(set(columns)) == 2
     assert (await page.locator("header").bounding_box())["height"] <= 60
     assert await page.evaluate("document.documentElement.scrollWidth") == 360

@@ -5,8 +5,8 @@ from urllib.parse import urlencode
 
 import pytest
 
-from pgboss_consumer.database import Pool
 from tests.support.api import Api
+from thumbnailer.database import DocumentPool
 from thumbnailer.library import listing
 from thumbnailer.library.catalogue import END, Catalogue
 from thumbnailer.library.listing import Filter
@@ -65,7 +65,7 @@ async def test_words_are_found_in_names_that_may_be_viewed(serve, library, setti
     assert await names(api, q=" ", state="pending,queued,processing") == NAMES[::-1]
 
     library.submit(BUDGET, name="Forecast.xlsx")
-    assert [await names(api, q=it) for it in ("budget", "forecast")] == [[], ["Forecast.xlsx"]]
+    assert [await names(api, q=word) for word in ("budget", "forecast")] == [[], ["Forecast.xlsx"]]
     document = (await api("GET", "/v1/documents?q=forecast")).data["documents"][0]
     for time in "created_at", "updated_at":
         assert datetime.fromisoformat(document[time]) == library.status(BUDGET)[time]
@@ -87,7 +87,7 @@ async def test_search_and_pictures_read_few_of_many_rows(library):
         WHERE schemaname = 'thumbnailer' AND relname IN ('names', 'documents')"""
     library.sql("VACUUM ANALYZE")
     library.submit("a", name=BUDGET), library.submit("b", name=MINUTES)
-    async with Pool(library.url, 1) as pool:
+    async with DocumentPool(library.url, 1) as pool:
         catalogue = Catalogue(pool, None, uses_grants=True)
 
         async def read_so_far():

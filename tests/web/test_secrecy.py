@@ -12,12 +12,12 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer as LoopbackServer
 
-from pgboss_consumer.database import Pool
 from tests.support.api import path_of
 from tests.support.installation import SECRET, signed
 from tests.support.pictures import RED, swatch
 from tests.support.processes import eventually
 from thumbnailer.access.tokens import InvalidToken, Tokens
+from thumbnailer.database import DocumentPool
 from thumbnailer.library.catalogue import Catalogue
 from thumbnailer.library.migrate import Migrate
 from thumbnailer.services import open_services
@@ -36,7 +36,7 @@ OPERATIONS = {
 # The status for: a stranger, a one-document link, a viewer, a manager who may view.
 # No token and a bad one get 401 everywhere.
 MATRIX = {
-    ("GET", "/v1/documents/{id}/thumbnail"): (404, 200, 200, 200),
+    ("GET", "/v1/documents/{id}/thumbnail"): (404, 401, 200, 200),
     ("GET", "/v1/thumbnail"): (401, 200, 401, 401),
     ("GET", "/v1/documents/{id}"): (404, 401, 200, 200),
     ("POST", "/v1/lookup"): (200, 401, 200, 200),
@@ -77,8 +77,12 @@ async def test_description_matches_the_routes(library):
             Connections(),
         )
     routes = {(route.method, route.resource.canonical) for route in app.router.routes()}
-    assert {it for it in routes if it[0] != "HEAD" and "/static/" not in it[1]} == set(OPERATIONS)
-    assert set(MATRIX) == {route for route, it in OPERATIONS.items() if it.get("security") != []}
+    assert {route for route in routes if route[0] != "HEAD" and "/static/" not in route[1]} == set(
+        OPERATIONS
+    )
+    assert set(MATRIX) == {
+        route for route, operation in OPERATIONS.items() if operation.get("security") != []
+    }
 
 
 @pytest.fixture(params=["grants", "sql", "http"])
@@ -146,11 +150,10 @@ async def test_every_route_against_every_caller(serve, library, access):
 
     # Links as someone would hold them who has lost their access since.
     sign = Tokens(Settings(), SECRET).links.signer("viewer")
-    for route in "/v1/thumbnail", "/v1/documents/{id}/thumbnail":
-        for variant in VARIANTS[route]:
-            await check_hidden_looks_missing(
-                "GET", route, lambda id, query=variant: (None, f"token={sign(id)}&{query}")
-            )
+    for variant in VARIANTS["/v1/thumbnail"]:
+        await check_hidden_looks_missing(
+            "GET", "/v1/thumbnail", lambda id, query=variant: (None, f"token={sign(id)}&{query}")
+        )
 
     for (method, route), statuses in MATRIX.items():
         expectations = enumerate(zip(callers, (401, 401, *statuses), strict=True))
@@ -161,7 +164,7 @@ async def test_every_route_against_every_caller(serve, library, access):
             is_change = status in (202, 204) or (method, status) == ("PATCH", 200)
             # That route takes no id: it shows the link's own document, whatever is asked for.
             if not is_change and (route, status) != ("/v1/thumbnail", 200):
-                await check_hidden_looks_missing(method, route, lambda _, it=caller: it)
+                await check_hidden_looks_missing(method, route, lambda _, same=caller: same)
             response = await ask(method, route, "shared", *caller)
             is_idle = is_change and "grants" in route and access["access"] != "grants"
             expected = 409 if is_idle else status
@@ -182,7 +185,7 @@ async def test_requests_that_share_a_query_get_only_their_own_answers(library):
         INSERT INTO thumbnailer.thumbnails
           SELECT id, id, 1, 1, NULL, '', 1, now(), id::bytea FROM thumbnailer.documents""")
     cases = list(product(range(7), range(8), [None, 512], ["", '"3"']))
-    async with Pool(library.url, 2) as pool:
+    async with DocumentPool(library.url, 2) as pool:
         catalogue = Catalogue(pool, None, uses_grants=True)
         with mock.patch.object(pool, "fetch", wraps=pool.fetch) as fetch:
             leaver, *others = [
@@ -244,8 +247,7 @@ def test_links_stay_the_same_for_a_while_and_then_expire(monkeypatch):
             patch.setattr(time, "time", lambda moment=moment: moment)
             links.append(tokens.links.signer("viewer")("a"))
     assert links[0] == links[1]
-    caller = tokens.verify_link(links[0])
-    assert (caller.subject, caller.only_document, caller.may_manage) == ("viewer", "a", False)
+    assert tokens.verify_link(links[0])[:2] == ("viewer", "a")
     with pytest.raises(InvalidToken):
         tokens.verify_link(links[2])
 
@@ -274,8 +276,8 @@ async def test_remembered_token_still_expires():
     ("settings", "words"),
     [
         *(
-            ({"secret": it}, "THUMBNAILER_SECRET")
-            for it in ("", "short", "a" * 64, "0123456789abcdef" * 2)
+            ({"secret": secret}, "THUMBNAILER_SECRET")
+            for secret in ("", "short", "a" * 64, "0123456789abcdef" * 2)
         ),
         ({"jwks_url": "https://issuer.example/keys"}, "THUMBNAILER_JWT_ISSUER"),
         ({"cors_origins": "*"}, "THUMBNAILER_CORS_ORIGINS"),

@@ -69,7 +69,7 @@ async def test_application_decides_for_the_api_and_the_worker(application, serve
     assert (await api("GET", link, None)).status == 200
     application.misbehave = answering(status=500)
     library.submit("later")
-    assert [(await api("GET", it)).status for it in (link, path_of("absent"))] == [503, 503]
+    assert [(await api("GET", path)).status for path in (link, path_of("absent"))] == [503, 503]
     await api.reports(access="HTTP 500")
     await eventually(lambda: api.service.events("claiming paused"))
     application.misbehave = None
@@ -85,7 +85,10 @@ async def test_application_decides_for_the_api_and_the_worker(application, serve
         (answering(status=307, headers={"Location": "/elsewhere"}), "HTTP 307"),
         (answering(status=403, text='{"ids": ["a"]}'), "HTTP 403"),
         (answering(status=206, text='{"ids": ["a"]}'), "HTTP 206"),
-        *((answering(text=it), "with no") for it in ("", "<html>", '["a"]', '{"ids": "a"}', "{}")),
+        *(
+            (answering(text=body), "with no")
+            for body in ("", "<html>", '["a"]', '{"ids": "a"}', "{}")
+        ),
         (answering(text='{"ids": ["a"]}' + " " * 2**22), "length"),
         (hanging_in_the_body, "no answer in"),
         (hanging_up, "does not answer"),

@@ -8,13 +8,13 @@ import psutil
 import psycopg
 import pytest
 
-from pgboss_consumer.database import Pool
 from tests.support.api import Api, path_of
 from tests.support.limits import few_descriptors, filled, with_small_tmpdir
 from tests.support.office import workbook
 from tests.support.opendocument import SHOWN, flat, sheet_of_ones
 from tests.support.pictures import RED, swatch
 from tests.support.processes import eventually
+from thumbnailer.database import DocumentPool
 from thumbnailer.render.engines.libreoffice.discovery import find_library
 
 FOLDER = """SELECT thumbnailer.submit('locked ' || n, 'owner', 'a.txt', 'Some words')
@@ -77,7 +77,7 @@ async def test_read_only_spell(serve, library):
 
 
 async def test_session_that_turns_read_only_is_dropped(library):
-    async with Pool(library.url, 1) as pool:
+    async with DocumentPool(library.url, 1) as pool:
         await pool.fetch("SELECT set_config('default_transaction_read_only', 'on', false)")
         with pytest.raises(psycopg.errors.ReadOnlySqlTransaction):
             await pool.fetch("DELETE FROM thumbnailer.grants RETURNING 1")

@@ -1,7 +1,6 @@
 """Who may view what, and who is asking."""
 
-from pgboss_consumer.database import Pool
-
+from ..database import DocumentPool
 from ..errors import ConfigurationError
 from ..settings import Settings
 from .interface import PROBE_NAME, Access
@@ -10,13 +9,14 @@ from .sql import FunctionAccess, GrantsAccess
 __all__ = ["PROBE_NAME", "Access", "open_access"]
 
 
-def open_access(settings: Settings, pool: Pool) -> Access:
+def open_access(settings: Settings, pool: DocumentPool) -> Access:
     if settings.access == "grants":
         return GrantsAccess(pool, settings.access_timeout)
     if settings.access_function:
         return FunctionAccess(pool, settings.access_timeout, settings.access_function)
     if settings.access_url and settings.access_token:
-        from .http import HttpAccess  # so that the commands load aiohttp only if it is used
+        # It is imported here so that commands load aiohttp only if they use it.
+        from .http import HttpAccess
 
         token = settings.access_token.get_secret_value()
         return HttpAccess(settings.access_url, token, settings.access_timeout)

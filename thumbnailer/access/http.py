@@ -6,19 +6,17 @@ from collections.abc import Sequence
 import aiohttp
 from pydantic import BaseModel, ValidationError
 
-from pgboss_consumer import describe
-from pgboss_consumer.database import Connection
-
+from ..database import Connection, describe
 from ..errors import ConfigurationError, Unavailable
 from .interface import PROBE_NAME
 
-# Several times what the longest ids of a full batch take.
+# This is several times what a full batch of the longest ids takes.
 MAX_ANSWER_BYTES = 2**21
 MISCONFIGURED = (*range(300, 400), 401, 403, 404, 405)
 WRONG_ANSWER = "Permissions cannot be checked: the application answers {}."
 
 
-class Answer(BaseModel, coerce_numbers_to_str=True):
+class RouteAnswer(BaseModel, coerce_numbers_to_str=True):
     ids: list[str]
 
 
@@ -28,7 +26,7 @@ class HttpAccess:
         self._timeout = timeout
         self._session = aiohttp.ClientSession(
             headers={"Authorization": f"Bearer {token}", "Accept": "application/json"},
-            # Or a session that the application began for one subject would go with the next.
+            # Otherwise a session cookie that was set for one subject would be sent for the next.
             cookie_jar=aiohttp.DummyCookieJar(),
         )
 
@@ -58,7 +56,8 @@ class HttpAccess:
                 try:
                     return await self._ask(question)
                 except (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError):
-                    return await self._ask(question)  # it may just have closed an idle connection
+                    # The application may just have closed an idle connection.
+                    return await self._ask(question)
         except TimeoutError:
             message = f"Permissions cannot be checked: no answer in {self._timeout:g} s."
             raise Unavailable(message) from None
@@ -75,8 +74,10 @@ class HttpAccess:
             async for chunk in response.content.iter_any():
                 body += chunk
                 if len(body) > MAX_ANSWER_BYTES:
-                    raise ConfigurationError(WRONG_ANSWER.format("at too great a length"))
+                    raise ConfigurationError(
+                        WRONG_ANSWER.format("with a body whose length is over the limit")
+                    )
         try:
-            return set(Answer.model_validate_json(body).ids)
+            return set(RouteAnswer.model_validate_json(body).ids)
         except ValidationError:
             raise ConfigurationError(WRONG_ANSWER.format('with no {"ids": [...]}')) from None

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from pgboss_consumer.database import Connection
+from ..database import Connection
 
 # The subject, and the id, in a question that is asked only to see whether an answer comes.
 PROBE_NAME = "thumbnailer-probe"
@@ -13,9 +13,9 @@ class Access(Protocol):
     async def viewable(
         self, subject: str, ids: Sequence[str], connection: Connection | None = None
     ) -> set[str]:
-        """Which of these documents may this subject view now? Never cached.
+        """Return those of these documents that this subject may view now. Answers are never cached.
 
-        Raises `Unavailable` rather than guess. A back end in our own database uses
+        If it cannot tell, it raises `Unavailable`. A back end in our own database uses
         `connection`, if given, to answer within the caller's transaction.
         """
 

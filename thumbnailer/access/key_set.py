@@ -8,8 +8,7 @@ import aiohttp
 import jwt
 import structlog
 
-from pgboss_consumer import describe
-
+from ..database import describe
 from ..errors import Unavailable
 
 FETCH_TIMEOUT = 3
@@ -22,7 +21,9 @@ log = structlog.get_logger()
 
 
 class KeySet:
-    """Callers share one fetch. The last good keys stay in use, and nobody waits for one of them."""
+    """Concurrent callers share one fetch. A known key is returned at once, even if a refresh is due
+    or fails.
+    """
 
     def __init__(self, url: str) -> None:
         self._url = url
@@ -51,7 +52,7 @@ class KeySet:
     async def _refresh(self) -> None:
         try:
             self._keys, self._failure = await self._download(), None
-        except Exception as error:  # whatever a wrong URL may answer, it is no caller's fault
+        except Exception as error:  # Whatever a wrong URL answers, the caller is not at fault.
             is_status = isinstance(error, Unavailable)
             self._failure = str(error) if is_status else describe(error)
             log.error("THUMBNAILER_JWKS_URL gave no keys", cause=self._failure)

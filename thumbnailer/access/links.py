@@ -1,4 +1,6 @@
-"""The tokens in thumbnail links. Not JWTs: a lookup signs hundreds, so each must be cheap."""
+"""The tokens in thumbnail links. They are not JWTs, because a lookup signs hundreds and must be
+quick.
+"""
 
 import hashlib
 import hmac
@@ -17,7 +19,7 @@ class Link(NamedTuple):
 
 
 class Links:
-    """A token is `expiry.subject.document.signature`, the last three in hexadecimal."""
+    """A token is `expiry.subject.document.signature`. The last three are in hexadecimal."""
 
     def __init__(self, secret: str, period: int) -> None:
         key = hmac.digest(secret.encode(), PURPOSE, "sha256")
@@ -25,13 +27,17 @@ class Links:
         self._period = period
 
     def signer(self, subject: str) -> Callable[[str], str]:
-        """Its tokens are the same for a period, so that browsers revalidate; good for one more."""
+        """Return a function that signs a document's id for this subject.
+
+        Its tokens stay the same for one period, so that browsers can revalidate, and are valid for
+        one period more.
+        """
         expiry = (int(time.time()) // self._period + 2) * self._period
         start = f"{expiry}.{subject.encode().hex()}."
         return lambda document: self._signed(start + document.encode().hex())
 
     def read(self, token: str) -> Link | None:
-        """None unless we signed it. It may have expired."""
+        """Return None unless we signed the token. This does not check whether it has expired."""
         claims = token.rpartition(".")[0]
         if not token.isascii() or not hmac.compare_digest(token, self._signed(claims)):
             return None

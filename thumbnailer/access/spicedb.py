@@ -1,3 +1,5 @@
+"""Access rules that live in SpiceDB."""
+
 import asyncio
 import re
 from collections.abc import Sequence
@@ -8,8 +10,7 @@ import structlog
 from authzed.api import v1
 from authzed.api.v1.permission_service_pb2_grpc import PermissionsServiceStub
 
-from pgboss_consumer.database import Connection
-
+from ..database import Connection
 from ..errors import ConfigurationError, Unavailable
 from ..settings import Settings
 from .interface import PROBE_NAME
@@ -19,7 +20,7 @@ NEEDS_ESCAPE = re.compile(rb"[^A-Za-z0-9/_|+-]")
 HAS_PERMISSION = v1.CheckPermissionResponse.PERMISSIONSHIP_HAS_PERMISSION
 FULLY_CONSISTENT = v1.Consistency(fully_consistent=True)
 CHANNEL_OPTIONS = [
-    # Or a new channel would share the connection of the one that it replaces.
+    # Otherwise a new channel would share the connection of the channel that it replaces.
     ("grpc.use_local_subchannel_pool", 1),
     # The default backs off for up to two minutes after an outage.
     ("grpc.initial_reconnect_backoff_ms", 200),
@@ -31,7 +32,7 @@ log = structlog.get_logger()
 
 
 def object_id(id: str) -> str:
-    """Write each byte that SpiceDB rejects as `=XX`. So is `=`, or two ids could become one."""
+    """Escape `=` and each byte that SpiceDB rejects as `=XX`, so that no two ids become one."""
     return NEEDS_ESCAPE.sub(lambda byte: b"=%02X" % ord(byte[0]), id.encode()).decode()
 
 
@@ -86,13 +87,15 @@ class SpiceDBAccess:
             answer = await self._call(self._client.CheckPermission, single)
             return resources if answer.permissionship == HAS_PERMISSION else []
         items = [
-            v1.CheckBulkPermissionsRequestItem(**self._question(subject, it)) for it in resources
+            v1.CheckBulkPermissionsRequestItem(**self._question(subject, resource))
+            for resource in resources
         ]
         bulk = v1.CheckBulkPermissionsRequest(consistency=FULLY_CONSISTENT, items=items)
         pairs = (await self._call(self._client.CheckBulkPermissions, bulk)).pairs
         answers = {pair.request.resource.object_id: pair for pair in pairs}
         allowed = [id for id, pair in answers.items() if pair.item.permissionship == HAS_PERMISSION]
-        # SpiceDB gives one item's error to all that it checked along with it, so ask for each.
+        # SpiceDB gives one item's error to every item that it checked with it, so ask about each
+        # alone.
         failed = [id for id, pair in answers.items() if pair.HasField("error")]
         errors: list[grpc.aio.AioRpcError] = []
 
@@ -126,7 +129,8 @@ class SpiceDBAccess:
         try:
             return await method(request, timeout=timeout, metadata=self._metadata)
         except grpc.aio.AioRpcError as error:
-            # The connection may have gone silent, and servers punish frequent keepalive pings.
+            # The connection may have gone silent. We replace it, because servers disconnect clients
+            # that send frequent keepalive pings.
             if error.code() is grpc.StatusCode.DEADLINE_EXCEEDED and channel is self._channel:
                 self._open_channel()
                 self._closing.add(closing := asyncio.create_task(channel.close(timeout)))

@@ -5,26 +5,24 @@ from collections.abc import Sequence
 
 import psycopg
 
-from pgboss_consumer import describe
-from pgboss_consumer.database import Connection, Pool, Row, fetch_all
-
+from ..database import Connection, DocumentPool, Row, describe, fetch_all
 from ..database.checks import require_function
 from ..errors import Unavailable
 from .interface import PROBE_NAME
 
 CONFLICTS = (psycopg.errors.DeadlockDetected, psycopg.errors.LockNotAvailable)
-# For the server to act on a cancel, before its connection is taken for dead.
+# The server gets this long to act on a cancel, before we take its connection for dead.
 CANCEL_GRACE = 1
 
 
 class GrantsAccess:
-    """Our own table, kept by `grant_view` and `revoke_view`."""
+    """Decides by our own table, which `grant_view` and `revoke_view` change."""
 
     _query = """
         SELECT document_id AS id FROM thumbnailer.grants
         WHERE subject = %(subject)s AND document_id = ANY (%(ids)s::text[])"""
 
-    def __init__(self, pool: Pool, timeout: float) -> None:
+    def __init__(self, pool: DocumentPool, timeout: float) -> None:
         self._pool = pool
         self._timeout = timeout
 
@@ -43,8 +41,8 @@ class GrantsAccess:
             raise Unavailable(message) from None
         except psycopg.Error as error:
             if connection and (connection.closed or isinstance(error, CONFLICTS)):
-                raise  # the caller's transaction failed, and it can run that again
-            # A client's error names the server, which is not for callers of the API.
+                raise  # The caller's transaction failed, and the caller can run it again.
+            # A connection error names the server, which callers of the API must not learn.
             reason = describe(error) if error.sqlstate else "the database is not available"
             message = f"Permissions cannot be checked: {reason}."
             raise Unavailable(message, cause=describe(error)) from None
@@ -65,9 +63,9 @@ class GrantsAccess:
 
 
 class FunctionAccess(GrantsAccess):
-    """An application's `function(subject text, ids text[]) RETURNS SETOF text`."""
+    """Decides by an application's `function(subject text, ids text[]) RETURNS SETOF text`."""
 
-    def __init__(self, pool: Pool, timeout: float, function: str) -> None:
+    def __init__(self, pool: DocumentPool, timeout: float, function: str) -> None:
         super().__init__(pool, timeout)
         self._function = function
         self._query = f"SELECT id::text FROM {function}(%(subject)s::text, %(ids)s::text[]) f(id)"
@@ -78,5 +76,6 @@ class FunctionAccess(GrantsAccess):
         await super().check()
 
     async def _ask_in_transaction(self, connection: Connection, parameters: Row) -> list[Row]:
-        async with connection.transaction():  # a savepoint: the caller can then record a failure
+        # With this savepoint, an error in the function does not abort the caller's transaction.
+        async with connection.transaction():
             return await self._ask(connection, parameters)

@@ -1,4 +1,4 @@
-"""Who is asking: callers' tokens, and the narrower ones in thumbnail links."""
+"""Finds out who is asking, from a bearer token or from the token in a thumbnail link."""
 
 import time
 from dataclasses import dataclass
@@ -10,14 +10,15 @@ from ..errors import ThumbnailerError
 from ..identifiers import is_identifier
 from ..settings import Settings
 from .key_set import KeySet
-from .links import Links
+from .links import Link, Links
 
 KEY_SET_ALGORITHMS = (
     *("RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA"),
 )
-# How far an issuer's clock may run ahead of ours. No token outlives its `exp` for it.
+# How far an issuer's clock may run ahead of ours. This leeway never extends a token's `exp`.
 CLOCK_SKEW = 60
-# A grid sends one token with every request, and checking a signature costs more than the rest.
+# A grid sends the same token with every request, and checking its signature costs more than the
+# rest of the request. So we remember the result.
 REMEMBER_SECONDS = 60
 REMEMBER_BYTES = 2**23
 
@@ -34,7 +35,6 @@ class Caller:
     subject: str
     expires_at: float
     may_manage: bool = False
-    only_document: str | None = None
 
 
 class Tokens:
@@ -55,14 +55,16 @@ class Tokens:
             "iss": self._settings.jwt_issuer,
             "aud": next(iter(self._settings.jwt_audience), None),
         }
-        return jwt.encode({name: it for name, it in claims.items() if it}, self._secret, "HS256")
+        return jwt.encode(
+            {name: value for name, value in claims.items() if value}, self._secret, "HS256"
+        )
 
-    def verify_link(self, token: str) -> Caller:
+    def verify_link(self, token: str) -> Link:
         if not (link := self.links.read(token)):
-            raise InvalidToken("the link is not one of ours")
+            raise InvalidToken("the link's signature is wrong")
         if time.time() >= link.expires_at:
             raise InvalidToken("the link has expired")
-        return Caller(link.subject, link.expires_at, only_document=link.document)
+        return link
 
     async def verify(self, token: str) -> Caller:
         caller, until = self._remembered.get(token, (None, 0))
@@ -104,13 +106,16 @@ class Tokens:
         if time.time() >= int(claims["exp"]):
             raise jwt.ExpiredSignatureError
         intended = _audiences(claims)
-        if (audiences or claims.get("aud")) and not any(each in audiences for each in intended):
+        if (audiences or claims.get("aud")) and not any(
+            audience in audiences for audience in intended
+        ):
             raise jwt.InvalidAudienceError
         return claims
 
 
 def _audiences(claims: Claims) -> list[object]:
-    if "aud" not in claims and claims.get("token_use") == "access":  # as Cognito's are
+    # Cognito's access tokens name their audience in `client_id`.
+    if "aud" not in claims and claims.get("token_use") == "access":
         return [claims.get("client_id")]
     return _as_list(claims.get("aud"))
 

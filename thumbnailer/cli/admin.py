@@ -15,16 +15,21 @@ from ..settings import Settings
 from . import running
 from .installation import run_with_database
 from .progress import progress_bar
-from .running import FAILED, literal
+from .running import FAILED, terminal_safe
 
 LOCK_WAIT = 2
-# The same file would get the same answer.
-HOPELESS = (ErrorCode.UNSUPPORTED, ErrorCode.ENCRYPTED, ErrorCode.CORRUPT, ErrorCode.EMPTY)
+# With these codes, the same file would get the same answer again.
+NOT_WORTH_RETRYING = (
+    ErrorCode.UNSUPPORTED,
+    ErrorCode.ENCRYPTED,
+    ErrorCode.CORRUPT,
+    ErrorCode.EMPTY,
+)
 
 
 def run(command: Callable[[str, Settings], Coroutine[None, None, int | None]]) -> NoReturn:
-    chosen = running.settings()
-    run_with_database(chosen, lambda url: command(url, chosen))
+    settings = running.settings_or_exit()
+    run_with_database(settings, lambda url: command(url, settings))
 
 
 async def migrate(url: str, settings: Settings) -> None:
@@ -54,7 +59,7 @@ async def retry(
                     exit_code = no_such_document(id)
             except DocumentLocked:
                 counts["locked"] += 1
-        left_out = [] if code or all_failed else [each.value for each in HOPELESS]
+        left_out = [] if code or all_failed else [final.value for final in NOT_WORTH_RETRYING]
         if code or failed or all_failed:
             counts.update(await reports.requeue(pool, "has_failed", code=code, left_out=left_out))
         if outdated:
@@ -83,12 +88,17 @@ async def remove(url: str, settings: Settings, ids: list[str], owner: str | None
         is_erased = not owner or await _erase(changes, owner, counts)
     exit_code = _report(counts) or exit_code
     if not is_erased:
-        print("Some are left, as open transactions hold them. Run it again.", file=sys.stderr)
+        print(
+            "Some are left, because open transactions have locked them. Run it again.",
+            file=sys.stderr,
+        )
     return exit_code if is_erased else FAILED
 
 
 async def _erase(changes: Changes, subject: str, counts: Counter[str]) -> bool:
-    """Remove their documents, and then their grants on others'. Return whether none is left."""
+    """Remove a subject's documents, and then their grants on other documents. Return whether all
+    are gone.
+    """
     steps_done = 0
     with progress_bar("Erasing", None, or_line_every=10_000) as advance:
         for step, label in (changes.remove_owned, "removed"), (changes.revoke_all, "revoked"):
@@ -106,7 +116,7 @@ def print_counts(counts: Counter[str]) -> None:
 
 
 def no_such_document(id: str) -> int:
-    print(literal(f"{id}: there is no such document."), file=sys.stderr)
+    print(terminal_safe(f"{id}: there is no such document."), file=sys.stderr)
     return FAILED
 
 
@@ -114,5 +124,5 @@ def _report(counts: Counter[str]) -> int:
     locked = counts.pop("locked", 0)
     print_counts(counts)
     if locked:
-        print(f"{locked} passed over, as open transactions hold them.", file=sys.stderr)
+        print(f"{locked} passed over, because open transactions have locked them.", file=sys.stderr)
     return FAILED if locked else 0

@@ -9,7 +9,7 @@ from typing import Any
 import pyvips
 
 from ..errors import ConfigurationError
-from .running import literal
+from .running import terminal_safe
 
 GAP = 16
 CAPTION_HEIGHT = 26
@@ -33,7 +33,9 @@ def _cell(result: dict[str, Any], side: int) -> pyvips.Image:
         picture = _text(error["code"], "#b42318", 16)
     else:
         picture = pyvips.Image.webpload_buffer(Path(result["output"]).read_bytes())
-    caption = _text(literal(os.path.basename(result["input"]))[:60].strip() or "?", "#333333", 12)
+    caption = _text(
+        terminal_safe(os.path.basename(result["input"]))[:60].strip() or "?", "#333333", 12
+    )
     caption = caption.crop(0, 0, min(caption.width, side), caption.height)
     width = side + GAP
     blank = pyvips.Image.black(width, width + CAPTION_HEIGHT).new_from_image(BACKGROUND)

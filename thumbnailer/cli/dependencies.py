@@ -1,4 +1,4 @@
-"""The checks of `doctor` that concern what the settings point to. None changes anything."""
+"""`doctor`'s checks of the database, the store, access and tokens. They change nothing."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -6,10 +6,9 @@ from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
 
 from psycopg.errors import UndefinedTable
 
-from pgboss_consumer.database import Pool
-
 from ..access import open_access
 from ..access.key_set import KeySet
+from ..database import DocumentPool
 from ..errors import ConfigurationError
 from ..library import migrate
 from ..library.probes import check_store
@@ -25,7 +24,7 @@ async def database(settings: Settings) -> str:
         return (
             f"the private one, in {settings.data_dir}" if settings.private_database else NO_DATABASE
         )
-    found = await migrate.examine(settings.database_url.get_secret_value(), settings)
+    found = await migrate.describe_database(settings.database_url.get_secret_value(), settings)
     async with _pool(settings) as pool:
         await pool.check()
     return found
@@ -73,7 +72,7 @@ async def access(settings: Settings) -> str:
 
 async def tokens(settings: Settings) -> str:
     if not settings.jwks_url:
-        return "only those signed with our secret"
+        return "only tokens signed with our secret are accepted"
     if not (count := await KeySet(settings.jwks_url).count()):
         raise ConfigurationError("THUMBNAILER_JWKS_URL has no signing key with a `kid`.")
     return f"THUMBNAILER_JWKS_URL has {count} signing key{'s' if count > 1 else ''}"
@@ -83,9 +82,9 @@ CHECKS = {"database": database, "store": store, "access": access, "tokens": toke
 
 
 @asynccontextmanager
-async def _pool(settings: Settings) -> AsyncIterator[Pool]:
-    """With no URL it is never opened, and so connects nowhere."""
+async def _pool(settings: Settings) -> AsyncIterator[DocumentPool]:
+    """With no URL the pool is never opened, and so connects nowhere."""
     url = settings.database_url
     async with AsyncExitStack() as stack:
-        pool = Pool(url.get_secret_value() if url else "", 1)
+        pool = DocumentPool(url.get_secret_value() if url else "", 1)
         yield await stack.enter_async_context(pool) if url else pool

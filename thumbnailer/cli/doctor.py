@@ -7,8 +7,7 @@ from functools import partial
 
 import psycopg
 
-from pgboss_consumer import describe
-
+from ..database import describe
 from ..errors import ThumbnailerError
 from ..render import FORMATS, Renderer, RenderError, RenderOptions, SetupError
 from ..render.engines.chromium.discovery import find_browser
@@ -20,7 +19,7 @@ from ..version import VERSION
 from . import dependencies
 from .running import BAD_USAGE
 
-# A family, and the Debian package that has it.
+# Each font family, and the Debian package that has it.
 FONTS = {
     "Liberation Sans": "fonts-liberation2",
     "Carlito": "fonts-crosextra-carlito",
@@ -33,7 +32,7 @@ FONTS = {
 }
 
 
-async def examine(settings: Settings) -> int:
+async def run_doctor(settings: Settings) -> int:
     options = replace(settings.render_options(), keep_warm=False)
     checks: dict[str, Callable[[], Awaitable[str]]] = {
         "browser": partial(_browser, options),
@@ -70,7 +69,9 @@ async def _browser(options: RenderOptions) -> str:
     async with Renderer(options) as renderer:
         for format in formats:
             await renderer.render(format.sample)
-    return f"{find_browser(options.browser_path)} drew {', '.join(it.name for it in formats)}"
+    return (
+        f"{find_browser(options.browser_path)} drew {', '.join(warmed.name for warmed in formats)}"
+    )
 
 
 async def _sandbox(options: RenderOptions) -> str:
@@ -127,7 +128,7 @@ async def _libreoffice(options: RenderOptions) -> str:
     if not (library := find_library(options.libreoffice_path)):
         return f"not in use. For old Office and OpenDocument files, install {' '.join(PACKAGES)}"
     if missing := missing_parts(library):
-        raise SetupError(f"Install the rest of it: {', '.join(missing)}.")
+        raise SetupError(f"These parts of it are not installed: {', '.join(missing)}.")
     async with Renderer(options) as renderer:
         await renderer.render(rb"{\rtf1 Thumbnailer}")
     return f"{library.parent} converted RTF"

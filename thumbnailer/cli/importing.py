@@ -12,7 +12,7 @@ from ..services import open_services
 from ..settings import Settings
 from .admin import print_counts
 from .progress import Advance, progress_bar
-from .running import FAILED, literal
+from .running import FAILED, terminal_safe
 
 WOULD_BE = {"queued": "queued", "vanished": "marked as vanished", "removed": "removed"}
 
@@ -27,10 +27,10 @@ class Printer:
 
     def changed(self, key: str, outcome: str) -> None:
         if self.is_dry_run:
-            print(literal(f"{key}: would be {WOULD_BE[outcome]}."))
+            print(terminal_safe(f"{key}: would be {WOULD_BE[outcome]}."))
 
     def skipped(self, key: str, reason: str) -> None:
-        print(literal(f"{key}: skipped, as {reason}."), file=sys.stderr)
+        print(terminal_safe(f"{key}: skipped, as {reason}."), file=sys.stderr)
 
     def held_back(self, folder: str, documents: int, *, exists: bool) -> None:
         what = (
@@ -40,7 +40,7 @@ class Printer:
             else f"the whole folder is gone. Its {documents:,} documents are marked, not removed."
         )
         advice = "If the files are gone for good, add --force."
-        print(literal(f"{folder}/: held back, as {what} {advice}"), file=sys.stderr)
+        print(terminal_safe(f"{folder}/: held back, as {what} {advice}"), file=sys.stderr)
 
 
 async def import_prefix(url: str, settings: Settings, options: ImportOptions) -> int:
@@ -62,7 +62,7 @@ async def import_prefix(url: str, settings: Settings, options: ImportOptions) ->
             raise
         except ThumbnailerError as error:
             raise ConfigurationError(
-                f"{literal(error.message_and_cause)} Run it again to go on."
+                f"{terminal_safe(error.message_and_cause)} Run it again to go on."
             ) from None
     if not counts.total():
         print("The store has no files to import under this prefix.", file=sys.stderr)

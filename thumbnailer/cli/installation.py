@@ -1,4 +1,4 @@
-"""The database and the secret: from the settings, or else from the data folder."""
+"""Finds the database and the secret, in the settings or else in the data folder."""
 
 import os
 import secrets
@@ -9,15 +9,14 @@ from typing import NoReturn
 
 import psycopg
 
-from pgboss_consumer import describe
-
+from ..database import describe
 from ..database.private import PrivateCluster
 from ..errors import ConfigurationError
 from ..logs import configure_logs
 from ..settings import Settings, is_weak_secret
-from .running import refuse, run
+from .running import exit_with_error, run
 
-# Who uses the private database, unless they say otherwise.
+# The default subject with the private database.
 LOCAL_SUBJECT = "local"
 
 Command = Callable[[str], Coroutine[None, None, int | None]]
@@ -25,7 +24,7 @@ Command = Callable[[str], Coroutine[None, None, int | None]]
 
 def require_database(settings: Settings) -> None:
     if not settings.database_url and not settings.private_database:
-        refuse("THUMBNAILER_DATABASE_URL is not set.")
+        exit_with_error("THUMBNAILER_DATABASE_URL is not set.")
 
 
 def run_with_database(settings: Settings, command: Command) -> NoReturn:
@@ -40,16 +39,16 @@ def run_with_database(settings: Settings, command: Command) -> NoReturn:
         ) as url:
             run(command(url))
     except ConfigurationError as error:
-        refuse(error)
+        exit_with_error(error)
     except psycopg.Error as error:
-        refuse(f"The database failed: {describe(error)}.")
+        exit_with_error(f"The database failed: {describe(error)}.")
 
 
 def find_secret(settings: Settings) -> str:
     if settings.secret:
         return settings.secret.get_secret_value()
     if settings.database_url or not settings.private_database:
-        refuse("THUMBNAILER_SECRET is not set. Make one with `openssl rand -hex 32`.")
+        exit_with_error("THUMBNAILER_SECRET is not set. Make one with `openssl rand -hex 32`.")
     path = settings.data_dir / "secret"
     try:
         if not path.exists():
@@ -57,11 +56,13 @@ def find_secret(settings: Settings) -> str:
             with tempfile.NamedTemporaryFile("w", dir=settings.data_dir) as draft:
                 draft.write(secrets.token_hex(32))
                 draft.flush()
-                with suppress(FileExistsError):  # another command was first
+                with suppress(FileExistsError):  # Another command may have written a secret first.
                     os.link(draft.name, path)
         secret = path.read_text().strip()
     except OSError as error:
-        refuse(f"THUMBNAILER_DATA_DIR ({settings.data_dir}) cannot be used: {error.strerror}.")
+        exit_with_error(
+            f"THUMBNAILER_DATA_DIR ({settings.data_dir}) cannot be used: {error.strerror}."
+        )
     if is_weak_secret(secret):
-        refuse(f"The secret in {path} is too weak. Delete the file to get a new one.")
+        exit_with_error(f"The secret in {path} is too weak. Delete the file to get a new one.")
     return secret

@@ -1,4 +1,6 @@
-"""The commands and their options. Each imports its own machinery, to keep the others quick."""
+"""The commands and their options. Each command imports what it needs, so that the others start
+quickly.
+"""
 
 from dataclasses import replace
 from functools import partial
@@ -14,7 +16,7 @@ from ..render.options import MAX_PREVIEW_SIZE, MAX_SIZE
 from ..settings import Settings
 from ..version import VERSION
 from .node import tune_driver
-from .running import refuse, run, settings
+from .running import exit_with_error, run, settings_or_exit
 
 app = typer.Typer(
     help="Thumbnails for a document library.",
@@ -27,7 +29,7 @@ AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Verbose = Annotated[
     bool, Option("--verbose", "-v", help="Show stage times and the page's console.")
 ]
-Port = Annotated[int | None, Option(min=0, max=65535, help="Overrides THUMBNAILER_PORT.")]
+PortOption = Annotated[int | None, Option(min=0, max=65535, help="Overrides THUMBNAILER_PORT.")]
 
 
 def _identifier(value: str | None) -> str | None:
@@ -37,8 +39,8 @@ def _identifier(value: str | None) -> str | None:
 
 
 def _identifiers(values: list[str] | None) -> list[str] | None:
-    for each in values or ():
-        _identifier(each)
+    for value in values or ():
+        _identifier(value)
     return values
 
 
@@ -46,7 +48,7 @@ Ids = Annotated[list[str] | None, Argument(metavar="[ID]...", callback=_identifi
 
 
 def _with_port(port: int | None, setting: str) -> Settings:
-    return settings().model_copy(update={} if port is None else {setting: port})
+    return settings_or_exit().model_copy(update={} if port is None else {setting: port})
 
 
 def _print_version(is_asked: bool) -> None:
@@ -73,7 +75,9 @@ def render(
         int, Option(min=1, max=MAX_PREVIEW_SIZE, help="The longer side, in px.")
     ] = MAX_SIZE,
     jobs: Annotated[int | None, Option(min=1, max=64, help="Files to draw at once.")] = None,
-    timeout: Annotated[float | None, Option(min=0.001, max=86400, help="Seconds a file.")] = None,
+    timeout: Annotated[
+        float | None, Option(min=0.001, max=86400, help="Seconds allowed for each file.")
+    ] = None,
     sheet: Annotated[
         Path | None, Option(help="Also write a contact sheet (PNG, JPEG, WebP).")
     ] = None,
@@ -82,7 +86,7 @@ def render(
     """Draw thumbnails of files. Needs no database."""
     from .render import render_files
 
-    options = settings().render_options()
+    options = settings_or_exit().render_options()
     options = replace(
         options,
         size=size,
@@ -98,15 +102,15 @@ def render(
 def doctor() -> None:
     """Check the engines and their sandboxes, the database, the store and access."""
     from ..logs import configure_logs
-    from .doctor import examine
+    from .doctor import run_doctor
 
-    configure_logs("critical")  # each check says what it found
-    run(examine(settings()))
+    configure_logs("critical")  # Each check prints what it found, so logs would only repeat it.
+    run(run_doctor(settings_or_exit()))
 
 
 @app.command()
 def serve(
-    port: Port = None,
+    port: PortOption = None,
     worker: Annotated[bool, Option(help="Run a worker in the same process.")] = True,
 ) -> None:
     """Run the API, the gallery and a worker."""
@@ -114,20 +118,20 @@ def serve(
     from .installation import find_secret, require_database, run_with_database
     from .service import run_service
 
-    chosen = _with_port(port, "port")
-    require_database(chosen)
-    tokens = Tokens(chosen, find_secret(chosen))
-    run_with_database(chosen, lambda url: run_service(url, chosen, tokens, with_worker=worker))
+    settings = _with_port(port, "port")
+    require_database(settings)
+    tokens = Tokens(settings, find_secret(settings))
+    run_with_database(settings, lambda url: run_service(url, settings, tokens, with_worker=worker))
 
 
 @app.command()
-def worker(port: Port = None) -> None:
+def worker(port: PortOption = None) -> None:
     """Draw queued documents. The port serves health checks and metrics."""
     from .installation import run_with_database
     from .service import run_service
 
-    chosen = _with_port(port, "operations_port")
-    run_with_database(chosen, lambda url: run_service(url, chosen, None, with_worker=True))
+    settings = _with_port(port, "operations_port")
+    run_with_database(settings, lambda url: run_service(url, settings, None, with_worker=True))
 
 
 @app.command()
@@ -142,7 +146,10 @@ def migrate() -> None:
 def token(
     subject: Annotated[
         str | None,
-        Option(help="Who it speaks for; `local` with the private database.", callback=_identifier),
+        Option(
+            help="The token's subject. Default with the private database: `local`.",
+            callback=_identifier,
+        ),
     ] = None,
     manage: Annotated[bool, Option("--manage", help="Allow changes.")] = False,
     lifetime: Annotated[int, Option(min=1, help="In seconds.")] = 86400,
@@ -151,17 +158,19 @@ def token(
     from ..access.tokens import Tokens
     from .installation import LOCAL_SUBJECT, find_secret
 
-    chosen = settings()
-    if not subject and (chosen.database_url or not chosen.private_database):
-        refuse("Give --subject: who the token speaks for.")
-    tokens = Tokens(chosen, find_secret(chosen))
+    settings = settings_or_exit()
+    if not subject and (settings.database_url or not settings.private_database):
+        exit_with_error("Give --subject: the user that the token is for.")
+    tokens = Tokens(settings, find_secret(settings))
     print(tokens.issue(subject or LOCAL_SUBJECT, lifetime, manage=manage))
 
 
 @app.command()
 def status(
     id: Annotated[str | None, Argument(help="Show this document.", callback=_identifier)] = None,
-    code: Annotated[ErrorCode | None, Option(help="List the documents that failed so.")] = None,
+    code: Annotated[
+        ErrorCode | None, Option(help="List the documents that failed with this code.")
+    ] = None,
     failed: Annotated[bool, Option("--failed", help="List all that failed.")] = False,
     owner: Annotated[str | None, Option(help="Only this owner's.", callback=_identifier)] = None,
     as_json: AsJson = False,
@@ -170,7 +179,7 @@ def status(
     from . import admin, status
 
     if id and (code or failed or owner):
-        refuse("Give an id alone, or --code, --failed and --owner without one.")
+        exit_with_error("Give an id alone, or --code, --failed and --owner without one.")
     if id:
         admin.run(partial(status.document, id=id, as_json=as_json))
     if code or failed:
@@ -182,12 +191,17 @@ def status(
 def retry(
     ids: Ids = None,
     code: Annotated[ErrorCode | None, Option(help="All that failed with this code.")] = None,
-    failed: Annotated[bool, Option("--failed", help="Failures that may yet succeed.")] = False,
+    failed: Annotated[
+        bool, Option("--failed", help="Failures that could succeed on a retry.")
+    ] = False,
     all_failed: Annotated[bool, Option("--all", help="All that failed.")] = False,
     outdated: Annotated[
-        bool, Option("--outdated", help="All by an older renderer, or short of a preview size.")
+        bool,
+        Option("--outdated", help="All drawn by an older renderer, or lacking a preview size."),
     ] = False,
-    incomplete: Annotated[bool, Option("--incomplete", help="All that lack a part.")] = False,
+    incomplete: Annotated[
+        bool, Option("--incomplete", help="All whose thumbnail is incomplete.")
+    ] = False,
 ) -> None:
     """Draw documents again, or move waiting ones ahead of a backfill."""
     from . import admin
@@ -195,7 +209,7 @@ def retry(
     groups: dict[str, Any] = {"failed": failed, "all_failed": all_failed}
     groups |= {"outdated": outdated, "incomplete": incomplete}
     if not (ids or code or any(groups.values())):
-        refuse("Give ids, --code, --failed, --all, --outdated or --incomplete.")
+        exit_with_error("Give ids, --code, --failed, --all, --outdated or --incomplete.")
     admin.run(partial(admin.retry, ids=ids or [], code=code, **groups))
 
 
@@ -210,8 +224,8 @@ def remove(
     """Delete documents with their thumbnails and grants. Files in a store are left."""
     from . import admin
 
-    if bool(ids) == bool(owner):  # together, --owner could be taken for a filter on the ids
-        refuse("Give either ids or --owner.")
+    if bool(ids) == bool(owner):  # Given both, a user could take --owner for a filter on the ids.
+        exit_with_error("Give either ids or --owner.")
     admin.run(partial(admin.remove, ids=ids or [], owner=owner))
 
 
@@ -220,9 +234,9 @@ def import_(
     prefix: Annotated[str, Argument(help="A folder in the store, or `.` for all of it.")],
     owner: Annotated[str, Option(help="The owner of new documents.", callback=_identifier)],
     exclude: Annotated[
-        list[str] | None, Option(help="Pass over names or paths like this.", metavar="PATTERN")
+        list[str] | None, Option(help="Skip names or paths that match this.", metavar="PATTERN")
     ] = None,
-    prune: Annotated[bool, Option("--prune", help="Remove those whose file is gone.")] = False,
+    prune: Annotated[bool, Option("--prune", help="Remove documents whose file is gone.")] = False,
     force: Annotated[bool, Option("--force", help="Go on even if many files are gone.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Only list what would change.")] = False,
 ) -> None:

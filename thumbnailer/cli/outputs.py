@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..errors import ConfigurationError
 
-# Leaves room for a number and the extension within a file system's 255.
+# This leaves room for a number and the extension within a file system's limit of 255 bytes.
 MAX_NAME_BYTES = 240
 
 
@@ -38,7 +38,8 @@ def plan_outputs(paths: list[str], out: str | None, sheet: Path | None) -> list[
 
 def write_whole(output: Path, data: bytes) -> None:
     output.parent.mkdir(parents=True, exist_ok=True)
-    if output.exists() and not output.is_file():  # such as /dev/null, which must not be replaced
+    # A device such as /dev/null must be written to, and not replaced.
+    if output.exists() and not output.is_file():
         output.write_bytes(data)
         return
     partial = output.with_name(f".thumbnailer-{os.getpid()}.tmp")
@@ -56,7 +57,7 @@ def _files_under(path: str, skipping: Path) -> Iterator[tuple[str, str]]:
         return
     unreadable: list[OSError] = []
     for parent, folders, files in os.walk(path, onerror=unreadable.append):
-        # An output folder inside the input holds the thumbnails of an earlier run.
+        # An output folder inside the input holds the thumbnails of an earlier run, so we skip it.
         folders[:] = sorted(
             name
             for name in folders
@@ -64,7 +65,8 @@ def _files_under(path: str, skipping: Path) -> Iterator[tuple[str, str]]:
         )
         for name in sorted(files):
             yield (file := os.path.join(parent, name)), os.path.relpath(file, path)
-    for error in unreadable:  # drawn like a file, so that it is reported like one
+    # Yielding an unreadable folder as if it were a file gets it reported like any other failure.
+    for error in unreadable:
         yield error.filename, os.path.basename(error.filename) or "folder"
 
 

@@ -1,3 +1,5 @@
+"""Progress bars for long commands."""
+
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext

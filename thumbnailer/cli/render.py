@@ -12,9 +12,9 @@ from ..errors import ConfigurationError
 from ..render import ErrorCode, Renderer, RenderError, RenderOptions, SetupError
 from .outputs import plan_outputs, write_whole
 from .progress import progress_bar
-from .running import BAD_USAGE, FAILED, literal
+from .running import BAD_USAGE, FAILED, terminal_safe
 
-Result = dict[str, Any]
+FileReport = dict[str, Any]
 SHEET_TYPES = (".png", ".jpg", ".jpeg", ".webp")
 
 
@@ -31,7 +31,7 @@ async def render_files(
         raise ConfigurationError(f"--sheet must end in one of {', '.join(SHEET_TYPES)}")
     planned = plan_outputs(paths, out, sheet)
     waiting = enumerate(planned)
-    results: dict[int, Result] = {}
+    results: dict[int, FileReport] = {}
     exit_code = 0
 
     async def work(renderer: Renderer, advance: Callable[[int], None]) -> None:
@@ -42,7 +42,7 @@ async def render_files(
             except RenderError as error:
                 result = {"input": path, "error": {"code": error.code, "message": error.message}}
                 if error.code in (ErrorCode.INTERNAL, ErrorCode.CRASHED):
-                    print(literal(f"{path}: {error.cause}"), file=sys.stderr)
+                    print(terminal_safe(f"{path}: {error.cause}"), file=sys.stderr)
                 exit_code = max(exit_code, BAD_USAGE if isinstance(error, SetupError) else FAILED)
             results[index] = result
             _report(result, as_json=as_json)
@@ -59,10 +59,10 @@ async def render_files(
     return exit_code
 
 
-async def _render_file(renderer: Renderer, path: str, output: Path, *, verbose: bool) -> Result:
+async def _render_file(renderer: Renderer, path: str, output: Path, *, verbose: bool) -> FileReport:
     def trace(text: str) -> None:
         for line in text.splitlines():
-            print(literal(f"{path}: {line}"), file=sys.stderr)
+            print(terminal_safe(f"{path}: {line}"), file=sys.stderr)
 
     start = time.perf_counter()
     thumbnail = await renderer.render(path, trace=trace if verbose else None)
@@ -84,11 +84,14 @@ async def _render_file(renderer: Renderer, path: str, output: Path, *, verbose: 
     }
 
 
-def _report(result: Result, *, as_json: bool) -> None:
+def _report(result: FileReport, *, as_json: bool) -> None:
     if as_json:
         print(json.dumps(result), flush=True)
     elif error := result.get("error"):
-        print(literal(f"{result['input']}: {error['code']}: {error['message']}"), file=sys.stderr)
+        print(
+            terminal_safe(f"{result['input']}: {error['code']}: {error['message']}"),
+            file=sys.stderr,
+        )
     else:
         line = "{input} -> {output} ({format}, {width}x{height}, {ms} ms)".format_map(result)
-        print(literal(line + " incomplete" * result["incomplete"]), flush=True)
+        print(terminal_safe(line + " incomplete" * result["incomplete"]), flush=True)

@@ -17,11 +17,11 @@ BAD_USAGE = 2
 INTERRUPTED = 130
 
 
-def settings() -> Settings:
+def settings_or_exit() -> Settings:
     try:
         return load_settings()
     except ConfigurationError as error:
-        refuse(error)
+        exit_with_error(error)
 
 
 def run(command: Coroutine[None, None, int | None]) -> NoReturn:
@@ -30,7 +30,7 @@ def run(command: Coroutine[None, None, int | None]) -> NoReturn:
     async def until_interrupted() -> int | None:
         task = asyncio.ensure_future(command)
         for number in signal.SIGINT, signal.SIGTERM:
-            # Only once: a second signal must not cut short the cleaning up.
+            # We cancel only once, so that a second signal does not cut the cleaning up short.
             asyncio.get_running_loop().add_signal_handler(
                 number, lambda: task.cancelling() or task.cancel()
             )
@@ -41,16 +41,20 @@ def run(command: Coroutine[None, None, int | None]) -> NoReturn:
     except asyncio.CancelledError:
         raise typer.Exit(INTERRUPTED) from None
     except (ConfigurationError, SetupError) as error:
-        refuse(error)
+        exit_with_error(error)
 
 
-def refuse(reason: object) -> NoReturn:
+def exit_with_error(reason: object) -> NoReturn:
     if isinstance(reason, ThumbnailerError):
         reason = reason.message_and_cause
     print(f"thumbnailer: {reason}", file=sys.stderr)
     raise typer.Exit(BAD_USAGE)
 
 
-def literal(text: str) -> str:
-    """Text from a file or its name, made unable to steer a terminal."""
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+def terminal_safe(text: str) -> str:
+    """Escape control characters in text from a file or its name, so that it cannot steer a
+    terminal.
+    """
+    return "".join(
+        character if character.isprintable() else ascii(character)[1:-1] for character in text
+    )

@@ -24,9 +24,11 @@ from ..worker.worker import Worker
 from .installation import LOCAL_SUBJECT
 
 API_PORT, WORKER_PORT = 8080, 8081
-# After the drain: time to put jobs back and close, just inside a 40 s stop period.
+# After the drain timeout, this is the time to put jobs back and close. Together they fit in a 40 s
+# stop period.
 EXIT_GRACE = 9.5
-# For a header, or the request's line. A token with many groups, or a site's cookies, pass 8 KiB.
+# The limit for a header or the request line. A token with many groups, or a site's cookies, can be
+# over the usual 8 KiB.
 MAX_HEADER_BYTES = 2**15
 GALLERY_TOKEN_LIFETIME = 7 * 86400
 
@@ -73,14 +75,14 @@ async def run_service(
             work = [group.create_task(worker.run(stop) if worker else stop.wait())]
             if api:
                 work.append(group.create_task(_serve(api_runner, api, connections, stop.wait())))
-            if operations:  # a draining process still answers its health check
+            if operations:  # A draining process must still answer its health check.
                 await _serve(operations_runner, operations, connections, asyncio.wait(work))
 
 
 async def _runner(app: web.Application, settings: Settings) -> web.AppRunner:
     runner = web.AppRunner(
         app,
-        access_log=None,  # a thumbnail's URL holds a token
+        access_log=None,  # A thumbnail's URL holds a token, which must not be logged.
         shutdown_timeout=settings.drain_timeout,
         max_field_size=MAX_HEADER_BYTES,
         max_line_size=MAX_HEADER_BYTES,
@@ -113,7 +115,8 @@ def _bind_operations(settings: Settings, *, is_worker: bool) -> socket.socket:
     try:
         return _bind(settings.host, WORKER_PORT, "THUMBNAILER_PORT")
     except ConfigurationError:
-        return _bind(settings.host, 0, "THUMBNAILER_PORT")  # a second worker
+        # Another worker has the usual port, so take any free one.
+        return _bind(settings.host, 0, "THUMBNAILER_PORT")
 
 
 def _bind(host: str, port: int, port_setting: str) -> socket.socket:
@@ -146,10 +149,10 @@ def _announce(
     settings: Settings,
     tokens: Tokens | None,
 ) -> None:
-    addresses = [each.getsockname() for each in (api, operations) if each]
+    addresses = [listener.getsockname() for listener in (api, operations) if listener]
     host, port = addresses[0][:2]
     log.info("listening", host=host, port=port, operations_port=addresses[-1][1])
-    # A deployment's output is collected as a log, so only a private installation gets a token.
+    # A deployment's output is collected as a log, so only a private installation prints a token.
     if not tokens or settings.database_url:
         return
     host = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host

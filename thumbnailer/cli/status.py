@@ -8,15 +8,14 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from pgboss_consumer.database import Row
-
+from ..database import Row
 from ..library import reports
 from ..library.migrate import Migrate
 from ..library.queues import RENDER
 from ..services import open_services
 from ..settings import Settings
 from .admin import no_such_document
-from .running import literal
+from .running import terminal_safe
 
 
 async def summary(url: str, settings: Settings, owner: str | None, *, as_json: bool) -> None:
@@ -37,7 +36,7 @@ async def document(url: str, settings: Settings, id: str, *, as_json: bool) -> i
         _print_json(report)
     else:
         for name, value in report.items():
-            print(literal(f"{name:14} {'-' if value is None else value}"))
+            print(terminal_safe(f"{name:14} {'-' if value is None else value}"))
     return 0
 
 
@@ -53,7 +52,7 @@ def _failure_line(row: Row) -> str:
     name = (
         "" if row["name"] in ("", row["id"], posixpath.basename(row["id"])) else f" ({row['name']})"
     )
-    return literal(f"{row['id']}{name}: {row['error_message']}")
+    return terminal_safe(f"{row['id']}{name}: {row['error_message']}")
 
 
 def _print_json(report: Row) -> None:
@@ -64,7 +63,9 @@ def _print_summary(report: Row) -> None:
     documents, queue = report["documents"], report["queue"]
     _print_table(["State", "Documents"], [*documents.items(), ("total", sum(documents.values()))])
     if failures := report["failures"]:
-        rows = [(each["code"], each["format"] or "-", each["count"]) for each in failures]
+        rows = [
+            (failure["code"], failure["format"] or "-", failure["count"]) for failure in failures
+        ]
         _print_table(["Failure", "Format", "Documents"], rows)
     if newest := report["newest_failed"]:
         hint = " (--failed lists all)" if documents["failed"] > len(newest) else ""
@@ -74,7 +75,7 @@ def _print_summary(report: Row) -> None:
         "{deferred:,} deferred, {active:,} active.".format_map(queue)
     )
     if report["outdated"]:
-        print(f"{report['outdated']:,} are by an older renderer, or lack a size of preview.")
+        print(f"{report['outdated']:,} were drawn by an older renderer, or lack a preview size.")
     if report["incomplete"]:
         print(f"{report['incomplete']:,} thumbnails are incomplete.")
 
@@ -83,5 +84,5 @@ def _print_table(headings: list[str], rows: Sequence[tuple[object, ...]]) -> Non
     table = Table(*headings, box=None, pad_edge=False)
     table.columns[-1].justify = "right"
     for *labels, count in rows:
-        table.add_row(*(Text(literal(str(label))) for label in labels), f"{count:,}")
+        table.add_row(*(Text(terminal_safe(str(label))) for label in labels), f"{count:,}")
     Console().print(table, "")

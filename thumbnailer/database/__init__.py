@@ -1,1 +1,31 @@
-"""The private PostgreSQL that we run when given none, and checks of any other."""
+"""The service's way to PostgreSQL. Only code that handles jobs imports the queue library itself.
+
+The plain mechanisms are shared with that library, so that they are written once.
+"""
+
+from pgboss_consumer import describe
+from pgboss_consumer.database import (
+    Connection,
+    Row,
+    connect,
+    fetch_all,
+    listen,
+    load_queries,
+    with_retries,
+)
+from pgboss_consumer.database.pool import HOLD_TIMEOUT
+
+from .pool import DocumentPool
+
+__all__ = [
+    "HOLD_TIMEOUT",
+    "Connection",
+    "DocumentPool",
+    "Row",
+    "connect",
+    "describe",
+    "fetch_all",
+    "listen",
+    "load_queries",
+    "with_retries",
+]

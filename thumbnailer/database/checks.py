@@ -1,21 +1,21 @@
-"""What we need of a database that is not ours."""
+"""Checks that a user's database has what we need."""
 
 import asyncio
 import secrets
 
 import psycopg
 
-from pgboss_consumer import describe
-from pgboss_consumer.database import Connection, Pool, connect, fetch_all
-
 from ..errors import ConfigurationError
+from . import Connection, DocumentPool, connect, describe, fetch_all
 
 CONNECT_ATTEMPTS = 5
 NOTICE_TIMEOUT = 5
 
 
 async def checked_connection(url: str) -> Connection:
-    """Connect, and refuse a database that we could harm or misread. Sets nothing on it."""
+    """Connect, and refuse a database that we could harm or misread. This changes no session
+    setting.
+    """
     connection = await _connect(url)
     try:
         await _require_utf8(connection)
@@ -26,7 +26,7 @@ async def checked_connection(url: str) -> Connection:
     return connection
 
 
-async def require_function(pool: Pool, signature: str, setting: str) -> None:
+async def require_function(pool: DocumentPool, signature: str, setting: str) -> None:
     query = "SELECT has_function_privilege(to_regprocedure(%(signature)s), 'EXECUTE') AS usable"
     try:
         [row] = await pool.fetch(query, {"signature": signature})
@@ -56,12 +56,14 @@ async def _require_utf8(connection: Connection) -> None:
 
 
 async def _require_own_session(connection: Connection, url: str) -> None:
-    """A pooler that shares sessions drops a notice that arrives between two statements."""
+    """Detect a pooler that shares sessions: it drops a notification that arrives between two
+    statements.
+    """
     channel = f"probe_{secrets.token_hex(8)}"
     async with await _connect(url) as other:
         await connection.execute(f"LISTEN {channel}")
         await other.execute(f"NOTIFY {channel}")
-    notices = [each async for each in connection.notifies(timeout=NOTICE_TIMEOUT, stop_after=1)]
+    notices = [notice async for notice in connection.notifies(timeout=NOTICE_TIMEOUT, stop_after=1)]
     await connection.execute(f"UNLISTEN {channel}")
     if not notices:
         raise ConfigurationError(

@@ -30,7 +30,9 @@ class PrivateCluster:
 
     @contextmanager
     def in_use(self) -> Iterator[str]:
-        """Yield the URL. The first command in starts the server, and the last one out stops it."""
+        """Yield the URL. The first command to arrive starts the server, and the last to leave stops
+        it.
+        """
         if len(os.fsencode(self.home / SOCKET_NAME)) > MAX_SOCKET_PATH:
             raise ConfigurationError("THUMBNAILER_DATA_DIR is too long a path for a Unix socket.")
         with self._lock_file("users") as users:
@@ -58,7 +60,9 @@ class PrivateCluster:
             self._run("pg_ctl", "stop", "--wait", "--mode", mode, "-D", self.folder)
 
     def find_program(self, program: str) -> str:
-        """The newest PostgreSQL's, or those of the version that made our cluster."""
+        """Find a program of the PostgreSQL version that made our cluster, or else of the newest
+        version.
+        """
         stamp = self.folder / "PG_VERSION"
         version = stamp.read_text().strip() if stamp.exists() else "[1-9][0-9]"
         for pattern in INSTALL_FOLDERS:
@@ -88,7 +92,8 @@ class PrivateCluster:
                 enter = ["test", "-x", str(self._data_dir)]
                 if subprocess.call(enter, user=account.pw_uid, group=account.pw_gid) == 0:
                     os.chown(self.home, account.pw_uid, account.pw_gid)
-        # Under another name until it is whole, so that an interrupted start can be repeated.
+        # The cluster has another name until it is whole, so that an interrupted start can be
+        # repeated.
         unfinished = self.home / "unfinished"
         shutil.rmtree(unfinished, ignore_errors=True)
         self._run("initdb", "-U", ROLE, "--auth=trust", "-E", "UTF8", "--no-locale", unfinished)
@@ -101,7 +106,8 @@ class PrivateCluster:
         owner = self.home.stat()
         command = [self.find_program(program), *map(str, arguments)]
         if owner.st_uid == 0:
-            # PostgreSQL refuses root, and only root can reach this folder: show it another id.
+            # PostgreSQL refuses to run as root, but only root can reach this folder. In a user
+            # namespace, root appears to be another user.
             command = ["unshare", "--map-user=65534", "--map-group=65534", *command]
         is_other_user = owner.st_uid != os.geteuid()
         result = subprocess.run(

@@ -15,8 +15,7 @@ from typing import Protocol
 
 from psycopg.errors import LockNotAvailable
 
-from pgboss_consumer.database import Pool, Row, load_queries, with_retries
-
+from ..database import DocumentPool, Row, load_queries, with_retries
 from ..errors import ConfigurationError, Unavailable
 from ..identifiers import MAX_IDENTIFIER, MAX_NAME, is_storable
 from .exclusions import is_clutter, is_excluded
@@ -29,7 +28,7 @@ QUERIES = load_queries(Path(__file__).with_name("backfill.sql"))
 BATCH = 250
 SKIP_REASONS = {
     "id taken": "another document has this id",
-    "locked": "an open transaction holds its document",
+    "locked": "an open transaction has locked its document",
 }
 # If this many unlisted files, picked at random, are all gone, we take it that the others are too.
 SAMPLE_SIZE = 50
@@ -66,7 +65,7 @@ class ImportListener(Protocol):
 
 class Backfill:
     def __init__(
-        self, pool: Pool, store: Store, options: ImportOptions, listener: ImportListener
+        self, pool: DocumentPool, store: Store, options: ImportOptions, listener: ImportListener
     ) -> None:
         self._pool = pool
         self._store = store
@@ -178,7 +177,7 @@ class Backfill:
         self._listener.progressed(len(batch))
 
     async def _documents(self) -> AsyncIterator[Row]:
-        """Those that should have a file under the prefix, whoever submitted them."""
+        """Yield the documents whose key is under the prefix, whoever submitted them."""
         folder, after = f"{self._options.prefix}/".lstrip("/"), 0
         while rows := await self._fetch("in_store", {"after": after}):
             after = rows[-1]["position"]
@@ -223,5 +222,7 @@ class Backfill:
 
 
 def _is_imported(document: Row) -> bool:
-    """One that an application submitted under an id of its own is that application's to remove."""
+    """A document whose id is not its key was submitted by an application, and is not ours to
+    remove.
+    """
     return bool(document["id"] == stable_id(document["source_key"]))

@@ -1,8 +1,8 @@
 -- What `import` runs.
 
 -- name: submit
--- A document that is already there keeps its owner and name, and is never given another's file.
--- The jobs are made together: planning that for each file would double an import's time.
+-- An existing document keeps its owner and name, and is never pointed at another file. The jobs are
+-- made in one statement, because planning one for each file would double an import's time.
 WITH registered AS MATERIALIZED (
   SELECT file.id, file.key, CASE
     WHEN document.id IS NOT NULL AND document.source_key IS DISTINCT FROM file.key THEN 'id taken'

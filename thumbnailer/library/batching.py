@@ -1,4 +1,4 @@
-"""Lets the requests that arrive together, as a grid's do, share one query."""
+"""Lets requests that arrive together, such as those for a grid of thumbnails, share one query."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
@@ -11,10 +11,13 @@ MAX_BATCH = 16
 
 
 class Batcher(Generic[Question, Answer]):
-    """Nobody waits for company, or joins a query that has begun: every answer is fresh."""
+    """Batches the calls made in one turn of the event loop, and adds no delay.
+
+    A call never joins a query that has already begun, so every answer is fresh.
+    """
 
     def __init__(self, run: Callable[[list[Question]], Awaitable[Mapping[int, Answer]]]) -> None:
-        """`run` gives the answers by their question's index."""
+        """`run` takes the questions, and returns the answers by their question's index."""
         self._run = run
         self._next: tuple[list[Question], asyncio.Task[Mapping[int, Answer]]] | None = None
 

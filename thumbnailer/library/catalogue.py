@@ -6,9 +6,8 @@ from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from pgboss_consumer.database import Pool, Row, load_queries
-
 from ..access import Access
+from ..database import DocumentPool, Row, load_queries
 from ..errors import Unavailable
 from .batching import Batcher
 from .forbidden import is_forbidden, requeue_if_allowed
@@ -17,16 +16,17 @@ from .queues import UPLOAD_PRIORITY
 
 QUERIES = load_queries(Path(__file__).with_name("catalogue.sql"))
 READ_TIMEOUT = 4
-# Where access is decided elsewhere, a listing can only ask about each document in turn.
+# If access is decided elsewhere, a listing has to ask about each document in turn. After this long
+# it returns what it has found so far.
 SCAN_SECONDS = 2
 END = 2**63 - 1
 MAX_READS = 3
 
-Read = Callable[[list[str]], Awaitable[list[Row]]]
+ReadRows = Callable[[list[str]], Awaitable[list[Row]]]
 
 
 class Catalogue:
-    def __init__(self, pool: Pool, access: Access, *, uses_grants: bool) -> None:
+    def __init__(self, pool: DocumentPool, access: Access, *, uses_grants: bool) -> None:
         self._pool = pool
         self._access = access
         # Our own grants are checked by the query that reads, which saves a round trip.
@@ -44,14 +44,17 @@ class Catalogue:
         self._listing = Listing(pool, visible if uses_grants else None)
 
     async def channel(self) -> str:
-        """Where documents are announced as they settle."""
+        """Return the channel on which finished and removed documents are announced."""
         [row] = await self._pool.fetch("SELECT thumbnailer.channel()")
         return str(row["channel"])
 
     async def thumbnail(
         self, subject: str, id: str, size: int | None, known_tags: str
     ) -> Row | None:
-        """`webp` is None if there is none, or if its tag is in `known_tags` (quoted, or `*`)."""
+        """The row's `webp` is None if there is no picture, or if its tag is in `known_tags`.
+
+        `known_tags` holds quoted tags, or is `*`.
+        """
 
         async def read(_: list[str]) -> list[Row]:
             asked = {"subject": subject, "document": id, "size": size, "known": known_tags}
@@ -61,7 +64,7 @@ class Catalogue:
         return next(iter(await self._read_as(subject, [id], read)), None)
 
     async def details(self, subject: str, ids: Sequence[str]) -> list[Row]:
-        """In the order asked, without the missing and the hidden."""
+        """Return the documents in the order asked, leaving out those that are missing or hidden."""
 
         async def read(ids: list[str]) -> list[Row]:
             parameters = {"subject": subject, "ids": ids}
@@ -74,12 +77,14 @@ class Catalogue:
     async def page(
         self, subject: str, wanted: Filter, before: int, limit: int
     ) -> tuple[list[Row], int | None]:
-        """The newest documents before a position, and the position to go on from, if any."""
+        """Return the newest documents before a position, and the position to go on from, if any."""
         deadline = time.monotonic() + SCAN_SECONDS
         rows: list[Row] = []
         while time.monotonic() < deadline:
             ids, before = await self._listing.next(subject, wanted, before)
-            rows += [it for it in await self.details(subject, ids) if it["state"] in wanted.states]
+            rows += [
+                row for row in await self.details(subject, ids) if row["state"] in wanted.states
+            ]
             if len(rows) > limit:
                 return rows[:limit], rows[limit - 1]["position"]
             if not before:
@@ -87,11 +92,11 @@ class Catalogue:
         return rows, before
 
     async def _pictures(self, query: str, asked: list[Row]) -> dict[int, Row]:
-        numbered = json.dumps([each | {"place": place} for place, each in enumerate(asked)])
+        numbered = json.dumps([question | {"place": place} for place, question in enumerate(asked)])
         rows = await self._pool.fetch(query, {"asked": numbered}, READ_TIMEOUT)
         return {row["place"]: row for row in rows}
 
-    async def _read_as(self, subject: str, ids: list[str], read: Read) -> list[Row]:
+    async def _read_as(self, subject: str, ids: list[str], read: ReadRows) -> list[Row]:
         rows = await (read(ids) if self._uses_grants else self._read_then_ask(subject, ids, read))
         if any(map(is_forbidden, rows)):
             queued = await requeue_if_allowed(self._pool, self._access, rows, UPLOAD_PRIORITY)
@@ -100,7 +105,7 @@ class Catalogue:
                     row.update(state="queued", error_code=None, error_message=None)
         return rows
 
-    async def _read_then_ask(self, subject: str, ids: list[str], read: Read) -> list[Row]:
+    async def _read_then_ask(self, subject: str, ids: list[str], read: ReadRows) -> list[Row]:
         """Return only content that was current for the whole time that the answer took.
 
         An answer can take seconds. Content from after it could reach a viewer who was revoked

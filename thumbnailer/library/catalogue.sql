@@ -4,7 +4,8 @@
 EXISTS (SELECT FROM thumbnailer.grants g WHERE g.document_id = id AND g.subject = {subject})
 
 -- name: pictures
--- {picture} is one of the next two. An image is stored out of line, so is not read unless selected.
+-- {picture} is one of the next two fragments. PostgreSQL stores an image outside its row, so the
+-- image is read only if it is selected.
 SELECT place, found.*
 FROM json_to_recordset(%(asked)s::text::json)
     AS asked(place int, subject text, document text, size int, known text),

@@ -12,22 +12,22 @@ from typing import TypeVar
 
 from psycopg.errors import LockNotAvailable
 
-from pgboss_consumer.database import Connection, Pool, Row, fetch_all, load_queries
-from pgboss_consumer.database.pool import HOLD_TIMEOUT
-
+from ..database import HOLD_TIMEOUT, Connection, DocumentPool, Row, fetch_all, load_queries
 from ..errors import Unavailable
 from ..render.temporary import TemporaryCopy
 from .listing import State
 
 Result = TypeVar("Result")
 Precondition = Callable[[datetime | None], None]
-"""Raises to refuse a change. It gets the time of the content, or None if there is no document."""
+"""Raises to refuse a change. It gets the time of the document's content, or None if there is no
+document.
+"""
 
 QUERIES = load_queries(Path(__file__).with_name("changes.sql"))
 PIECE_BYTES = 2**20
 UPLOAD_TIMEOUT = 120
 ERASE_BATCH = 100
-# A batch of the largest originals takes long to delete.
+# A batch of the largest originals takes a long time to delete.
 ERASE_TIMEOUT = 600
 LOCK_WAIT = 10
 MAX_LOCK_PAUSE = 0.5
@@ -35,12 +35,16 @@ MAX_LOCK_PAUSE = 0.5
 
 class DocumentLocked(Unavailable):
     def __init__(self) -> None:
-        super().__init__("An open transaction holds this document. Try again when it has ended.")
+        super().__init__(
+            "An open transaction has locked this document. Try again when it has ended."
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
 class Submission:
-    """An owner or name left out stays as it is; a new document gets the caller and its id."""
+    """An owner or name that is left out stays as it is. For a new document they default to the
+    caller and the id.
+    """
 
     id: str
     caller: str
@@ -51,7 +55,7 @@ class Submission:
 
 
 class Changes:
-    def __init__(self, pool: Pool, lock_wait: float = LOCK_WAIT) -> None:
+    def __init__(self, pool: DocumentPool, lock_wait: float = LOCK_WAIT) -> None:
         self._pool = pool
         self._lock_wait = lock_wait
 
@@ -71,7 +75,9 @@ class Changes:
             }
             outcome = (await _ask(connection, "store", **fields))["outcome"]
             if not old and outcome != "created":
-                raise LockNotAvailable  # someone has just created it: start again, and see theirs
+                # Someone else has just created the document. Start again, this time with theirs in
+                # view.
+                raise LockNotAvailable
             await _wait_for_locks(connection)
             if content and not await fetch_all(connection, QUERIES["first_piece"], {"id": id}):
                 await _write_pieces(connection, id, content)
@@ -107,11 +113,11 @@ class Changes:
         return await self._when_unlocked(change)
 
     async def remove_owned(self, owner: str) -> int:
-        """Remove a batch of their documents. Return how many: 0 when none is left."""
+        """Remove a batch of this owner's documents. Return how many, or 0 if none is left."""
         return await self._erase_batch("remove_owned", owner)
 
     async def revoke_all(self, subject: str) -> int:
-        """Revoke a batch of their grants. Return how many: 0 when none is left."""
+        """Revoke a batch of this subject's grants. Return how many, or 0 if none is left."""
         return await self._erase_batch("revoke_all", subject)
 
     async def retry(self, id: str) -> tuple[str, State] | None:
@@ -137,7 +143,9 @@ class Changes:
     async def _when_unlocked(
         self, change: Callable[[Connection], Awaitable[Result]], timeout: float = HOLD_TIMEOUT
     ) -> Result:
-        """Wait for a locked document with no connection in hand, so that other changes go on."""
+        """Run a change. While its document is locked, try again without holding a connection
+        meanwhile.
+        """
         deadline, pause = time.monotonic() + self._lock_wait, 0.02
         while True:
             try:
@@ -154,7 +162,9 @@ class Changes:
 
 
 async def _wait_for_locks(connection: Connection) -> None:
-    """Once the document is ours. Growing a table and committing a notice take brief locks."""
+    """Allow longer waits, once we have locked the document. Growing a table and committing a
+    notification both take brief locks.
+    """
     await connection.execute("SET LOCAL lock_timeout = '2s'")
 
 

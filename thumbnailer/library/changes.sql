@@ -1,5 +1,5 @@
--- What changes.py runs. The helpers of functions.sql obey our lock timeout; the public
--- functions set their own, so those are called only on a document that is already locked.
+-- What changes.py runs. The helpers in functions.sql obey our lock timeout. The public functions
+-- set their own, so we call them only on a document that we have already locked.
 
 -- name: lock
 SELECT owner, name, content_at FROM thumbnailer.documents WHERE id = %(id)s::text FOR UPDATE

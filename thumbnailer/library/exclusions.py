@@ -1,4 +1,4 @@
-"""The keys that `import` passes over."""
+"""The keys that `import` skips."""
 
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
@@ -13,15 +13,17 @@ CLUTTER = (
 
 
 def is_clutter(key: str) -> bool:
-    return any(fnmatchcase(name, each) for name in key.lower().split("/") for each in CLUTTER)
+    return any(fnmatchcase(name, pattern) for name in key.lower().split("/") for pattern in CLUTTER)
 
 
 def is_excluded(key: str, patterns: Iterable[str]) -> bool:
-    """A pattern matches a name at any depth; or if it has a `/`, a path from the store's root."""
+    """A pattern with a `/` matches a path from the store's root. Any other matches a name at any
+    depth.
+    """
     names = key.split("/")
     paths = list(accumulate(names, "{}/{}".format))
     return any(
-        fnmatchcase(each, pattern.removeprefix("./").strip("/"))
+        fnmatchcase(candidate, pattern.removeprefix("./").strip("/"))
         for pattern in patterns
-        for each in (paths if "/" in pattern.rstrip("/") else names)
+        for candidate in (paths if "/" in pattern.rstrip("/") else names)
     )

@@ -6,9 +6,8 @@ from collections.abc import Iterable
 import psycopg
 import structlog
 
-from pgboss_consumer.database import Pool, Row
-
 from ..access import Access
+from ..database import DocumentPool, Row
 from ..errors import ErrorCode, Unavailable
 
 IS_FORBIDDEN = "state = 'failed' AND error_code = 'forbidden'"
@@ -32,7 +31,7 @@ def is_forbidden(document: Row) -> bool:
 
 
 async def requeue_if_allowed(
-    pool: Pool, access: Access, documents: Iterable[Row], priority: int
+    pool: DocumentPool, access: Access, documents: Iterable[Row], priority: int
 ) -> set[str]:
     """Return the ids that were queued. If anything is down, they are left for another time."""
     by_owner = defaultdict(list)

@@ -1,5 +1,6 @@
 -- The view and the functions as they are today. After any change to this file, raise
--- FUNCTIONS_VERSION in migrate.py, which then runs it again.
+-- FUNCTIONS_VERSION in migrate.py, which then runs it again. It also fills in names that begin with
+-- a colon.
 -- To change a signature, drop the old function in a migration; its grants pass to the new one.
 -- Lock order everywhere: the application's advisory lock if any, the document, its job.
 
@@ -29,7 +30,7 @@ END $$;
 CREATE OR REPLACE TRIGGER index_name AFTER INSERT OR UPDATE OF name ON thumbnailer.documents
 FOR EACH ROW EXECUTE FUNCTION thumbnailer._index_name();
 
--- The smallest picture whose longer side is at least this, or else the largest.
+-- Returns the smallest picture whose longer side is at least this, or else the largest picture.
 CREATE OR REPLACE FUNCTION thumbnailer._picture(id text, least_size integer)
 RETURNS TABLE (etag text, webp bytea) LANGUAGE sql STABLE AS $$
   SELECT etag, webp FROM (
@@ -39,7 +40,7 @@ RETURNS TABLE (etag text, webp bytea) LANGUAGE sql STABLE AS $$
   ORDER BY CASE WHEN size < least_size THEN NULL ELSE size END NULLS LAST, size DESC LIMIT 1
 $$;
 
--- Whether another transaction holds the document. If none does, the caller now holds it.
+-- Returns whether another transaction has locked the document. If none has, this locks it.
 CREATE OR REPLACE FUNCTION thumbnailer._is_locked(id text) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
   PERFORM FROM thumbnailer.documents d WHERE d.id = _is_locked.id FOR UPDATE SKIP LOCKED;
@@ -93,8 +94,8 @@ BEGIN
   RETURN queued;
 END $$;
 
--- Whether any of these locked documents needed a job. Each is looked up alone, so that no plan
--- goes through all that are pending.
+-- Queues those of these locked documents that are pending, and returns whether there were any. Each
+-- is looked up by its id, so that no plan scans all the pending documents.
 CREATE OR REPLACE FUNCTION thumbnailer._queue_if_pending(
   ids text[], priority integer, start_after timestamptz)
 RETURNS boolean LANGUAGE plpgsql SET enable_seqscan = off SET jit = off AS $$
@@ -135,7 +136,7 @@ CREATE OR REPLACE FUNCTION thumbnailer._withdraw(id text) RETURNS void LANGUAGE 
   DELETE FROM thumbnailer.thumbnails WHERE document_id = id
 $$;
 
--- Gives a locked document its reason for having no new thumbnail.
+-- Marks a locked document as failed, with this reason, and cancels its job.
 CREATE OR REPLACE FUNCTION thumbnailer._fail(
   id text, code text, message text, format text DEFAULT NULL)
 RETURNS void LANGUAGE plpgsql AS $$
@@ -149,7 +150,8 @@ BEGIN
   PERFORM thumbnailer._cancel_job(job), thumbnailer._announce(id, 'failed');
 END $$;
 
--- Locks the document, as publication does: whichever commits first is seen by the other.
+-- This locks the document, as publication does, so whichever of the two commits first is seen by
+-- the other.
 CREATE OR REPLACE FUNCTION thumbnailer._set_grant(id text, subject text, is_granted boolean)
 RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
@@ -196,7 +198,7 @@ RETURNS text LANGUAGE sql STABLE AS $$
     ELSE encode(sha256(convert_to(version, 'UTF8')), 'hex') END
 $$;
 
--- Gives a locked document its name and owner. Returns whether that calls for a new job.
+-- Sets a locked document's name and owner. Returns whether the change calls for a new job.
 CREATE OR REPLACE FUNCTION thumbnailer._relabel(old thumbnailer.documents, name text, owner text)
 RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
@@ -212,9 +214,9 @@ BEGIN
       RETURN true;
     END IF;
   END IF;
-  -- The extension decides how text is shown, so a new one calls for a new picture.
-  RETURN old.state IN ('processing', 'ready')
-    AND coalesce(old.format, 'text') IN ('text', 'csv', 'html', 'eml', 'ipynb')
+  -- With a new extension, the file may get another picture, or a picture where it had none.
+  RETURN old.state IN ('processing', 'ready', 'failed')
+    AND (old.format IS NULL OR old.format IN (:formats_that_depend_on_extension))
     AND lower(substring(name FROM '\.[^.]*$'))
       IS DISTINCT FROM lower(substring(old.name FROM '\.[^.]*$'));
 END $$;
@@ -230,7 +232,8 @@ BEGIN
 END $$;
 
 -- Stores and locks a document, and leaves it `pending` if it needs a job. Returns `created`,
--- `changed` or `unchanged`. If it has a hash and no pieces, the caller must then write them.
+-- `changed` or `unchanged`. If the document then has a hash but no pieces, the caller must write
+-- the pieces.
 CREATE OR REPLACE FUNCTION thumbnailer._store(
   id text, owner text, name text, hash bytea, source_key text, source_version text)
 RETURNS text LANGUAGE plpgsql AS $$
@@ -280,8 +283,9 @@ BEGIN
   RETURN 'changed';
 END $$;
 
--- The next two take what is not locked. With only locked ones left they wait, so 0 means none.
--- A bitmap would list all that the subject has, for each batch.
+-- This function and the next skip locked documents until only those are left, and then wait for the
+-- locks. So a result of 0 means that none is left. Bitmap scans are off because one would list all
+-- of the subject's documents for each batch.
 CREATE OR REPLACE FUNCTION thumbnailer._remove_owned(subject text, most integer)
 RETURNS integer LANGUAGE plpgsql SET enable_seqscan = off SET enable_bitmapscan = off AS $$
 DECLARE
@@ -296,7 +300,7 @@ BEGIN
   RETURN cardinality(ids);
 END $$;
 
--- The bound on the position admits the index grants_by_subject.
+-- The condition on document_position lets the planner use the partial index grants_by_subject.
 CREATE OR REPLACE FUNCTION thumbnailer._revoke_all(holder text, most integer)
 RETURNS integer LANGUAGE plpgsql
 SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off AS $$
@@ -316,11 +320,12 @@ BEGIN
 END $$;
 
 
--- The public functions. docs/sql.md describes them. Scans are off because a session keeps its
--- plans, and one made for an empty table would make a bulk load quadratic. JIT is off because a scan
--- that cannot be avoided then looks costly enough to compile.
+-- The public functions, which docs/sql.md describes. Sequential scans are off because a session
+-- caches its plans, and a plan made for an empty table would make a bulk load quadratic. JIT is off
+-- because an unavoidable scan then looks costly enough to compile.
 
--- `content` appears only in plain expressions: planning a query that named it would copy it.
+-- `content` appears only in plain expressions, because planning a query that named it would copy
+-- it.
 CREATE OR REPLACE FUNCTION thumbnailer.register(
   id text, owner text, name text, content bytea DEFAULT NULL,
   source_key text DEFAULT NULL, source_version text DEFAULT NULL)
@@ -335,7 +340,7 @@ BEGIN
   PERFORM FROM thumbnailer.original_pieces WHERE document_id = id LIMIT 1;
   IF content IS NOT NULL AND NOT FOUND THEN
     IF pg_column_size(content) < octet_length(content) THEN
-      content := substring(content FROM 1);  -- or it would be decompressed anew for each piece
+      content := substring(content FROM 1);  -- Decompress it once, and not again for each piece.
     END IF;
     FOR place IN 0 .. greatest(octet_length(content) - 1, 0) BY piece_bytes LOOP
       piece := substring(content FROM place + 1 FOR piece_bytes);

@@ -5,8 +5,7 @@ import sqlite3
 from collections.abc import Iterator
 from typing import Literal
 
-from pgboss_consumer.database import Row
-
+from ..database import Row
 from .stores import StoredFile
 
 Finding = Literal["unlisted", "gone", "back"]

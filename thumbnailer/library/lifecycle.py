@@ -1,4 +1,4 @@
-"""A document's changes of state. Each runs in the caller's transaction."""
+"""A document's changes of state. Each function runs in the caller's transaction."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,8 +8,8 @@ from uuid import UUID
 from psycopg import sql
 
 from pgboss_consumer import Claim
-from pgboss_consumer.database import Connection, fetch_all, load_queries
 
+from ..database import Connection, fetch_all, load_queries
 from ..render import RENDERER_VERSION, Thumbnail
 
 QUERIES = load_queries(Path(__file__).with_name("lifecycle.sql"))
@@ -30,7 +30,7 @@ class LockedDocument:
 
 
 def claim_condition(*, is_store_down: bool = False) -> str:
-    """Passes over documents that an open transaction holds, or whose original is out of reach."""
+    """Return SQL that skips a job if its document is locked, or if its original is out of reach."""
     return QUERIES["is_unlocked_with_content" if is_store_down else "is_unlocked"]
 
 
@@ -49,9 +49,11 @@ async def begin(connection: Connection, document: LockedDocument, claim: Claim) 
 async def publish(
     connection: Connection, id: str, thumbnail: Thumbnail, preview_sizes: Sequence[int]
 ) -> None:
-    """`preview_sizes` are those that were asked for."""
+    """`preview_sizes` are the sizes that were asked for, which may be more than were made."""
     asked = {"renderer_version": RENDERER_VERSION, "preview_sizes": list(preview_sizes)}
-    publication, addition = (QUERIES[it].format_map(QUERIES) for it in ("publish", "add_preview"))
+    publication, addition = (
+        QUERIES[name].format_map(QUERIES) for name in ("publish", "add_preview")
+    )
     await connection.execute(publication, vars(thumbnail) | asked | {"id": id})
     for preview in thumbnail.previews:
         await connection.execute(addition, vars(preview) | {"id": id})

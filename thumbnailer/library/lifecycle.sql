@@ -1,19 +1,22 @@
 -- A document's changes of state. lifecycle.py runs each inside a job's transaction.
 
 -- name: is_unlocked
--- The condition for a claim. A job whose document is unknown is claimed, and skipped.
+-- The condition for a claim. A job whose document is unknown is claimed, so that the handler can
+-- complete it.
 coalesce((SELECT NOT thumbnailer._is_locked(id) FROM thumbnailer.documents
   WHERE id = data ->> 'documentId'), true)
 
 -- name: is_unlocked_with_content
--- The same while the store is down. The first test spares a backlog from being read in vain.
+-- The same condition while the store is down. The first test saves reading a whole backlog when no
+-- document has its own content.
 EXISTS (SELECT FROM thumbnailer.documents
   WHERE source_key IS NULL AND state IN ('pending', 'queued', 'processing'))
 AND (SELECT CASE WHEN source_key IS NULL THEN NOT thumbnailer._is_locked(id) END
   FROM thumbnailer.documents WHERE id = data ->> 'documentId')
 
 -- name: lock
--- A job that an application sent itself may be adopted, if it is newer than what it would replace.
+-- A document may adopt a job that an application sent itself, if that job is newer than the content
+-- or the failure that it would replace.
 SELECT id, owner, name, version, source_key, job_id,
   (SELECT format FROM thumbnailer.thumbnails WHERE document_id = id) AS drawn_as,
   (job_id = %(job_id)s AND state <> 'ready') IS TRUE AS is_own_job,
@@ -58,7 +61,8 @@ INSERT INTO thumbnailer.previews (document_id, width, height, etag, webp)
 VALUES (%(id)s, %(width)s, %(height)s, {etag}, %(webp)s)
 
 -- name: note_return
--- Only for people watching, so it does not wait for a document that someone else has locked.
+-- This only informs people who watch the state, so it skips a document that someone else has
+-- locked.
 UPDATE thumbnailer.documents
 SET state = 'queued', error_code = coalesce(%(code)s, error_code),
     error_message = coalesce(%(message)s, error_message), updated_at = now()
@@ -76,7 +80,8 @@ SELECT CASE WHEN %(withdraws)s THEN thumbnailer._withdraw(id) END,
 FROM document
 
 -- name: mark_lost
--- One snapshot sees a job or its dead letter, never neither, as they change in one transaction.
+-- A job fails and gets its dead letter in one transaction, so a snapshot always sees one of the
+-- two.
 WITH orphan AS MATERIALIZED (
   SELECT id, job_id FROM thumbnailer.documents
   WHERE state IN ('queued', 'processing')

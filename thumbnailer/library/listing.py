@@ -1,4 +1,4 @@
-"""Finds which documents a listing should look at next, by whichever index gets furthest."""
+"""Finds the documents that a listing should look at next, using whichever index gets furthest."""
 
 import re
 from collections.abc import Collection
@@ -8,13 +8,14 @@ from typing import Literal, NamedTuple, get_args
 
 from psycopg import sql
 
-from pgboss_consumer.database import Pool, Row, load_queries
+from ..database import DocumentPool, Row, load_queries
 
 QUERIES = load_queries(Path(__file__).with_name("listing.sql"))
 State = Literal["pending", "queued", "processing", "ready", "failed"]
 STATES = get_args(State)
 BATCH = 200
-# A word that is in this many of the next names is found sooner by reading on than by its index.
+# We first read this many of the next names. If a word is in COMMON of them, reading on finds more
+# matches sooner than its index would.
 COMMON, NAMES_TO_READ = 20, 2000
 
 
@@ -27,14 +28,14 @@ class Filter:
 
 class Batch(NamedTuple):
     ids: list[str]
-    """Newest first. Some may prove hidden, or in another state."""
+    """They are newest first. Some may turn out to be hidden, or in another state."""
     reached: int
     """The position to go on from, or 0 at the end."""
 
 
 class Listing:
-    def __init__(self, pool: Pool, is_granted: str | None) -> None:
-        """`is_granted` is the SQL that checks our grants, unless access is decided elsewhere."""
+    def __init__(self, pool: DocumentPool, is_granted: str | None) -> None:
+        """`is_granted` is the SQL that checks our grants, or None if they are not used."""
         self._pool = pool
         self._is_granted = is_granted
 
@@ -44,16 +45,21 @@ class Listing:
         if words := await self._words(wanted.text):
             return await self._named(words, queries, parameters | {"states": list(wanted.states)})
         batches = [_batch(await self._pool.fetch(query, parameters)) for query in queries]
-        return min(batches, key=lambda it: it.reached)
+        return min(batches, key=lambda batch: batch.reached)
 
     def _newest(self, states: Collection[str]) -> list[str]:
-        """Queries for the subject's next documents, and for the next in these states."""
+        """Return queries for the subject's next documents, and for the next documents in these
+        states.
+        """
         queries = [QUERIES["newest_granted"]] if self._is_granted else []
-        if "ready" in states:  # which no index holds, as nearly all are
+        # Nearly all documents are ready, so the index on the state leaves them out.
+        if "ready" in states:
             return queries or [QUERIES["newest"].format(in_state="true")]
-        conditions = [sql.SQL("state = {}").format(it).as_string() for it in sorted(set(states))]
+        conditions = [
+            sql.SQL("state = {}").format(state).as_string() for state in sorted(set(states))
+        ]
         several = " UNION ALL ".join(
-            f"({QUERIES['newest'].format(in_state=it)})" for it in conditions
+            f"({QUERIES['newest'].format(in_state=condition)})" for condition in conditions
         )
         return [*queries, QUERIES["newest_of_several"].format(several=several)]
 
@@ -64,9 +70,9 @@ class Listing:
         return str(row["_folded"]).split()
 
     async def _named(self, words: list[str], queries: list[str], parameters: Row) -> Batch:
-        parameters["patterns"] = ["%" + re.sub(r"[\\%_]", r"\\\g<0>", it) + "%" for it in words]
+        parameters["patterns"] = ["%" + re.sub(r"[\\%_]", r"\\\g<0>", word) + "%" for word in words]
         batches = [await self._named_among(query, parameters) for query in queries]
-        furthest = min(batches, key=lambda it: it.reached)
+        furthest = min(batches, key=lambda batch: batch.reached)
         if not furthest.reached or len(furthest.ids) >= COMMON:
             return furthest
         query = QUERIES["named"].format(visible=self._is_granted or "true")
@@ -87,9 +93,10 @@ def _batch(rows: list[Row]) -> Batch:
 def _trigrams(words: list[str]) -> str:
     """A `tsquery` for names that may have all these words."""
     whole = {word[start : start + 3] for word in words for start in range(len(word) - 2)}
-    # A prefix reads all the trigrams that begin with it, so it serves only where none is whole.
+    # A prefix search reads every trigram that begins with it, so we use it only if no word has
+    # three letters.
     return " & ".join(
-        map(_quoted, sorted(whole)) if whole else (f"{_quoted(it)}:*" for it in words)
+        map(_quoted, sorted(whole)) if whole else (f"{_quoted(word)}:*" for word in words)
     )
 
 

@@ -6,7 +6,7 @@ WHERE position < %(before)s::bigint AND {in_state}
 ORDER BY position DESC LIMIT %(limit)s
 
 -- name: newest_granted
--- The lower bound admits the index grants_by_subject.
+-- The lower bound lets the planner use the partial index grants_by_subject.
 SELECT document_id AS id, document_position AS position FROM thumbnailer.grants
 WHERE subject = %(subject)s::text AND document_position > 0 AND document_position < %(before)s::bigint
 ORDER BY document_position DESC LIMIT %(limit)s
@@ -18,7 +18,8 @@ SELECT * FROM ({several}) found ORDER BY position DESC LIMIT %(limit)s
 SELECT thumbnailer._folded(%(text)s)
 
 -- name: named_among
--- Those of {newest} that have the words, and the oldest of all, to say how far it reached.
+-- The rows of {newest} whose names have the words. A last row with no id gives the oldest position
+-- that was looked at, if there may be more.
 WITH looked_at AS MATERIALIZED ({newest})
 SELECT id, position FROM looked_at
 WHERE (SELECT folded LIKE ALL (%(patterns)s::text[]) FROM thumbnailer.names
@@ -28,7 +29,8 @@ SELECT NULL, min(position) FROM looked_at HAVING count(*) = %(limit)s
 ORDER BY position DESC, id
 
 -- name: named
--- The fences leave the planner only the index of trigrams, and then one probe for each match.
+-- MATERIALIZED, OFFSET 0 and the `+ 0` force one plan: search the index of trigrams, and then look
+-- up each match.
 WITH matches AS MATERIALIZED (
   SELECT position FROM thumbnailer.names
   WHERE thumbnailer._trigrams(folded) @@ %(trigrams)s::text::tsquery

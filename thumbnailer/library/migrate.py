@@ -11,10 +11,11 @@ import psycopg
 from psycopg.errors import DeadlockDetected, LockNotAvailable
 
 import pgboss_consumer as pgboss
-from pgboss_consumer.database import Connection, Row, fetch_all, load_queries
 
+from ..database import Connection, Row, fetch_all, load_queries
 from ..database.checks import checked_connection
 from ..errors import ConfigurationError
+from ..render import FORMATS
 from ..settings import Settings
 from .privileges import missing_privileges
 from .queues import RENDER, queues
@@ -22,7 +23,14 @@ from .queues import RENDER, queues
 HERE = Path(__file__).parent
 QUERIES = load_queries(HERE / "migrate.sql")
 MIGRATIONS = {int(path.name[:3]): path for path in sorted(HERE.glob("migrations/*.sql"))}
-FUNCTIONS = (HERE / "functions.sql").read_text()
+FUNCTIONS = (
+    (HERE / "functions.sql")
+    .read_text()
+    .replace(
+        ":formats_that_depend_on_extension",
+        ", ".join(f"'{name}'" for name, format in FORMATS.items() if format.depends_on_extension),
+    )
+)
 # A release never replaces functions that have a higher number than its own.
 FUNCTIONS_VERSION = 1
 
@@ -35,12 +43,14 @@ NOT_UP_TO_DATE = "The database is not up to date. Run `thumbnailer migrate`."
 class Migrate(Enum):
     NEVER = auto()
     IF_EMPTY = auto()
-    """Install, but never upgrade: that would keep older workers from starting."""
+    """Install into an empty database, but never upgrade, as that would keep older workers from
+    starting.
+    """
     ALWAYS = auto()
 
 
 @dataclass(frozen=True)
-class Installed:
+class InstalledSchema:
     migrations: list[int] = field(default_factory=list)
     queue_schema: str | None = None
     functions_version: int = 0
@@ -69,8 +79,10 @@ async def prepare(
         return await pgboss.open_schema(connection, name, queues(settings))
 
 
-async def examine(url: str, settings: Settings) -> str:
-    """Say how the database stands, or raise what would keep us from working. Changes nothing."""
+async def describe_database(url: str, settings: Settings) -> str:
+    """Describe the state of the database, or raise what would keep us from working. This changes
+    nothing.
+    """
     async with _connected(url) as connection:
         try:
             installed = await _installed(connection)
@@ -98,7 +110,8 @@ async def _connected(url: str) -> AsyncIterator[Connection]:
 
 
 async def _migrate(connection: Connection, settings: Settings, set_queues: bool) -> str:
-    # Held until the connection closes. Whoever has it may be rewriting large tables.
+    # The advisory lock is held until the connection closes. We wait for it without a limit, because
+    # its holder may be rewriting large tables.
     await connection.execute("SET statement_timeout = 0; SET lock_timeout = 0")
     await connection.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
     await connection.execute("SET lock_timeout = '60s'")
@@ -111,53 +124,59 @@ async def _migrate(connection: Connection, settings: Settings, set_queues: bool)
     return name
 
 
-async def _installed(connection: Connection) -> Installed:
+async def _installed(connection: Connection) -> InstalledSchema:
     try:
         [row] = await fetch_all(connection, QUERIES["installation"])
     except psycopg.errors.UndefinedTable:
-        return Installed()
+        return InstalledSchema()
     columns = row["columns"]
     functions_version = columns.get("functions_version", 0)
     if set(row["migrations"]) - set(MIGRATIONS) or functions_version > FUNCTIONS_VERSION:
         raise ConfigurationError("The database belongs to a newer Thumbnailer. Upgrade.")
-    return Installed(row["migrations"], columns["queue_schema"], functions_version)
+    return InstalledSchema(row["migrations"], columns["queue_schema"], functions_version)
 
 
-async def _queue_schema(connection: Connection, installed: Installed, settings: Settings) -> str:
+async def _queue_schema(
+    connection: Connection, installed: InstalledSchema, settings: Settings
+) -> str:
     stored, configured = installed.queue_schema, settings.queue_schema
     if stored and configured and stored != configured:
-        # Or `submit` would queue jobs where this process never looks.
+        # Otherwise `submit` would queue jobs in a schema where this process never looks.
         raise ConfigurationError(
             f"THUMBNAILER_QUEUE_SCHEMA is {configured}, but this library's jobs are in {stored}."
         )
     if chosen := stored or configured:
         return chosen
-    # If we made pg-boss's usual schema, an application's own could neither start nor upgrade.
+    # We never create pg-boss's usual schema: if it were ours, an application's own pg-boss could
+    # neither start nor upgrade.
     try:
         can_join = await pgboss.is_installed(connection, PGBOSS_SCHEMA)
     except psycopg.errors.InsufficientPrivilege:
         raise ConfigurationError(
-            f"We may not use the schema {PGBOSS_SCHEMA}. Grant it to share that pg-boss, or set "
-            f"THUMBNAILER_QUEUE_SCHEMA={OWN_QUEUE_SCHEMA} for a queue of our own."
+            f"Our role may not use the schema {PGBOSS_SCHEMA}. Grant it to share that pg-boss, "
+            f"or set THUMBNAILER_QUEUE_SCHEMA={OWN_QUEUE_SCHEMA} for a queue of our own."
         ) from None
     return PGBOSS_SCHEMA if can_join else OWN_QUEUE_SCHEMA
 
 
 async def _upgrade_when_unlocked(
-    connection: Connection, installed: Installed, queue_schema: str
+    connection: Connection, installed: InstalledSchema, queue_schema: str
 ) -> None:
     for _ in range(LOCK_ATTEMPTS):
         try:
             async with connection.transaction():
-                # While we wait for a table, the application's queries wait behind us.
+                # While we wait for a table's lock, the application's queries wait behind us, so we
+                # wait only briefly.
                 await connection.execute("SET LOCAL lock_timeout = '500ms'")
                 return await _upgrade(connection, installed, queue_schema)
         except (LockNotAvailable, DeadlockDetected):
             await asyncio.sleep(1.5)
-    raise ConfigurationError("An open transaction holds our tables. Migrate when it has ended.")
+    raise ConfigurationError(
+        "An open transaction has locked our tables. Migrate when it has ended."
+    )
 
 
-async def _upgrade(connection: Connection, installed: Installed, queue_schema: str) -> None:
+async def _upgrade(connection: Connection, installed: InstalledSchema, queue_schema: str) -> None:
     if not installed.migrations:
         await pgboss.create_schema(connection, "thumbnailer")
         await connection.execute(QUERIES["create_history"])
@@ -172,14 +191,19 @@ async def _upgrade(connection: Connection, installed: Installed, queue_schema: s
 
 
 async def _grant_new_functions(connection: Connection, old_functions: list[Row]) -> None:
-    """To those who had its namesake or all the public ones, where the default is everyone."""
-    holders = [set(each["roles"]) for each in old_functions if each["is_public"]]
+    """Grant each new function to the roles that had one of that name, or had all the public
+    functions.
+
+    By default PostgreSQL would grant it to everyone.
+    """
+    holders = [set(old["roles"]) for old in old_functions if old["is_public"]]
     holders_of_all = set.intersection(*holders) if holders else set()
-    known = {each["oid"] for each in old_functions}
+    known = {old["oid"] for old in old_functions}
     for function in await fetch_all(connection, QUERIES["functions"]):
         if function["oid"] not in known:
-            target = f"ON FUNCTION {function['signature']}"  # the server has quoted these names
+            # The server has already quoted these names.
+            target = f"ON FUNCTION {function['signature']}"
             await connection.execute(f"REVOKE ALL {target} FROM PUBLIC")
-            namesakes = [it["roles"] for it in old_functions if it["name"] == function["name"]]
+            namesakes = [old["roles"] for old in old_functions if old["name"] == function["name"]]
             for role in holders_of_all.union(*namesakes):
                 await connection.execute(f"GRANT EXECUTE {target} TO {role}")

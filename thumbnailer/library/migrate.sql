@@ -5,7 +5,7 @@ CREATE TABLE thumbnailer.migrations (
   number integer PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now())
 
 -- name: installation
--- Through JSON, because its columns depend on the version.
+-- The row is read as JSON, because its columns depend on the version.
 SELECT to_jsonb(installation) AS columns,
   ARRAY(SELECT number FROM thumbnailer.migrations) AS migrations
 FROM thumbnailer.installation

@@ -5,8 +5,7 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from functools import partial
 
-from pgboss_consumer.database import Pool, with_retries
-
+from ..database import DocumentPool, with_retries
 from ..errors import Unavailable
 from ..render.original import Chunk, Original
 from .lifecycle import LockedDocument
@@ -26,7 +25,9 @@ FROM thumbnailer.documents WHERE id = %(id)s
 """
 
 
-async def open_original(pool: Pool, store: Store | None, document: LockedDocument) -> Original:
+async def open_original(
+    pool: DocumentPool, store: Store | None, document: LockedDocument
+) -> Original:
     if document.source_key is None:
         return await Original.open(partial(_read_from_table, pool, document.id))
     if not store:
@@ -34,7 +35,9 @@ async def open_original(pool: Pool, store: Store | None, document: LockedDocumen
     return await Original.open(partial(_read_from_store, store, document.source_key))
 
 
-async def _read_from_table(pool: Pool, id: str, wanted: range) -> AsyncGenerator[Chunk, None]:
+async def _read_from_table(
+    pool: DocumentPool, id: str, wanted: range
+) -> AsyncGenerator[Chunk, None]:
     start = wanted.start
     while start < wanted.stop:
         asked = {"id": id, "start": start, "length": min(SLICE_BYTES, wanted.stop - start)}
@@ -58,7 +61,7 @@ async def _read_from_store(store: Store, key: str, wanted: range) -> AsyncGenera
                 async with asyncio.timeout_at(deadline):
                     chunk = await anext(chunks, None)
             except TimeoutError:
-                message = f"The store sent next to nothing for {store.stall_timeout} s."
+                message = f"The store sent almost nothing for {store.stall_timeout} s."
                 raise Unavailable(message) from None
             if chunk is None:
                 return

@@ -10,9 +10,8 @@ from functools import partial
 
 import psycopg
 
-from pgboss_consumer.database import Pool, Row
-
 from ..access import PROBE_NAME, Access
+from ..database import DocumentPool, Row
 from ..errors import Unavailable
 from .stores import Store
 from .vanished import FEW_DOCUMENTS
@@ -34,10 +33,10 @@ IN_STORE = "source_key IS NOT NULL"
 # Usually the first question settles the matter within this time, and no other is asked.
 HEAD_START = 0.5
 
-Question = Callable[[], Awaitable[bool]]
+Probe = Callable[[], Awaitable[bool]]
 
 
-async def probe_access(pool: Pool, access: Access) -> None:
+async def probe_access(pool: DocumentPool, access: Access) -> None:
     """Raise unless it answers about at least one document, whether with yes or no."""
 
     async def is_answered(document: Row) -> bool:
@@ -55,14 +54,14 @@ async def probe_access(pool: Pool, access: Access) -> None:
     await _is_any_true([partial(is_answered, document) for document in documents])
 
 
-async def check_store(pool: Pool, store: Store | None) -> None:
+async def check_store(pool: DocumentPool, store: Store | None) -> None:
     """Raise unless the store answers. It may be empty only while no document is in it."""
     if store:
         any_in_store = f"SELECT FROM thumbnailer.documents WHERE {IN_STORE} LIMIT 1"
         await store.check(may_be_empty=not await pool.fetch(any_in_store))
 
 
-async def probe_store(pool: Pool, store: Store | None) -> None:
+async def probe_store(pool: DocumentPool, store: Store | None) -> None:
     """Raise if the store fails for every file, or lacks all the files that it once had."""
     await check_store(pool, store)
     if not store:
@@ -80,7 +79,7 @@ async def probe_store(pool: Pool, store: Store | None) -> None:
         )
 
 
-async def _is_any_true(questions: Sequence[Question]) -> bool:
+async def _is_any_true(questions: Sequence[Probe]) -> bool:
     """If none of the questions is answered at all, raise the error of one."""
     if not questions:
         return False

@@ -15,7 +15,7 @@ YEAR = 365 * 86400
 
 
 def queues(settings: Settings) -> list[Queue]:
-    """In the order that they can be created."""
+    """Return the queues in the order of their creation: a dead-letter queue must come first."""
     failed = Queue(
         name=FAILED,
         policy="standard",
@@ -35,7 +35,7 @@ def queues(settings: Settings) -> list[Queue]:
         retry_delay_max=settings.retry_delay_max,
         dead_letter=FAILED,
     )
-    # The next minute brings another, so a missed one is neither retried nor kept waiting.
+    # Another cleanup job comes each minute, so a missed one is neither retried nor kept waiting.
     cleanup = replace(
         failed,
         name=CLEANUP,

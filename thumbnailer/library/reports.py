@@ -1,4 +1,4 @@
-"""The library as a whole, for operators."""
+"""Reports and bulk retries for operators."""
 
 import json
 from collections import Counter
@@ -6,8 +6,7 @@ from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
 from typing import Literal
 
-from pgboss_consumer.database import Pool, Row, fetch_all, load_queries
-
+from ..database import DocumentPool, Row, fetch_all, load_queries
 from ..render import FORMATS, RENDERER_VERSION
 from .listing import STATES
 from .queues import BACKFILL_PRIORITY
@@ -20,7 +19,7 @@ VERSIONS = {
 }
 
 
-async def summary(pool: Pool, owner: str | None, preview_sizes: Sequence[int]) -> Row:
+async def summary(pool: DocumentPool, owner: str | None, preview_sizes: Sequence[int]) -> Row:
     parameters = VERSIONS | {"owner": owner, "sizes": list(preview_sizes)}
     async with pool.transaction(SCAN_TIMEOUT) as connection:
         states, failures, newest, [to_draw_again] = [
@@ -31,17 +30,17 @@ async def summary(pool: Pool, owner: str | None, preview_sizes: Sequence[int]) -
     return {"documents": documents, "failures": failures, "newest_failed": newest, **to_draw_again}
 
 
-async def count_failed(pool: Pool, codes: list[str]) -> int:
+async def count_failed(pool: DocumentPool, codes: list[str]) -> int:
     async with pool.transaction(SCAN_TIMEOUT) as connection:
         [row] = await fetch_all(connection, QUERIES["count_failed"], {"codes": codes})
     return int(row["count"])
 
 
-async def document(pool: Pool, id: str) -> Row | None:
+async def document(pool: DocumentPool, id: str) -> Row | None:
     return next(iter(await pool.fetch(QUERIES["document"], {"id": id})), None)
 
 
-async def failed(pool: Pool, code: str | None, owner: str | None) -> AsyncIterator[Row]:
+async def failed(pool: DocumentPool, code: str | None, owner: str | None) -> AsyncIterator[Row]:
     query = QUERIES["failed"].format_map(QUERIES)
     parameters: Row = {"code": code, "left_out": [], "owner": owner, "after": 0}
     while rows := await pool.fetch(query, parameters):
@@ -51,7 +50,9 @@ async def failed(pool: Pool, code: str | None, owner: str | None) -> AsyncIterat
 
 
 async def requeue(
-    pool: Pool, which: Literal["has_failed", "is_outdated", "is_incomplete"], **values: object
+    pool: DocumentPool,
+    which: Literal["has_failed", "is_outdated", "is_incomplete"],
+    **values: object,
 ) -> Counter[str]:
     """Queue the documents again, behind fresh uploads. Count the `queued` and the `locked`."""
     query = QUERIES["requeue"].format(condition=QUERIES[which])

@@ -1,4 +1,5 @@
--- For operators: what is missing and why, and queueing it again.
+-- Reports for operators on which thumbnails are missing and why, and queueing those documents
+-- again.
 
 -- name: is_owned
 (%(owner)s::text IS NULL OR owner = %(owner)s::text)
@@ -37,7 +38,7 @@ WHERE {has_failed} AND {is_owned} AND position > %(after)s::bigint
 ORDER BY position LIMIT 1000
 
 -- name: requeue
--- Walks by position, so that a document that fails again meanwhile is not taken twice.
+-- This walks by position, so that a document that fails again meanwhile is not taken twice.
 WITH batch AS MATERIALIZED (
   SELECT id, position FROM thumbnailer.documents LEFT JOIN thumbnailer.thumbnails ON document_id = id
   WHERE position > %(after)s::bigint AND {condition} ORDER BY position LIMIT 1000
@@ -56,7 +57,8 @@ AND (error_code = ANY (%(left_out)s::text[])) IS NOT TRUE
 state IN ('ready', 'failed') AND incomplete
 
 -- name: is_outdated
--- What an earlier version could not name may be of any format. One that lacks a size is oldest.
+-- A file that an earlier version did not recognise may be of any format, so it is compared with the
+-- newest version. A thumbnail that lacks a preview size counts as version 0.
 state IN ('ready', 'failed')
 AND CASE WHEN error_code IN ('unsupported', 'corrupt', 'empty', 'too_large') THEN refused_version
     WHEN NOT preview_sizes @> %(sizes)s::smallint[] THEN 0

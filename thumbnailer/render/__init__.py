@@ -1,4 +1,4 @@
-"""Bytes in, thumbnail out. Knows no database, queue or HTTP API."""
+"""Turns a file into a thumbnail. This package knows nothing of the database or the HTTP API."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

@@ -4,7 +4,7 @@ import errno
 
 from ..errors import ErrorCode as ErrorCode
 from ..errors import Fault as Fault
-from ..errors import ThumbnailerError, type_and_place
+from ..errors import ThumbnailerError, type_and_location
 
 NO_DESCRIPTORS = (errno.EMFILE, errno.ENFILE)
 NO_RESOURCES = (*NO_DESCRIPTORS, errno.ENOMEM, errno.EAGAIN, errno.ENOSPC, errno.EDQUOT)
@@ -29,7 +29,7 @@ def as_error(exception: Exception) -> ThumbnailerError:
     """An exception that nobody expected is a bug, unless the machine has run out of something."""
     if isinstance(exception, ThumbnailerError):
         return exception
-    cause = type_and_place(exception)
+    cause = type_and_location(exception)
     if isinstance(exception, MemoryError):
         return SetupError("The machine has run out of memory.", cause=cause)
     if isinstance(exception, OSError) and exception.errno in NO_RESOURCES:

@@ -55,7 +55,7 @@ class Message(StrictModel):
             raise ValueError("the payload is too long")
 
     def header(self) -> bytes:
-        """What precedes the payload on a socket."""
+        """Return the bytes that precede the payload on a socket."""
         kind, fields = type(self).__name__.encode(), self.model_dump_json().encode()
         return FRAME.pack(len(kind), len(fields), len(self.payload)) + kind + fields
 
@@ -154,7 +154,7 @@ class Draw(FileMessage):
     """The format whose `draw.js` does the drawing."""
     size: DrawingSide
     hints: dict[str, JsonValue] = {}
-    """Passed to that script as they are."""
+    """These are passed to the script as they are."""
 
 
 class TakeScreenshot(FileMessage):

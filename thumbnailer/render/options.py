@@ -1,10 +1,13 @@
+"""The settings of a `Renderer`, and the sizes that it can draw."""
+
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 # The longer side of a thumbnail, and of a preview.
 MAX_SIZE = 256
 MAX_PREVIEW_SIZE = 2048
-# A thumbnail's page is drawn this many times larger, then reduced: small text keeps its weight.
+# A page for a thumbnail is drawn this many times larger and then reduced, so that small text keeps
+# its weight.
 OVERSAMPLING = 2
 
 

@@ -41,8 +41,8 @@ class Renderer:
     ) -> Thumbnail:
         """Return the thumbnail of a file's bytes, path or file object, or raise `RenderError`.
 
-        `name` settles only what the content cannot; it defaults to the path's. `trace` gets
-        the time of each stage and the page's console, which may quote the document.
+        `name` decides only what the content cannot, and defaults to the path's name. `trace` is
+        called with the time of each stage and with the page's console, which may quote the file.
         """
         size = self.options.size if size is None else checked_size(size)
         sizes = sorted({size, *(larger for larger in self.options.preview_sizes if larger > size)})

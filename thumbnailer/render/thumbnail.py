@@ -5,7 +5,7 @@ from typing import Literal
 
 EngineName = Literal["decoder", "chromium", "libreoffice"]
 
-# For a picture of at most 256 px.
+# The limit for a picture of at most 256 px.
 MAX_BYTES = 128 * 1024
 
 
@@ -24,12 +24,14 @@ class Thumbnail:
     format: str
     """What the content turned out to be: `pdf`, `docx`, `jpeg`, `text`..."""
     pages: int | None
-    """Pages or slides, or None if not known exactly."""
+    """The number of pages or slides, or None if it is not known exactly."""
     placeholder: str
     """A ThumbHash, in base64."""
     incomplete: bool = False
     """Something on the cover had to be left out."""
     previews: tuple[Preview, ...] = ()
-    """The same picture, each larger than the last. A small photo has fewer than were asked for."""
+    """The same picture at larger sizes, smallest first. A small photo has fewer than were asked
+    for.
+    """
     engine: EngineName = "decoder"
     """The engine that drew it. It is `libreoffice` if that converted the file first."""

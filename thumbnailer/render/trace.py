@@ -1,3 +1,5 @@
+"""The timings and notes that `render -v` shows."""
+
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

@@ -1,3 +1,5 @@
+"""Builds the web applications, by giving each route its handler."""
+
 import asyncio
 import json
 from collections.abc import AsyncIterator, Mapping
@@ -5,9 +7,8 @@ from collections.abc import AsyncIterator, Mapping
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from pgboss_consumer.database import listen
-
 from ..access.tokens import Tokens
+from ..database import listen
 from ..library.catalogue import Catalogue
 from ..library.changes import Changes
 from ..services import Services
@@ -17,7 +18,7 @@ from .manage_routes import ManageRoutes
 from .monitoring import Monitoring
 from .picture_routes import PictureRoutes
 from .read_routes import ReadRoutes
-from .uploads import hold_continue
+from .uploads import defer_100_continue
 from .waiting import Waiters
 
 
@@ -30,7 +31,7 @@ def monitoring_app(monitoring: Monitoring, connections: Connections) -> web.Appl
 def api_app(
     services: Services, tokens: Tokens, monitoring: Monitoring | None, connections: Connections
 ) -> web.Application:
-    """With no `monitoring`, those routes are left to a port of their own."""
+    """If `monitoring` is None, the health checks and metrics are left to a port of their own."""
     settings = services.settings
     catalogue = Catalogue(services.pool, services.access, uses_grants=settings.access == "grants")
     waiters = Waiters()
@@ -95,6 +96,7 @@ def _add_monitoring(app: web.Application, monitoring: Monitoring) -> None:
 def _add_routes(app: web.Application, handlers: Mapping[str, Handler]) -> None:
     for name, handler in handlers.items():
         operation = openapi.OPERATIONS[name]
-        path = operation.path.replace("}", ":[^/]+}")  # the default refuses braces in an id
-        options = {"expect_handler": hold_continue} if name == "putDocument" else {}
+        # The default pattern would refuse an id that contains braces.
+        path = operation.path.replace("}", ":[^/]+}")
+        options = {"expect_handler": defer_100_continue} if name == "putDocument" else {}
         app.add_routes([web.route(operation.method, path, handler, **options)])

@@ -11,11 +11,12 @@ from weakref import WeakKeyDictionary
 import structlog
 from aiohttp import web
 
-from pgboss_consumer import describe
+from ..database import describe
 
-# For the database, the renderer and uploads: at least this many, or a quarter of the limit.
+# The database, the renderer and uploads keep this many descriptors, or a quarter of the limit if
+# that is more.
 RESERVED_DESCRIPTORS = 64
-# A connection this new may have a request on its way.
+# A connection that has been idle for less than this may have a request on its way.
 MIN_IDLE_SECONDS = 1
 FULL_PAUSE = 0.1
 WARNING_INTERVAL = 60
@@ -24,7 +25,9 @@ log = structlog.get_logger()
 
 
 class Connections:
-    """asyncio's own server would accept until nothing works, and log every try after that."""
+    """asyncio's own server would accept connections until no descriptor is left, and then log every
+    attempt.
+    """
 
     def __init__(self) -> None:
         self._idle_since = WeakKeyDictionary[asyncio.BaseTransport, float]()
@@ -45,12 +48,13 @@ class Connections:
             except OSError as error:
                 await self._pause(describe(error))
                 continue
-            # Not awaited, or a busy loop would accept only one connection a turn.
+            # We do not wait for it, or a busy event loop would accept only one connection in each
+            # turn.
             self._starting.add(task := asyncio.create_task(self._start(client, server)))
             task.add_done_callback(self._starting.remove)
 
     async def _start(self, client: socket.socket, server: web.Server) -> None:
-        with suppress(OSError):  # it has left already
+        with suppress(OSError):  # The client may have gone already.
             transport, _ = await asyncio.get_running_loop().connect_accepted_socket(server, client)
             self._idle_since.setdefault(transport, time.monotonic())
 
@@ -58,16 +62,18 @@ class Connections:
         limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
         most = max(limit - max(RESERVED_DESCRIPTORS, limit // 4), limit // 4)
         while 0 < most <= len(server.connections) + len(self._starting):
-            open_ones = [each.transport for each in server.connections if each.transport]
+            open_ones = [handler.transport for handler in server.connections if handler.transport]
             if len(open_ones) + len(self._starting) < most:
                 return
-            since = {each: self._idle_since.get(each, math.inf) for each in open_ones}
+            since = {
+                transport: self._idle_since.get(transport, math.inf) for transport in open_ones
+            }
             idlest = min(since, key=since.__getitem__, default=None)
             if idlest and since[idlest] < time.monotonic() - MIN_IDLE_SECONDS:
                 idlest.abort()
-                await asyncio.sleep(0)  # for it to close
+                await asyncio.sleep(0)  # This lets the event loop close the connection.
             else:
-                await self._pause(f"{most} are open, all that `ulimit -n` leaves room for")
+                await self._pause(f"{most} are open, and `ulimit -n` leaves no room for more")
 
     async def _pause(self, cause: str) -> None:
         if time.monotonic() > self._warned_at + WARNING_INTERVAL:

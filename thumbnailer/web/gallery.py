@@ -17,7 +17,8 @@ ASSETS = tuple(
 
 def handler_for(name: str, public_url: str | None) -> Handler:
     links = URL(public_url or "")
-    pictures = f" {links.origin()}" if links.absolute else ""  # a bare path is 'self'
+    # If the links are bare paths, 'self' already covers them.
+    pictures = f" {links.origin()}" if links.absolute else ""
     headers = {
         "Cache-Control": "private, no-cache",
         "Referrer-Policy": "no-referrer",

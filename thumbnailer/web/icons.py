@@ -1,4 +1,4 @@
-"""The tile that stands in for a thumbnail that could not be made."""
+"""Draws the icon that stands in for a thumbnail that is not ready, or could not be made."""
 
 import hashlib
 import io
@@ -7,7 +7,8 @@ from functools import lru_cache
 
 from PIL import Image, ImageDraw, ImageFont
 
-from ..render import FORMATS, Family
+from ..render import Family
+from ..render.formats.registry import usual_family
 
 SIZE = (198, 256)
 SCALE = 3
@@ -22,29 +23,19 @@ COLOURS: dict[Family, str] = {
     "mail": "#0f7b8a",
     "other": "#5b6675",
 }
-# For a file whose content told us nothing. An extension that is a format's name needs no entry.
-EXTENSIONS = {
-    "docx": "docm dotx odt pages",
-    "xlsx": "xlsm ods tsv numbers",
-    "pptx": "pptm ppsx odp key",
-    "jpeg": "jpg tif",
-    "archive": "rar 7z gz tar xz bz2",
-    "video": "mp3 wav flac mp4 mov mkv avi webm",
-}
 
 
 def icon_for(format: str | None, name: str, is_locked: bool) -> tuple[str, bytes]:
     """Return an entity tag and a WebP."""
     extension = re.search(r"\.([a-z0-9]{1,5})$", name.lower())
     kind = extension[1] if extension else "file"
-    # A password hides which kind of Office file it is.
-    return _drawn(kind if format in (None, "ooxml") else format, is_locked)
+    # A password hides which kind of Office file it is, so then we go by the extension.
+    return _draw_tile(kind if format in (None, "ooxml") else format, is_locked)
 
 
 @lru_cache(maxsize=256)
-def _drawn(kind: str, is_locked: bool) -> tuple[str, bytes]:
-    name = next((it for it, others in EXTENSIONS.items() if kind in others.split()), kind)
-    colour = COLOURS[FORMATS[name].family if name in FORMATS else "other"]
+def _draw_tile(kind: str, is_locked: bool) -> tuple[str, bytes]:
+    colour = COLOURS[usual_family(kind)]
     tile = Image.new("RGB", (SIZE[0] * SCALE, SIZE[1] * SCALE), "#eef1f5")
     draw = ImageDraw.Draw(tile)
 

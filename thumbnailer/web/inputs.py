@@ -7,6 +7,7 @@ from urllib.parse import unquote, unquote_plus
 from aiohttp import web
 from pydantic import ValidationError
 
+from ..access.links import Link
 from ..access.tokens import Caller, Tokens
 from .models import Model
 from .responses import HttpError, invalid, lacks_scope, no_token
@@ -17,16 +18,14 @@ Fields = TypeVar("Fields", bound=Model)
 PATH_POSITIONS = {"id": 3, "subject": 5}
 
 
-async def caller_of(request: web.Request, tokens: Tokens, *, or_link: bool = False) -> Caller:
-    if or_link and "token" in request.query:
-        return tokens.verify_link(request.query["token"])
+async def caller_of(request: web.Request, tokens: Tokens) -> Caller:
     scheme, _, token = request.headers.get("Authorization", "").partition(" ")
     if scheme.lower() == "bearer":
         return await tokens.verify(token.strip())
     raise no_token("Send a token as `Authorization: Bearer ...`.")
 
 
-def link_holder_of(request: web.Request, tokens: Tokens) -> Caller:
+def link_of(request: web.Request, tokens: Tokens) -> Link:
     if "token" not in request.query:
         raise no_token("Use a document's `link` or `thumbnail.url`, which has a token.")
     return tokens.verify_link(request.query["token"])
@@ -40,10 +39,12 @@ async def manager_of(request: web.Request, tokens: Tokens) -> Caller:
 
 
 def parameters(request: web.Request, model: type[Fields]) -> Fields:
-    """The path's and the query's. An empty one counts as left out."""
-    # From the raw URL: aiohttp leaves bad escapes as they are, so two paths would name one id.
+    """Read the parameters of the path and the query. An empty one counts as left out."""
+    # We decode the raw URL ourselves. aiohttp leaves bad escapes as they are, so two paths would
+    # name one id.
     url, values = request.rel_url, {}
-    for pair in reversed(url.raw_query_string.split("&")):  # the first of a name counts
+    # If a name is repeated, its first value counts.
+    for pair in reversed(url.raw_query_string.split("&")):
         name, _, raw = pair.partition("=")
         if raw and name in model.__pydantic_fields__:
             values[name] = unquote_plus(raw, errors="surrogateescape")
@@ -64,7 +65,9 @@ async def json_body(request: web.Request, model: type[Fields]) -> Fields:
 
 
 def check_preconditions(request: web.Request, content_at: datetime | None) -> None:
-    """`content_at` is None if there is no document. Only thumbnails have tags, so none matches."""
+    """`content_at` is None if there is no document. A document has no entity tag, so only `*` can
+    match.
+    """
     if "If-Match" in request.headers:
         if not content_at or request.headers["If-Match"].strip() != "*":
             raise _failed("If-Match", "it can only be `*`, and the document must exist")
@@ -77,7 +80,7 @@ def check_preconditions(request: web.Request, content_at: datetime | None) -> No
 
 
 def _failed(header: str, reason: str) -> HttpError:
-    message = f"`{header}` does not hold: {reason}. Nothing was changed."
+    message = f"`{header}` failed: {reason}. Nothing was changed."
     return HttpError(412, "precondition_failed", message, field=header)
 
 

@@ -33,7 +33,7 @@ class ManageRoutes:
             self._check_key(request, fields.source_key)
             return await self._submit(request, submission, None)
         if fields.source_version:
-            raise invalid("source_version", "goes with `source_key`")
+            raise invalid("source_version", "can only be given with `source_key`")
         async with self._uploads.received(request) as content:
             return await self._submit(request, submission, content)
 
@@ -76,7 +76,7 @@ class ManageRoutes:
         if not store.startswith("sql:") and not is_valid_key(key):
             raise invalid("source_key", "must be a path inside the store")
         if request.body_exists:
-            raise invalid("source_key", "takes the place of a body")
+            raise invalid("source_key", "cannot be given together with a body")
 
     async def _submit(
         self, request: web.Request, submission: Submission, content: TemporaryCopy | None

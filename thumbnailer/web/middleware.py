@@ -9,9 +9,8 @@ from aiohttp import web
 from aiohttp.http import HttpProcessingError
 from aiohttp.typedefs import Handler, Middleware
 
-from pgboss_consumer import describe
-
 from .. import metrics
+from ..database import describe
 from ..errors import ErrorCode, ThumbnailerError, Unavailable
 from .connections import Connections
 from .openapi import PRECONDITIONS
@@ -33,7 +32,7 @@ def common(connections: Connections, cors_origins: Collection[str]) -> Middlewar
 
     @web.middleware
     async def respond(request: web.Request, handler: Handler) -> web.StreamResponse:
-        # The pattern, never the URL, which may hold a token.
+        # We log and count the route's pattern, and never the URL, which may hold a token.
         resource = request.match_info.route.resource
         route = resource.canonical if resource else "unknown"
         origin = request.headers.get("Origin") if cors_origins else None

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, Field, WithJsonSchema, model_validator, with_config
-from typing_extensions import TypedDict  # before Python 3.12, pydantic takes no other
+from typing_extensions import TypedDict  # Before Python 3.12, pydantic accepts only this TypedDict.
 
 from ..errors import ErrorCode
 from ..identifiers import MAX_IDENTIFIER, MAX_NAME
@@ -24,8 +24,10 @@ class Model(BaseModel, use_attribute_docstrings=True):
 
 
 @with_config(use_attribute_docstrings=True)
-class Plain(TypedDict):
-    """For what is sent by the hundred, where making models would cost more than the query."""
+class JsonObject(TypedDict):
+    """Base class for objects that are sent by the hundred, where building models would cost more
+    than the query.
+    """
 
 
 class DocumentPath(Model):
@@ -40,9 +42,9 @@ class PictureRequest(Model):
     size: Annotated[int, Field(ge=1, lt=2**31)] | None = None
     """The smallest picture whose longer side is at least this, or else the largest."""
     wait: Annotated[int, Field(ge=0, le=86400)] = 0
-    """Seconds to wait for it to settle. More than 60 counts as 60."""
+    """Seconds to wait for the document to become ready or fail. More than 60 counts as 60."""
     fallback: Literal["icon"] | None = None
-    """Answer with a tile for the file's type, if it has failed or is not ready."""
+    """Answer with an icon for the file's type, if the document has failed or is not ready."""
 
 
 class ThumbnailRequest(PictureRequest, DocumentPath):
@@ -51,17 +53,19 @@ class ThumbnailRequest(PictureRequest, DocumentPath):
 
 class PutRequest(DocumentPath):
     name: Text | None = None
-    """The file's name. Default: as it is, or the id."""
+    """The file's name. By default it stays as it is, and a new document is named by its id."""
     owner: Identifier | None = None
-    """Default: as it is, or the caller."""
+    """By default it stays as it is, and a new document is owned by the caller."""
     source_key: Text | None = None
     """An original in the configured store, in place of a body."""
     source_version: Text | None = None
-    """Names that object's content. Without it, each PUT is new content."""
+    """Identifies the content under that key, such as its ETag. Without it, each PUT counts as new
+    content.
+    """
 
 
 class Update(Model, extra="forbid"):
-    """What is left out stays as it is."""
+    """A field that is left out stays as it is."""
 
     name: Text | None = None
     owner: Identifier | None = None
@@ -74,12 +78,12 @@ class Update(Model, extra="forbid"):
 
 
 class ListRequest(Model):
-    state: Annotated[list[State], BeforeValidator(lambda it: it.split(","))] | None = None
+    state: Annotated[list[State], BeforeValidator(lambda text: text.split(","))] | None = None
     """Only those in one of these states, separated by commas."""
     q: Annotated[str, Field(max_length=MAX_NAME, pattern=NO_NUL)] | None = None
     """Only those whose name contains each of these words, whatever the case and accents."""
     limit: Annotated[int, Field(ge=1, le=MAX_LOOKUP)] = 50
-    """The most to return."""
+    """The most documents to return."""
     cursor: Annotated[int, Field(ge=0, le=END), WithJsonSchema({"type": "string"})] | None = None
     """The previous page's `next`."""
 
@@ -93,13 +97,14 @@ class Accepted(Model):
     state: State
 
 
-class Failure(Plain):
-    # Not checked, as a newer worker may have stored a code that this process does not know.
-    code: Annotated[str, WithJsonSchema({"enum": [each.value for each in ErrorCode]})]
+class Failure(JsonObject):
+    # The value is not checked, because a newer worker may have stored a code that this process does
+    # not know.
+    code: Annotated[str, WithJsonSchema({"enum": [code.value for code in ErrorCode]})]
     message: str
 
 
-class Picture(Plain):
+class Picture(JsonObject):
     url: str
     width: int
     height: int
@@ -115,7 +120,7 @@ class ThumbnailLink(Picture):
     """The thumbnail and then each larger preview, for `srcset`."""
 
 
-class Document(Plain):
+class Document(JsonObject):
     id: str
     name: str
     state: State
@@ -128,7 +133,7 @@ class Document(Plain):
     """The thumbnail's address in any state, to which `wait` or `fallback` can be added."""
 
 
-class Documents(Plain):
+class Documents(JsonObject):
     documents: list[Document]
 
 

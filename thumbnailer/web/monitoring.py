@@ -19,7 +19,7 @@ from ..library.queues import RENDER
 from .models import Health
 from .responses import json_response
 
-# These routes take no token, so callers must not be able to multiply our queries.
+# These routes need no token, so their answers are cached, or any caller could multiply our queries.
 PROBLEMS_KEPT_FOR = 0.5
 DEPTH_KEPT_FOR = 5
 
@@ -34,14 +34,14 @@ class Monitoring:
 
     async def health(self, _: web.Request) -> web.Response:
         # An outage elsewhere is no reason to restart this process.
-        return _verdict(
+        return _health_response(
             {"worker": "A job is stuck past every time limit."} if self.is_stuck() else {}
         )
 
     async def readiness(self, _: web.Request) -> web.Response:
         if self.stopping.is_set():
-            return _verdict({"process": "Shutting down."})
-        return _verdict(await self._shared("problems", PROBLEMS_KEPT_FOR, self.problems))
+            return _health_response({"process": "Shutting down."})
+        return _health_response(await self._shared("problems", PROBLEMS_KEPT_FOR, self.problems))
 
     async def metrics(self, _: web.Request) -> web.Response:
         await self._shared("depth", DEPTH_KEPT_FOR, self._measure_queue)
@@ -71,7 +71,7 @@ class Monitoring:
         return await asyncio.shield(answer)
 
 
-def _verdict(problems: dict[str, str]) -> web.Response:
+def _health_response(problems: dict[str, str]) -> web.Response:
     if problems:
         return json_response(Health(status="unavailable", problems=problems), 503)
     return json_response(Health(status="ok", problems={}))

@@ -12,11 +12,11 @@ from .responses import PROBLEM_TYPE
 
 Json = dict[str, Any]
 Content = type | str | None
-"""A model for JSON, or a media type."""
+"""Either a model for a JSON body, or a media type."""
 
 SCHEMAS = "#/components/schemas/"
 DOCUMENT = "/v1/documents/{id}"
-# The id is in the token: a proxy may decode a `%2F` in a path.
+# A link has the id in its token and not in its path, because a proxy may decode a `%2F` in a path.
 LINK = "/v1/thumbnail"
 GRANT = DOCUMENT + "/grants/{subject}"
 PRECONDITIONS = ("If-Match", "If-None-Match", "If-Unmodified-Since")
@@ -30,7 +30,7 @@ ERRORS = {
     412: "A precondition does not hold.",
     413: "The body is over the limit.",
     415: "The body is a form, or has a Content-Encoding.",
-    422: "The document failed; `code` says why.",
+    422: "The document has failed. `code` says why.",
     503: "Something that we depend on is down, or the document is locked.",
 }
 ERRORS_WITH_A_TOKEN = (400, 401, 503)
@@ -65,7 +65,10 @@ class Operation:
 
 
 PICTURE_ANSWERS: dict[int, tuple[str, Content]] = {
-    200: ("The picture or the fallback tile. All but a waiting one have an `ETag`.", "image/webp"),
+    200: (
+        "The picture or the fallback tile. It has an `ETag`, except while the document is waiting.",
+        "image/webp",
+    ),
     202: ("Not ready yet. See `Retry-After`.", models.Accepted),
     304: ("The caller's copy is current.", None),
 }
@@ -88,7 +91,6 @@ OPERATIONS = {
         errors=(404, 422),
         parameters=models.ThumbnailRequest,
         headers=("If-None-Match",),
-        security=("bearer", "link"),
     ),
     "getDocument": Operation(
         "GET",
@@ -220,7 +222,7 @@ def description() -> Json:
 
 
 def _described(operation: Operation, used: list[type]) -> Json:
-    """Adds to `used` the models that it refers to."""
+    """Describe an operation, and add the models that it refers to to `used`."""
 
     def content(kind: Content, json_type: str = "application/json") -> Json:
         if isinstance(kind, type):
@@ -267,10 +269,14 @@ class _WithoutTitles(GenerateJsonSchema):
 
 
 class _ForParameters(_WithoutTitles):
-    """A URL has no null: there, None means that a parameter was left out."""
+    """Leaves null out of a schema. In a URL, None only means that a parameter was left out."""
 
     def nullable_schema(self, schema: Any) -> JsonSchemaValue:
         return self.generate_inner(schema["schema"])
 
     def default_schema(self, schema: Any) -> JsonSchemaValue:
-        return {name: it for name, it in super().default_schema(schema).items() if it is not None}
+        return {
+            name: value
+            for name, value in super().default_schema(schema).items()
+            if value is not None
+        }

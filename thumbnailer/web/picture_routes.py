@@ -7,17 +7,16 @@ from contextlib import suppress
 
 from aiohttp import web
 
-from pgboss_consumer.database import Row
-
 from .. import metrics
 from ..access.tokens import Caller, InvalidToken, Tokens
+from ..database import Row
 from ..library.catalogue import Catalogue
 from . import inputs
 from .models import MAX_WAIT, Accepted, PictureRequest, ThumbnailRequest
 from .responses import HttpError, json_response, not_found
 from .waiting import Waiters
 
-# If-None-Match compares weakly, so a W/ before a tag makes no difference. Ours are hexadecimal.
+# If-None-Match compares weakly, so a W/ before a tag makes no difference. Our tags are hexadecimal.
 OUR_TAG = re.compile(r'"[0-9a-f]{32}"')
 NOT_READY = {"Retry-After": "1", "Cache-Control": "no-store"}
 
@@ -29,17 +28,16 @@ class PictureRoutes:
         self._waiters = waiters
 
     async def by_id(self, request: web.Request) -> web.Response:
-        caller = await inputs.caller_of(request, self._tokens, or_link=True)
+        caller = await inputs.caller_of(request, self._tokens)
         asked = inputs.parameters(request, ThumbnailRequest)
-        if caller.only_document not in (None, asked.id):
-            raise not_found()
         return await self._answer(request, caller, asked.id, asked)
 
     async def by_link(self, request: web.Request) -> web.Response:
-        caller = inputs.link_holder_of(request, self._tokens)
-        assert caller.only_document
+        link = inputs.link_of(request, self._tokens)
         asked = inputs.parameters(request, PictureRequest)
-        return await self._answer(request, caller, caller.only_document, asked)
+        return await self._answer(
+            request, Caller(link.subject, link.expires_at), link.document, asked
+        )
 
     async def _answer(
         self, request: web.Request, caller: Caller, id: str, asked: PictureRequest
@@ -62,7 +60,8 @@ class PictureRoutes:
 
     async def _settled(self, caller: Caller, id: str, asked: PictureRequest, known: str) -> Row:
         deadline = time.monotonic() + min(asked.wait, MAX_WAIT)
-        with self._waiters.watching(id) as woken:  # before looking, or a notice could slip by
+        # We start watching before we look, or a notification could slip by in between.
+        with self._waiters.watching(id) as woken:
             while True:
                 found = await self._find(caller, id, asked, known)
                 time_left = deadline - time.monotonic()
@@ -82,7 +81,8 @@ class PictureRoutes:
 
 
 def _tile(document: Row, known: str) -> web.Response:
-    from .icons import icon_for  # so that Pillow is loaded only where icons are used
+    # It is imported here so that Pillow is loaded only where icons are used.
+    from .icons import icon_for
 
     is_locked = document["error_code"] == "encrypted"
     etag, webp = icon_for(document["format"], document["name"], is_locked)

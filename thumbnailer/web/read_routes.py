@@ -2,9 +2,8 @@
 
 from aiohttp import web
 
-from pgboss_consumer.database import Row
-
 from ..access.tokens import Caller, Tokens
+from ..database import Row
 from ..library.catalogue import END, Catalogue
 from ..library.listing import STATES, Filter
 from . import inputs

@@ -7,10 +7,10 @@ from aiohttp import web
 from pydantic_core import to_json
 
 from ..errors import ThumbnailerError
-from .models import Model, Plain, Problem
+from .models import JsonObject, Model, Problem
 
 PROBLEM_TYPE = "application/problem+json"
-# As in RFC 6750, which names no error to a request that has no token.
+# RFC 6750 says to name no error in the challenge if the request had no token.
 CHALLENGE = 'Bearer realm="thumbnailer"'
 
 
@@ -31,7 +31,7 @@ class HttpError(ThumbnailerError):
 
 
 def not_found() -> HttpError:
-    """The one answer for a document that is missing and for one that is hidden."""
+    """A missing document and a hidden one get exactly the same answer."""
     return HttpError(404, "not_found", "There is no such document, or you may not view it.")
 
 
@@ -50,7 +50,7 @@ def invalid(field: str, requirement: str, status: int = 400) -> HttpError:
 
 
 def json_response(
-    body: Model | Plain, status: int = 200, headers: Mapping[str, str] | None = None
+    body: Model | JsonObject, status: int = 200, headers: Mapping[str, str] | None = None
 ) -> web.Response:
     return web.json_response(body=to_json(body), status=status, headers=headers)
 

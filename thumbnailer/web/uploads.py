@@ -10,14 +10,17 @@ from ..errors import Unavailable
 from ..render.temporary import TemporaryCopy
 from .responses import HttpError, invalid
 
-# Room is counted in bytes received, so a slow upload keeps no other waiting.
+# Uploads share this many times the size limit. Only bytes that have arrived count, so a slow upload
+# keeps no other waiting.
 ROOM_IN_LARGEST_FILES = 7
 STALL_TIMEOUT = 30
 CHUNK_BYTES = 2**18
 
 
-async def hold_continue(_: web.Request) -> None:
-    """aiohttp would ask for the body before we have checked the token and the size."""
+async def defer_100_continue(_: web.Request) -> None:
+    """Do nothing. By default aiohttp would ask for the body before we have checked the token and
+    the size.
+    """
 
 
 class Uploads:
@@ -28,10 +31,13 @@ class Uploads:
 
     @asynccontextmanager
     async def received(self, request: web.Request) -> AsyncIterator[TemporaryCopy]:
-        # aiohttp takes a compressed body that is cut short for a whole one.
+        # We refuse compression, because aiohttp takes a compressed body that is cut short for a
+        # whole one.
         is_compressed = request.headers.get("Content-Encoding", "identity").lower() != "identity"
         if is_compressed or request.content_type == "multipart/form-data":
-            raise invalid("body", "must be the file as it is: no form, no encoding", 415)
+            raise invalid(
+                "body", "must be the file's own bytes, not a form and not compressed", 415
+            )
         with TemporaryCopy(self._limit) as file:
             file.expect(request.content_length or 0)
             if request.headers.get("Expect", "").lower() == "100-continue" and request.transport:
@@ -47,12 +53,14 @@ class Uploads:
                 self._one_ended.set()
 
     async def _wait_for_room(self, file: TemporaryCopy, more: int) -> None:
-        """A small file never waits. Nor does the oldest, or all could wait for each other."""
+        """A small file never waits. Neither does the oldest upload, or all could end up waiting for
+        each other.
+        """
         room = ROOM_IN_LARGEST_FILES * self._limit
         while (
             file.size + more > CHUNK_BYTES
             and file is not self._files[0]
-            and sum(each.size for each in self._files[1:]) + more > room
+            and sum(other.size for other in self._files[1:]) + more > room
         ):
             self._one_ended.clear()
             try:

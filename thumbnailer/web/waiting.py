@@ -1,4 +1,6 @@
-"""Wakes the requests that wait for a document to settle. They hold no connection meanwhile."""
+"""Wakes the requests that wait for a document to finish. They hold no database connection
+meanwhile.
+"""
 
 import asyncio
 import json
@@ -25,7 +27,7 @@ class Waiters:
     def on_notice(self, payload: str | None) -> None:
         with suppress(
             ValueError, LookupError, TypeError, RecursionError
-        ):  # applications may NOTIFY
+        ):  # An application may send any payload on the channel.
             for id in self._events if payload is None else [json.loads(payload)["id"]]:
                 for event in self._events.get(id, ()):
                     event.set()

@@ -1,11 +1,11 @@
-"""Gives a reason to documents whose job has ended without a thumbnail."""
+"""Gives a reason to each document whose job has ended without a thumbnail."""
 
 import psycopg
 import structlog
 
 from pgboss_consumer import Claim, JobDeferred
-from pgboss_consumer.database import fetch_all, with_retries
 
+from ..database import fetch_all, with_retries
 from ..errors import ErrorCode
 from ..library import forbidden, lifecycle
 from ..library.queues import BACKFILL_PRIORITY
@@ -55,7 +55,7 @@ def _failure_in(output: dict[str, object]) -> dict[str, str | None]:
     if output.get("code") in list(ErrorCode):
         fields = {name: output.get(name) for name in ("code", "message", "format")}
         return {name: None if value is None else str(value) for name, value in fields.items()}
-    # A supervisor ended the job: ours, or pg-boss's.
+    # The output has no code, so the job was ended by our supervision or by pg-boss's.
     if "timed out" in str(output):
         return {
             "code": ErrorCode.TIMEOUT,

@@ -1,15 +1,15 @@
-"""A render job: checkpoint, render, publication."""
+"""Handles a render job: checks the claim, draws the thumbnail, and publishes it."""
 
 import time
+from typing import Any
 
 import psycopg
 import structlog
 
-from pgboss_consumer import Claim, ClaimLost, JobDeferred, JobFailed, describe
-from pgboss_consumer.claim import Json
-from pgboss_consumer.database import Connection, with_retries
+from pgboss_consumer import Claim, ClaimLost, JobDeferred, JobFailed
 
 from .. import metrics
+from ..database import Connection, describe, with_retries
 from ..errors import ErrorCode, ThumbnailerError, Unavailable
 from ..identifiers import is_identifier
 from ..library import lifecycle
@@ -26,13 +26,15 @@ LOCKED_DELAY = 2
 # A job's output is read back only if it is short.
 MAX_EARLIER_CODES = 150
 
+JobOutput = dict[str, Any]
+
 log = structlog.get_logger()
 
 
 def document_id(claim: Claim) -> str | None:
     """The job's document, or None if the payload names none."""
     id = claim.data.get("documentId")
-    if type(id) is int:  # from an application whose ids are numbers
+    if type(id) is int:  # An application whose ids are numbers may send one as a number.
         id = str(id)
     return id if is_identifier(id) else None
 
@@ -59,22 +61,23 @@ class RenderHandler:
         except ClaimLost:
             raise
         except psycopg.errors.LockNotAvailable:
-            # An application's open transaction has the document. The others need not wait.
+            # An application's open transaction has locked the document. Other documents need not
+            # wait.
             raise JobDeferred(LOCKED_DELAY) from None
         except psycopg.Error as exception:
             error: ThumbnailerError = Unavailable(f"The database failed: {describe(exception)}.")
         except Exception as exception:
             error = as_error(exception)
-        raise await self._ending(error, document, claim)
+        raise await self._job_outcome(error, document, claim)
 
-    async def note_return(self, connection: Connection, claim: Claim, output: Json) -> None:
+    async def note_return(self, connection: Connection, claim: Claim, output: JobOutput) -> None:
         if id := document_id(claim):
             failure = output if "code" in output else {}
             await lifecycle.note_return(
                 connection, id, claim.id, failure.get("code"), failure.get("message")
             )
 
-    async def _ending(
+    async def _job_outcome(
         self, error: ThumbnailerError, document: LockedDocument | None, claim: Claim
     ) -> JobFailed | JobDeferred:
         """Gather what the policy needs to know, and put its answer in the queue's terms."""
@@ -91,7 +94,7 @@ class RenderHandler:
                 drawn_as=drawn_as,
             ),
         )
-        output: Json = {"code": error.code, "message": error.message, "format": error.format}
+        output: JobOutput = {"code": error.code, "message": error.message, "format": error.format}
         log.warning("render failed", **output, cause=error.cause, fault=error.fault, action=action)
         if drawn_as and not withdraws:
             output["format"] = drawn_as

@@ -1,12 +1,15 @@
+"""A worker: the renderer, and a consumer of our three queues."""
+
 import asyncio
 from functools import partial
 
 import psycopg
 import structlog
 
-from pgboss_consumer import Claim, Consumer, Subscription, Timing, describe
+from pgboss_consumer import Claim, Consumer, Subscription, Timing
 
 from .. import metrics
+from ..database import describe
 from ..errors import ConfigurationError, Unavailable
 from ..library.lifecycle import claim_condition
 from ..library.queues import CLEANUP, FAILED, RENDER
@@ -37,7 +40,7 @@ class Worker:
         subscribe = partial(
             Subscription,
             on_lost=_count_lost_claim,
-            log_fields=lambda it: {"document_id": document_id(it)},
+            log_fields=lambda claim: {"document_id": document_id(claim)},
         )
         subscriptions = [
             subscribe(

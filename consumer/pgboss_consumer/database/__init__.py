@@ -1,4 +1,4 @@
-"""Connections to PostgreSQL. A handler's own queries may use these too."""
+"""Connections to PostgreSQL. These are mechanisms: how a pool is tuned is up to its owner."""
 
 from .connection import Connection, Row, connect, fetch_all, listen
 from .pool import Pool, with_retries

@@ -24,7 +24,7 @@ Parameters = Mapping[str, object] | Sequence[object] | None
 
 RECONNECT_DELAY = 1
 PING_INTERVAL = 2
-# For a statement that costs the server nothing.
+# This is the time allowed for a statement that costs the server nothing.
 PING_TIMEOUT = 4
 
 # The URL may override these. The TCP settings find a vanished server within half a minute.
@@ -47,7 +47,7 @@ def connection_arguments(url: str) -> dict[str, Any]:
 
 
 async def connect(url: str) -> Connection:
-    """A connection of its own, with no time limits."""
+    """Open a connection outside any pool, with no time limits."""
     return await Connection.connect(**connection_arguments(url))
 
 
@@ -58,7 +58,9 @@ async def fetch_all(
 
 
 class TimeLimit:
-    """Breaks the connection when time is up. A cancel would wait for the very same server."""
+    """Closes the socket when time is up. Cancelling the query would wait for the same silent
+    server.
+    """
 
     def __init__(self, connection: Connection, seconds: float) -> None:
         self._timer = asyncio.get_running_loop().call_later(seconds, _disconnect, connection)
@@ -71,11 +73,14 @@ class TimeLimit:
 
 
 async def listen(url: str, channel: str, on_notice: Callable[[str | None], None]) -> None:
-    """Pass on each payload until cancelled. None means that some may have been missed."""
+    """Pass on each notification's payload until cancelled. None means that some may have been
+    missed.
+    """
     statement = sql.SQL("LISTEN {}").format(sql.Identifier(channel))
 
     async def ping(connection: Connection) -> None:
-        # A proxy answers TCP's keepalives even when it has lost the server.
+        # TCP keepalives are not enough, because a proxy answers them even when it has lost the
+        # server.
         with TimeLimit(connection, PING_TIMEOUT):
             await connection.execute(statement, prepare=False)
 

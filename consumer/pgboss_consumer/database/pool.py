@@ -1,6 +1,8 @@
+"""A pool of connections with time limits, and the retrying of transactions."""
+
 import asyncio
 import select
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import cached_property
 from typing import Any, Self, TypeVar
@@ -18,31 +20,25 @@ from .connection import (
     Row,
     TimeLimit,
     connection_arguments,
-    fetch_all,
 )
 
 Result = TypeVar("Result")
 
 CHECKOUT_TIMEOUT = 2
-# How long a connection may be held. Longer than the server's own limits, which act first.
+# How long a connection may be held. This is longer than the server's own limits, so that those act
+# first.
 HOLD_TIMEOUT = 15
 MAX_RETRY_PAUSE = 2
 
 SESSION = {
     "statement_timeout": "10s",
     "lock_timeout": "2s",
-    # Frees our locks if this process is frozen while it holds them.
+    # This frees our locks if this process is frozen while it holds them.
     "idle_in_transaction_session_timeout": "10s",
     # Our checks rely on each statement seeing what committed while we waited for a lock.
     "default_transaction_isolation": "read committed",
-    "jit": "off",
-    # Plans are cached, and one made while a table was empty would scan it after a burst.
-    "enable_seqscan": "off",
 }
-FOR_LONG_WORK = """
-SELECT set_config('statement_timeout', %s, true), set_config('enable_seqscan', 'on', true),
-  set_config('enable_sort', 'on', true), set_config('plan_cache_mode', 'force_custom_plan', true)
-"""
+SET_ALL = "SELECT set_config(k, v, %s) FROM unnest(%s::text[], %s::text[]) setting(k, v)"
 TRANSIENT = (psycopg.OperationalError, IdleInTransactionSessionTimeout, ReadOnlySqlTransaction)
 
 log = structlog.get_logger()
@@ -56,12 +52,22 @@ class PooledConnection(Connection):
 
 
 class Pool:
-    """Writable autocommit connections, of which transactions may hold only half."""
+    """Writable autocommit connections, which are replaced when they go silent or read-only."""
 
-    def __init__(self, url: str, size: int, **session: str) -> None:
+    def __init__(
+        self,
+        url: str,
+        size: int,
+        *,
+        max_transactions: int,
+        settings: Mapping[str, str],
+        settings_for_long_work: Mapping[str, str],
+    ) -> None:
+        """Long work is a transaction that asks for more time than `HOLD_TIMEOUT`."""
         self.url = url
-        self._session = SESSION | session
-        self._writers = asyncio.Semaphore(max(1, size // 2))
+        self._settings = {**SESSION, **settings}
+        self._settings_for_long_work = settings_for_long_work
+        self._transactions = asyncio.Semaphore(max_transactions)
         self._connect_error: psycopg.Error | None = None
         self._pool: AsyncConnectionPool[PooledConnection] = AsyncConnectionPool(
             connection_class=self._connection_class(),
@@ -71,7 +77,8 @@ class Pool:
             open=False,
             configure=self._configure,
             timeout=CHECKOUT_TIMEOUT,
-            # Its retries back off for minutes. Giving up lets the next request try at once.
+            # The pool's own reconnecting backs off for minutes. Giving up lets the next request try
+            # at once.
             reconnect_timeout=1,
         )
 
@@ -88,7 +95,8 @@ class Pool:
         cancellations = task and task.cancelling()
         connection = await self._check_out()
         try:
-            # On Python 3.11 the pool swallows a cancel that comes just as a connection does.
+            # On Python 3.11 the pool swallows a cancellation that arrives just as a connection
+            # becomes free.
             if task and task.cancelling() != cancellations:
                 raise asyncio.CancelledError
             with TimeLimit(connection, timeout):
@@ -99,17 +107,29 @@ class Pool:
         finally:
             is_lost = connection.closed
             await self._pool.putconn(connection)
-            if is_lost:  # the others lead to the same server, by the same path
+            # The other connections lead to the same server by the same path, so they are suspect
+            # too.
+            if is_lost:
                 await self._pool.drain()
 
     @asynccontextmanager
     async def transaction(self, timeout: float = HOLD_TIMEOUT) -> AsyncIterator[Connection]:
-        """Writers wait here, not on a lock with a connection in hand, so reads always get one."""
-        async with self._writers, self.connection(timeout) as connection, AsyncExitStack() as stack:
+        """Past `max_transactions` this waits, without holding a connection meanwhile."""
+        async with (
+            self._transactions,
+            self.connection(timeout) as connection,
+            AsyncExitStack() as stack,
+        ):
             with TimeLimit(connection, PING_TIMEOUT):
                 await stack.enter_async_context(connection.transaction())
                 if timeout > HOLD_TIMEOUT:
-                    await connection.execute(FOR_LONG_WORK, [f"{timeout:.0f}s"])
+                    settings = {
+                        **self._settings_for_long_work,
+                        "statement_timeout": f"{timeout:.0f}s",
+                    }
+                    await connection.execute(
+                        SET_ALL, [True, list(settings), list(settings.values())]
+                    )
             yield connection
 
     async def fetch(
@@ -117,13 +137,6 @@ class Pool:
     ) -> list[Row]:
         async with self.connection(timeout) as connection:
             return await (await connection.kept_cursor.execute(query, parameters)).fetchall()
-
-    async def check(self) -> None:
-        """Raise unless the server answers and takes writes."""
-        async with self.connection(PING_TIMEOUT) as connection:
-            [row] = await fetch_all(connection, "SHOW transaction_read_only")
-            if row["transaction_read_only"] == "on":
-                raise ReadOnlySqlTransaction
 
     async def _check_out(self) -> PooledConnection:
         try:
@@ -137,7 +150,9 @@ class Pool:
         return connection
 
     def _connection_class(self) -> type[PooledConnection]:
-        """One that notes why it cannot connect, as the pool says only that time ran out."""
+        """Return a connection class that records why connecting failed. The pool reports only a
+        timeout.
+        """
         pool = self
 
         class Reporting(PooledConnection):
@@ -154,10 +169,8 @@ class Pool:
     async def _configure(self, connection: Connection) -> None:
         self._connect_error = None
         with TimeLimit(connection, PING_TIMEOUT):
-            await connection.execute(
-                "SELECT set_config(k, v, false) FROM unnest(%s::text[], %s::text[]) setting(k, v)",
-                [list(self._session), list(self._session.values())],
-            )
+            settings = self._settings
+            await connection.execute(SET_ALL, [False, list(settings), list(settings.values())])
 
 
 async def with_retries(transaction: Callable[[], Awaitable[Result]]) -> Result:
@@ -167,7 +180,9 @@ async def with_retries(transaction: Callable[[], Awaitable[Result]]) -> Result:
         try:
             return await transaction()
         except LockNotAvailable:
-            raise  # a lock can be held for as long as someone else likes, and other work waits
+            # Someone else may hold that lock for a long time, so the caller should get on with
+            # other work.
+            raise
         except TRANSIENT as error:
             log.warning("transaction will be retried", cause=describe(error))
         await asyncio.sleep(pause)
@@ -175,7 +190,7 @@ async def with_retries(transaction: Callable[[], Awaitable[Result]]) -> Result:
 
 
 def _was_dropped(connection: Connection) -> bool:
-    """An idle connection has nothing to read, unless the server has said goodbye."""
+    """An idle connection has nothing to read, unless the server has closed it."""
     poller = select.poll()
     poller.register(connection.fileno(), select.POLLIN)
     return bool(poller.poll(0))

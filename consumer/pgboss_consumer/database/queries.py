@@ -1,3 +1,5 @@
+"""Loads named queries from SQL files."""
+
 import re
 from pathlib import Path
 

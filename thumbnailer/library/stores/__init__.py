@@ -1,7 +1,6 @@
 """Where originals live when they are not in our table. We only ever read them."""
 
-from pgboss_consumer.database import Pool
-
+from ...database import DocumentPool
 from ...errors import ConfigurationError
 from .folder import FolderStore
 from .function import FunctionStore
@@ -10,7 +9,7 @@ from .store import SkippedFile, Store, StoredFile, is_valid_key, source_missing
 __all__ = ["SkippedFile", "Store", "StoredFile", "is_valid_key", "open_store", "source_missing"]
 
 
-def open_store(address: str | None, pool: Pool, max_file_bytes: int) -> Store | None:
+def open_store(address: str | None, pool: DocumentPool, max_file_bytes: int) -> Store | None:
     if address is None:
         return None
     if address.startswith("sql:"):

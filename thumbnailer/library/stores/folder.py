@@ -29,7 +29,7 @@ ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.ENAMETOOLONG, errno.EN
 CHUNK_BYTES = 2**18
 THREADS = 64
 
-Outcome = TypeVar("Outcome")
+Result = TypeVar("Result")
 
 
 class FolderStore:
@@ -73,7 +73,7 @@ class FolderStore:
     async def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
 
-    async def _in_thread(self, work: Callable[[], Outcome]) -> Outcome:
+    async def _in_thread(self, work: Callable[[], Result]) -> Result:
         return await asyncio.get_running_loop().run_in_executor(self._threads, work)
 
     def _check(self, *, may_be_empty: bool = False) -> None:

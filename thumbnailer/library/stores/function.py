@@ -4,9 +4,7 @@ from collections.abc import AsyncGenerator
 
 import psycopg
 
-from pgboss_consumer import describe
-from pgboss_consumer.database import Pool
-
+from ...database import DocumentPool, describe
 from ...database.checks import require_function
 from ...errors import ConfigurationError, Unavailable
 from ...render.original import Chunk
@@ -20,7 +18,7 @@ class FunctionStore:
 
     stall_timeout = READ_TIMEOUT  # The file comes as one value, so there is no progress to see.
 
-    def __init__(self, pool: Pool, function: str, max_file_bytes: int) -> None:
+    def __init__(self, pool: DocumentPool, function: str, max_file_bytes: int) -> None:
         self._pool = pool
         self._function = function
         self._max_file_bytes = max_file_bytes

@@ -12,8 +12,7 @@ from aiobotocore.config import AioConfig
 from aiobotocore.session import get_session
 from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError
 
-from pgboss_consumer import describe
-
+from ...database import describe
 from ...errors import ConfigurationError, Unavailable
 from ...render.original import Chunk
 from .store import (
@@ -29,7 +28,7 @@ from .store import (
 )
 
 CHUNK_BYTES = 2**20
-# The queue has retries of its own.
+# We retry little here, because the queue has retries of its own.
 CONFIG = AioConfig(
     connect_timeout=5, read_timeout=30, retries={"mode": "standard", "total_max_attempts": 2}
 )
@@ -97,13 +96,14 @@ class S3Store:
         async with self._client() as client:
             pages = client.get_paginator("list_objects_v2")
             async for page in pages.paginate(Bucket=self._bucket, Prefix=folder):
-                for each in page.get("Contents", ()):
-                    key = each["Key"].removeprefix(self._root)
+                for entry in page.get("Contents", ()):
+                    key = entry["Key"].removeprefix(self._root)
                     if not is_wanted(key):
                         continue
                     if is_valid_key(key) and not CONTROL_CHARACTER.search(key):
-                        yield StoredFile(key, _version_of(each))
-                    elif each["Size"] or not each["Key"].endswith("/"):  # else a folder's marker
+                        yield StoredFile(key, _version_of(entry))
+                    elif entry["Size"] or not entry["Key"].endswith("/"):
+                        # An empty object whose key ends in `/` only marks a folder.
                         yield SkippedFile(key, "its key is not a plain path")
 
     async def close(self) -> None:
@@ -111,7 +111,8 @@ class S3Store:
 
     async def _open(self) -> Any:
         session = get_session()
-        if not await session.get_credentials():  # a client would keep that answer for good
+        # A client that is created without credentials would never look for them again.
+        if not await session.get_credentials():
             raise NoCredentialsError
         region = os.environ.get("AWS_REGION")
         try:
@@ -147,10 +148,11 @@ class S3Store:
             advice = " Is AWS_ENDPOINT right?" if _code_of(error) == "404" else ""
             raise Unavailable(f"The bucket cannot be read: {_code_of(error)}.{advice}") from None
         except (BotoCoreError, aiohttp.ClientError, TimeoutError) as error:
-            # Such as NoCredentialsError; or EndpointConnectionError, and the socket's own error.
+            # The exception's type says little, so we also name the socket's error inside it, if
+            # there is one.
             causes = [error, getattr(error, "kwargs", {}).get("error")]
             causes.append(getattr(causes[-1], "os_error", None))
-            reason = ", ".join(describe(each) for each in causes if isinstance(each, Exception))
+            reason = ", ".join(describe(cause) for cause in causes if isinstance(cause, Exception))
             raise Unavailable(f"The bucket cannot be read: {reason}.") from None
 
 

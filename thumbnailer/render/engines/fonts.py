@@ -10,8 +10,9 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import BinaryIO
 
-# The first of each list that is installed stands in. The last is one that `doctor` asks for.
-STAND_INS = {
+# Each key lists substitutes, of which the first that is installed is used. The last in each key is
+# one that `doctor` requires.
+SUBSTITUTES = {
     ("DejaVu Sans",): [
         "Verdana",
         "Lucida Sans",
@@ -47,7 +48,8 @@ STAND_INS = {
     ("Liberation Mono",): ["Consolas", "Lucida Console", "Menlo", "Monaco"],
     ("Noto Naskh Arabic",): ["Traditional Arabic", "Simplified Arabic", "Sakkal Majalla"],
 }
-# Chromium takes no alias that it does not know itself, so the name is replaced outright.
+# Chromium ignores a Fontconfig alias that it does not know itself, so this rule replaces the name
+# outright.
 RULE = """<match target="pattern">
   <test name="family" compare="eq" ignore-blanks="true"><string>{}</string></test>
   <edit name="family" mode="assign" binding="strong"><string>{}</string></edit>
@@ -56,10 +58,10 @@ PATTERN = re.compile(r"[A-Za-z ]{1,40}(:bold)?(:italic)?")
 COLLECTION, FIRST_FACE_AT = b"ttcf", 12
 
 
-def write_stand_ins(home: Path) -> None:
-    """For a process that has this folder as its home."""
+def write_font_substitutes(home: Path) -> None:
+    """Write the rules where a process that has this folder as its home will find them."""
     (path := home / ".config/fontconfig/fonts.conf").parent.mkdir(parents=True)
-    path.write_text(_stand_in_rules())
+    path.write_text(_substitution_rules())
 
 
 def installed_families() -> set[str]:
@@ -67,7 +69,7 @@ def installed_families() -> set[str]:
 
 
 def find_font(pattern: str) -> tuple[Path, int] | None:
-    """The file and face that best match a pattern such as `Carlito:bold`."""
+    """Return the file and the face that best match a pattern such as `Carlito:bold`."""
     if not (PATTERN.fullmatch(pattern) and (found := _match(pattern))):
         return None
     face, _, path = found.partition(" ")
@@ -86,11 +88,13 @@ def read_font(file: BinaryIO, face: int, piece_bytes: int) -> Iterator[bytes]:
 
 
 @cache
-def _stand_in_rules() -> str:
+def _substitution_rules() -> str:
     installed, rules = installed_families(), []
-    for choices, families in STAND_INS.items():
-        for stand_in in [choice for choice in choices if choice in installed][:1]:
-            rules += [RULE.format(it, stand_in) for it in families if it not in installed]
+    for choices, families in SUBSTITUTES.items():
+        for substitute in [choice for choice in choices if choice in installed][:1]:
+            rules += [
+                RULE.format(family, substitute) for family in families if family not in installed
+            ]
     return f"<fontconfig>{''.join(rules)}</fontconfig>"
 
 

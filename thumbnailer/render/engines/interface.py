@@ -8,7 +8,7 @@ class Child(Protocol):
 
     @property
     def is_alive(self) -> bool:
-        """False only once it is known to have died."""
+        """This is false only once the child is known to have died."""
 
     async def start(self) -> None: ...
 
@@ -34,4 +34,4 @@ class Engine(Protocol[MadeChild]):
     def new_child(self) -> MadeChild: ...
 
     async def close(self) -> None:
-        """End it and all its children, however far `start` got."""
+        """End the engine and all its children. This works even if `start` failed halfway."""

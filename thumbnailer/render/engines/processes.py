@@ -1,4 +1,4 @@
-"""Starts and ends Python processes that inherit no credential."""
+"""Starts and ends Python processes that inherit none of our credentials."""
 
 import asyncio
 import os
@@ -8,16 +8,19 @@ from contextlib import suppress
 
 from . import PACKAGE
 
-# What the interpreter and Fontconfig need.
+# The only environment variables that are passed on. The interpreter and Fontconfig need them.
 INHERITED = ("HOME", "LD_LIBRARY_PATH", "FONTCONFIG_FILE", "FONTCONFIG_PATH")
 
 
 async def start_python(
     code: str, *arguments: object, descriptor: int | None = None
 ) -> asyncio.subprocess.Process:
-    """Run `code` with this very package. The arguments and descriptor are `sys.argv[2:]`."""
+    """Run `code` with this same copy of the package. The arguments and descriptor are
+    `sys.argv[2:]`.
+    """
     descriptors = [] if descriptor is None else [descriptor]
-    # The package is imported ahead of any other copy, but its neighbours shadow no library.
+    # The package's parent folder is on the path only while the package is imported. So this copy
+    # wins over any other, and nothing else in that folder can shadow a library.
     find_package = (
         "import sys; sys.path.insert(0, sys.argv[1]); import thumbnailer; del sys.path[0]; "
     )
@@ -26,7 +29,7 @@ async def start_python(
         *map(str, [*arguments, *descriptors]),
         env={name: os.environ[name] for name in INHERITED if name in os.environ},
         stdin=asyncio.subprocess.DEVNULL,
-        # Decoders print parts of what they read.
+        # Output is discarded, because decoders print parts of what they read.
         stdout=asyncio.subprocess.DEVNULL,
         stderr=asyncio.subprocess.DEVNULL,
         pass_fds=descriptors,

@@ -18,7 +18,7 @@ QUIET_TIME = 0.15
 # Ending a finished child takes CPU, which storing its thumbnail should get first.
 TEARDOWN_DELAY = 0.02
 
-Outcome = TypeVar("Outcome")
+Result = TypeVar("Result")
 
 
 class Supervisor(Generic[AnyChild]):
@@ -82,8 +82,8 @@ class Supervisor(Generic[AnyChild]):
         await self._replace(start=False)
 
     async def _enter_and(
-        self, step: Callable[[RunningEngine[AnyChild]], Awaitable[Outcome]]
-    ) -> tuple[RunningEngine[AnyChild], Outcome]:
+        self, step: Callable[[RunningEngine[AnyChild]], Awaitable[Result]]
+    ) -> tuple[RunningEngine[AnyChild], Result]:
         """Become a user of the running engine, and run `step`. On success, `_leave` must follow."""
         try:
             running = await self._enter()

@@ -1,1 +1,3 @@
-"""The registry of formats, their detection, and a module for each that only decoders import."""
+"""The registry of formats, their detection, and a module for each. Only decoders import those
+modules.
+"""

@@ -1,17 +1,18 @@
-"""TAR, also compressed, 7z and RAR, by their directory."""
+"""TAR (also compressed), 7z and RAR, drawn as a list of their files."""
 
 import os
 from collections.abc import Iterator
 from itertools import islice
 
-os.environ.setdefault("LIBARCHIVE", "libarchive.so.13")  # or it would run a program to find it
+# Otherwise the library would run a program to find libarchive, which a decoder may not do.
+os.environ.setdefault("LIBARCHIVE", "libarchive.so.13")
 
 import libarchive
 
 from ..errors import encrypted
 from ..toolkit.cover import Cover
 from ..toolkit.damage import Damaged
-from ..toolkit.file_tree import Member, draw_file_tree
+from ..toolkit.file_tree import ArchiveMember, draw_file_tree
 from ..toolkit.input_file import InputFile
 from ..toolkit.plain_text import decode
 from .registry import COMPRESSED
@@ -25,12 +26,12 @@ def recognises(file: InputFile) -> bool:
     try:
         return any(islice(_members(file, "tar"), 1))
     except libarchive.ArchiveError as error:
-        # Cut short before its first name, it is damaged whatever it held.
+        # A file that is cut short before its first name is damaged, whatever it held.
         return "truncated" in str(error.msg)
 
 
 def prepare(file: InputFile) -> Cover:
-    members: list[Member] = []
+    members: list[ArchiveMember] = []
     unpacked, is_compressed = 0, bool(COMPRESSED.compiled.match(file.head))
     try:
         for member in _members(file, "tar" if is_compressed else "all"):
@@ -45,9 +46,9 @@ def prepare(file: InputFile) -> Cover:
     return draw_file_tree(file, members)
 
 
-def _members(file: InputFile, format: str) -> Iterator[Member]:
+def _members(file: InputFile, format: str) -> Iterator[ArchiveMember]:
     with libarchive.stream_reader(file.rewound(), format_name=format) as archive:
         for entry in archive:
             name = entry.pathname or ""
             text = name if isinstance(name, str) else decode(name) or name.decode("latin-1")
-            yield Member(text.rstrip("/") + "/" * entry.isdir, entry.size or 0, False)
+            yield ArchiveMember(text.rstrip("/") + "/" * entry.isdir, entry.size or 0, False)

@@ -1,3 +1,5 @@
+"""AVIF images."""
+
 from ..toolkit import pillow, vips
 from ..toolkit.colour import SRGB, heif_cicp
 from ..toolkit.cover import Cover
@@ -6,9 +8,9 @@ from ..toolkit.input_file import InputFile
 
 
 def prepare(file: InputFile) -> Cover:
-    # Even with no signal, deep samples are a photo's and must not be stretched.
+    # Even if it names no colour space, it is a photo, so its deep samples must not be stretched.
     cicp = heif_cicp(file.head) or SRGB
     try:
         return vips.read(file, "heifload", cicp=cicp)
-    except Damaged:  # or animated
+    except Damaged:  # vips also fails on an animated AVIF, which Pillow can read.
         return pillow.read(file, "AVIF", cicp)

@@ -1,3 +1,5 @@
+"""BMP images."""
+
 from ..toolkit import pillow
 from ..toolkit.cover import Cover
 from ..toolkit.input_file import InputFile

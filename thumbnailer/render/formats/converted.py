@@ -12,18 +12,20 @@ MARKUP_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*(\{\\rtf|<\?xml\s|<(?!\0))")
 
 
 def first_page(file: InputFile, extension: str, *, is_optional: bool = False) -> Cover:
-    page = convert(_recognisable(file), extension, "pdf", is_optional=is_optional)
+    page = convert(_with_markup_first(file), extension, "pdf", is_optional=is_optional)
     # The PDF has one page, however many the document has.
     return replace(FORMATS["pdf"].prepare(page), pages=None, engine="libreoffice")
 
 
 def first_sheet(file: InputFile, extension: str, *, is_optional: bool = False) -> Cover:
-    book = convert(_recognisable(file), extension, "xlsx", is_optional=is_optional)
+    book = convert(_with_markup_first(file), extension, "xlsx", is_optional=is_optional)
     return replace(FORMATS["xlsx"].prepare(book), engine="libreoffice")
 
 
-def _recognisable(file: InputFile) -> InputFile:
-    """LibreOffice knows RTF and XML only by their very first bytes, and templates add to those."""
+def _with_markup_first(file: InputFile) -> InputFile:
+    """Remove any blank space or BOM before RTF or XML, which LibreOffice knows only by its first
+    bytes.
+    """
     if not (start := MARKUP_START.match(file.head)):
         return file
     declaration = b'<?xml version="1.0"?>' if start[1] == b"<" else b""

@@ -12,15 +12,17 @@ from ..toolkit.damage import decoding
 from ..toolkit.input_file import InputFile
 from ..toolkit.paper import LANDSCAPE, SANS, Paper, printable, span
 from ..toolkit.plain_text import load_encodings
+from .registry import FORMATS
 
 Rows = list[list[str]]
 
-EXTENSIONS = (".csv", ".tsv", ".tab", ".psv")
-# On a tie the earlier wins: commas are the likeliest to be part of a value.
+# On a tie the earlier separator wins. The comma is last, as it is the likeliest to be part of a
+# value.
 SEPARATORS = "\t;|,"
 SAMPLE_ROWS = 200
 EVEN_ROWS = 30
-# More than for text: a wide table spends most of each row on columns that are out of view.
+# We read more than for text, because most of each row of a wide table is in columns that are out of
+# view.
 TABLE_BYTES = 128 * 1024
 MAX_COLUMNS = 9
 ROW_HEIGHT = 32
@@ -36,7 +38,7 @@ load_encodings()
 def recognises(file: InputFile) -> bool:
     if file.text is None:
         return False
-    if file.extension in EXTENSIONS:
+    if FORMATS["csv"].has_extension(file.extension):
         return True
     if file.extension not in ("", ".txt", ".xls", ".dat"):
         return False
@@ -87,7 +89,7 @@ def prepare(file: InputFile) -> Cover:
 
 
 def parse(text: str, separators: str = SEPARATORS) -> Rows:
-    """The first rows from the header on, without empty ones."""
+    """Return the first rows from the header on, without the empty ones."""
     text = printable(text)
     text = text[empty.end() :] if (empty := EMPTY_ROWS.match(text)) else text
     if declared := re.match(r'"?sep=(.)"?[\t;,]*\n', text, re.IGNORECASE):
@@ -104,7 +106,7 @@ def _split(text: str, separator: str) -> Rows:
 
 
 def _table_width(rows: Rows) -> int:
-    """The commonest number of columns, unless a header starts a wider table further down."""
+    """Return the commonest number of columns, unless a header starts a wider table further down."""
     widths = Counter(len(row) for row in rows if len(row) > 1)
     for width in sorted(widths, reverse=True):
         start = next(index for index, row in enumerate(rows) if len(row) == width)
@@ -129,16 +131,16 @@ def _is_header(rows: Rows) -> bool:
 
 
 def _start(rows: Rows) -> int:
-    """Where the table starts, after any title, comments or lines about it."""
+    """Return the index of the row where the table starts, after any title, comments or notes."""
     width = _table_width(rows)
     sparse = None
     for index, row in enumerate(rows if width > 1 else []):
         extent = max(position for position, value in enumerate(row, 1) if value)
         if row[0].startswith("#") and len(row) != width:
             continue
-        # A title is padded with empty cells, or is short of them.
+        # A title either has fewer cells than the table, or is padded with empty ones.
         if extent > (width / 2 if len(row) >= width else width * 2 / 3):
             return index if sparse is None or _is_header(rows[index:]) else sparse
         if sparse is None and len(row) >= width and sum(map(bool, row)) > 1:
-            sparse = index  # data, unless a header follows
+            sparse = index  # This partly filled row is data, unless a header follows it.
     return 0

@@ -1,4 +1,4 @@
-"""Finds a document's row in the registry."""
+"""Finds out which format in the registry a file has."""
 
 import re
 from functools import cache
@@ -16,10 +16,16 @@ IN_ORDER = sorted(
     ((matcher, format) for format in FORMATS.values() for matcher in format.matchers),
     key=lambda pair: pair[0].stage,
 )
-# If libmagic names a format that we have, whose own signs were not there, it is wrong.
-NOT_A_NAME = {"octet", "plain", *FORMATS, *(it.label.split()[0].lower() for it in FORMATS.values())}
+# If libmagic names a format that we have, although none of its matchers matched, then libmagic is
+# wrong.
+NOT_A_NAME = {
+    "octet",
+    "plain",
+    *FORMATS,
+    *(format.label.split()[0].lower() for format in FORMATS.values()),
+}
 LIBMAGIC = magic.Magic(mime=True)
-# Compiled once, in the template.
+# Compiling the patterns here does it once, in the fork server.
 PATTERNS = [
     start.compiled
     for matcher, _ in IN_ORDER
@@ -31,9 +37,9 @@ PATTERNS = [
 
 def identify(file: InputFile) -> Format:
     for matcher, format in IN_ORDER:
-        if _shows(file, matcher, format):
+        if _matches(file, matcher, format):
             return format
-    # libmagic's description can quote the file; its media type cannot.
+    # We use libmagic's media type, because its description can quote the file.
     media_type = _media_type(file.head)
     is_guess = NOT_A_NAME & set(re.split(r"\W", media_type.partition("/")[2].lower()))
     if is_guess or not re.fullmatch(r"[\w.+/-]{3,99}", media_type, re.ASCII):
@@ -41,14 +47,14 @@ def identify(file: InputFile) -> Format:
     raise RenderError(ErrorCode.UNSUPPORTED, f"Files of type {media_type} are not supported.")
 
 
-def _shows(file: InputFile, matcher: Matcher, format: Format) -> bool:
+def _matches(file: InputFile, matcher: Matcher, format: Format) -> bool:
     match matcher:
         case StartsWith():
             return bool(matcher.compiled.match(file.head))
         case InZip(entries, containing):
             if not (file.is_zip and all(map(file.zip.find, entries))):
                 return False
-            return not containing or _says(file, entries[0], containing)
+            return not containing or _entry_contains(file, entries[0], containing)
         case InOle(stream):
             return file.is_ole and file.ole.exists(stream)
         case XmlRoot(pattern):
@@ -60,14 +66,15 @@ def _shows(file: InputFile, matcher: Matcher, format: Format) -> bool:
         case MediaType(pattern):
             return bool(re.fullmatch(pattern, _media_type(file.head)))
         case AskModule(_, only_if):
-            is_candidate = not only_if or _shows(file, only_if, format)
+            is_candidate = not only_if or _matches(file, only_if, format)
             return is_candidate and format.load().recognises(file)
 
 
-def _says(file: InputFile, entry: str, pattern: bytes) -> bool:
+def _entry_contains(file: InputFile, entry: str, pattern: bytes) -> bool:
     try:
         content = file.zip.read(entry, ENTRY_BYTES)
-    except RenderError:  # locked or over a limit, which does not stop a ZIP from being listed
+    except RenderError:
+        # The entry is encrypted or over a limit. The file can still be listed as a ZIP.
         return False
     # Without its zero bytes, UTF-16 reads as ASCII.
     return bool(re.search(pattern, content.replace(b"\0", b""), re.IGNORECASE))

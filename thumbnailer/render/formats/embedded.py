@@ -20,11 +20,11 @@ def _read_image(inner: InputFile) -> Cover:
 
 
 def read_attachment(content: bytes, name: str, container: InputFile) -> Cover:
-    """A document of any format, which stands for its container."""
+    """Draw a file of any format, as the cover of the file that contains it."""
     inner = container.with_content(content, name)
     return identify(inner).prepare(inner)
 
 
 def embedded_cover(content: bytes, container: InputFile) -> Cover:
-    """A picture that stands for its container's first page, and so lies on white."""
+    """Draw a picture that stands for its container's first page. Like a page, it lies on white."""
     return Cover(on_white(_read_image(container.with_content(content)).image), is_page=True)

@@ -1,4 +1,4 @@
-"""Mail as the Internet carries it, also as an mbox's first message and in Apple's wrapping."""
+"""Internet mail: an EML file, the first message of an mbox, or Apple Mail's EMLX."""
 
 import email.utils
 import re
@@ -11,18 +11,18 @@ from ..toolkit.damage import Damaged, decoding
 from ..toolkit.email_cover import draw_email
 from ..toolkit.input_file import InputFile
 from ..toolkit.mime import body_of, read_message
+from .registry import FORMATS
 
 HEADERS = re.compile(
     rb"(?:\xef\xbb\xbf)?\s*(\d+ *\r?\n)?(?:From .*\n)?((?:[!-9;-~]+:.*\n(?:[ \t].*\n)*)+)"
 )
-# A note may start with From and Subject too. These come only from a mail program.
+# A plain note may start with From and Subject too. Only a mail program writes these headers.
 MACHINE_MADE = re.compile(
     rb"^(Received|Message-ID|MIME-Version|Return-Path|Delivered-To|DKIM-Signature|X-Mailer|Bcc):",
     re.I | re.M,
 )
 ADDRESSED = re.compile(rb"^(From|To|Received):", re.I | re.M)
-EXTENSIONS = (".eml", ".emlx", ".mbox")
-# Transport headers alone can outgrow the usual sample of a file.
+# Transport headers alone can be longer than the start of a file that detection usually reads.
 HEADER_BYTES = 2**17
 
 
@@ -34,7 +34,7 @@ def recognises(file: InputFile) -> bool:
         return False
     is_addressed = bool(ADDRESSED.search(headers[2]))
     has_address = re.search(rb"^From:.*@", headers[2], re.I | re.M) and file.extension != ".txt"
-    return file.extension in EXTENSIONS or (
+    return FORMATS["eml"].has_extension(file.extension) or (
         is_addressed and bool(has_address or MACHINE_MADE.search(headers[2]))
     )
 

@@ -1,4 +1,4 @@
-"""EPUB, by the cover that it carries."""
+"""EPUB, drawn from the cover picture that it carries."""
 
 import posixpath
 from urllib.parse import unquote

@@ -1,4 +1,4 @@
-"""A font's specimen: its name, and such letters as it has."""
+"""A font, drawn as a specimen of its name and some of its letters."""
 
 import io
 import struct
@@ -13,7 +13,8 @@ from ..toolkit.input_file import InputFile
 from ..toolkit.paper import FAINT_INK, INK, PORTRAIT, SANS, Paper, printable, span
 
 LATIN = ["Aa", "ABCDEFGHIJ", "abcdefghijklm", "0123456789", "The quick brown fox"]
-# Where other fonts have their letters or icons: Greek to Myanmar, symbols, kana, Han, Hangul.
+# Where to look in a font with no Latin letters: Greek to Myanmar, symbols, kana, Han, Hangul,
+# icons, emoji.
 BLOCKS = (
     *(range(0x391, 0x10A0), range(0x2600, 0x27C0), range(0x3041, 0x3100)),
     *(range(0x4E00, 0x4F00), range(0xAC00, 0xAD00), range(0xE000, 0xF900), range(0x1F300, 0x1F700)),
@@ -28,7 +29,8 @@ NO_CHARACTER = "\U0010ffff"
 def prepare(file: InputFile) -> Cover:
     content, paper = file.rewound().read(), Paper(PORTRAIT, file.drawing_size)
     with decoding():
-        if _end_of_tables(content) > len(content):  # FreeType would just find no letters
+        # FreeType would not report this damage. It would just find no letters.
+        if _end_of_tables(content) > len(content):
             raise Damaged("a table runs past the end of the file")
         font = _opened(content)
         for text, (size, baseline) in zip(_specimen(font), LINES, strict=False):
@@ -70,8 +72,11 @@ def _specimen(font: ImageFont.FreeTypeFont) -> list[str]:
         return any(shape := shape_of(character)) and shape != missing
 
     if all(map(has, "AaBbqx")):
-        return ["".join(it for it in line if it == " " or has(it)) for line in LATIN]
-    characters = sorted(map(chr, chain(*BLOCKS)), key=lambda it: not it.isalpha())
+        return [
+            "".join(character for character in line if character == " " or has(character))
+            for line in LATIN
+        ]
+    characters = sorted(map(chr, chain(*BLOCKS)), key=lambda character: not character.isalpha())
     letters = "".join(islice(filter(has, characters), 26))
     if not letters:
         raise RenderError(ErrorCode.UNSUPPORTED, "The font has no letters that we can show.")

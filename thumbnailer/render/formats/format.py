@@ -1,3 +1,5 @@
+"""The type of a row in the registry."""
+
 from __future__ import annotations
 
 import sys
@@ -21,34 +23,40 @@ class FormatModule(Protocol):
     def prepare(self, file: InputFile) -> Cover: ...
 
     def recognises(self, file: InputFile) -> bool:
-        """Needed only with the sign `Asks`."""
+        """A module needs this only if its format has the matcher `AskModule`."""
 
 
 @dataclass(frozen=True)
 class Format:
     name: str
-    """As users see it in `format`. Its module has this name too, unless `module` gives another."""
+    """The name that users see in `format`. Its module has this name too, unless `module` gives
+    another.
+    """
     label: str
-    """For messages: "The ... is damaged"."""
+    """What messages call it, as in "The ... is damaged"."""
     family: Family
-    """Chooses the icon's colour."""
+    """This chooses the colour of its icon."""
     matchers: list[Matcher]
-    engine: EngineName | None = "decoder"
-    """The one that draws it, or None if we only recognise it."""
-    version: int = 1
+    version: int
     """When its covers or refusals change, set this above every format's, for `retry --outdated`."""
+    engine: EngineName | None = "decoder"
+    """The engine that usually draws it, or None if we only recognise it."""
     module: str | None = None
     is_read_by_ranges: bool = False
-    """It needs little of a file, which is then never fetched whole. Its signs must be `Starts`."""
+    """It needs little of a file, so is never fetched whole. Only `StartsWith` may match it."""
     is_warmed: bool = False
     """An idle tab draws the `sample` in its folder, so that the code is compiled ahead."""
-
     extensions: str = ""
-    """Its usual ones, besides its name. They decide nothing but which engines start early."""
+    """Its usual extensions, besides its own name, separated by spaces."""
+    depends_on_extension: bool = False
+    """With another extension the same file may get another picture, so a rename draws it again."""
+
+    def has_extension(self, extension: str) -> bool:
+        return extension.removeprefix(".") in (self.name, *self.extensions.split())
 
     @property
     def usual_script(self) -> str | None:
-        """The `draw.js` that is worth loading ahead."""
+        """The name of the `draw.js` that is worth loading ahead for such a file."""
         if self.engine == "libreoffice":
             return "xlsx" if self.family == "sheet" else "pdf"
         return self.name if self.is_warmed else None

@@ -1,3 +1,5 @@
+"""GIF images."""
+
 from ..toolkit import vips
 from ..toolkit.cover import Cover
 from ..toolkit.input_file import InputFile

@@ -1,3 +1,5 @@
+"""HEIC images."""
+
 import pillow_heif
 
 from ..toolkit import pillow

@@ -8,16 +8,17 @@ from ..toolkit.input_file import InputFile
 from ..toolkit.mime import body_of, read_message
 from ..toolkit.plain_text import load_encodings
 from ..toolkit.web_page import WebPage, is_enough_markup, take_screenshot
+from .registry import FORMATS
 
-EXTENSIONS = (".html", ".htm", ".xhtml", ".shtml")
-# Exports from web applications, and names that say nothing.
+MHTML_EXTENSIONS = (".mht", ".mhtml")
+# Web applications export HTML under these extensions, or the extensions say nothing.
 VAGUE_EXTENSIONS = ("", ".doc", ".xls", ".dat", ".bin", ".download")
 PROLOGUE = r"\s*(?:(?:<\?xml[^>]*>|<!--.*?-->)\s*){0,9}"
 WHOLE_PAGE = re.compile(PROLOGUE + r"<(!doctype\s+html|html|head)[\s>]", re.I | re.S)
 FRAGMENT = re.compile(
     PROLOGUE + r"<(body|table|meta|title|style|link|div|h[1-6]|p|center|font|br)[\s>/]", re.I | re.S
 )
-# These are source code, or show HTML as an example.
+# Files with these extensions are source code, or show HTML as an example.
 SOURCE_EXTENSIONS = (
     *(".md", ".markdown", ".mdx", ".txt", ".php", ".erb", ".ejs", ".hbs", ".j2", ".jinja"),
     *(".jinja2", ".twig", ".vue", ".svelte", ".jsp", ".cshtml", ".tpl", ".liquid", ".njk"),
@@ -32,7 +33,8 @@ load_encodings()
 def recognises(file: InputFile) -> bool:
     if (text := file.text) is None:
         return False
-    if _is_mhtml(file) or file.extension in EXTENSIONS:
+    is_named_so = FORMATS["html"].has_extension(file.extension)
+    if _is_mhtml(file) or (is_named_so and file.extension not in MHTML_EXTENSIONS):
         return True
     if file.extension in SOURCE_EXTENSIONS:
         return False
@@ -45,7 +47,9 @@ def recognises(file: InputFile) -> bool:
 def prepare(file: InputFile) -> Cover:
     cover = take_screenshot(file, page_of(file))
     if cover.is_flat and not any(loss.reason == "limit" for loss in cover.losses):
-        raise RenderError(ErrorCode.EMPTY, "The page shows nothing without its scripts and links.")
+        raise RenderError(
+            ErrorCode.EMPTY, "The page is blank without its scripts and linked files."
+        )
     return cover
 
 
@@ -60,13 +64,11 @@ def page_of(file: InputFile) -> WebPage:
 
 
 def _is_mhtml(file: InputFile) -> bool:
-    """It differs from mail only in having no sender or recipient."""
+    """MHTML differs from mail only in having no sender or recipient."""
     headers = MIME_HEADERS.match((file.text or "").replace("\r", "").lstrip("\ufeff"))
     if not headers or not re.search(
         r"^Content-Type:\s*(multipart/|text/html)", headers[0], re.I | re.M
     ):
         return False
     is_mail = re.search(r"^(From|To|Received):", headers[0], re.I | re.M)
-    return (
-        not is_mail or bool(SAVED_PAGE.search(headers[0])) or file.extension in (".mht", ".mhtml")
-    )
+    return not is_mail or bool(SAVED_PAGE.search(headers[0])) or file.extension in MHTML_EXTENSIONS

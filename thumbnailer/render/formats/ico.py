@@ -1,3 +1,5 @@
+"""Windows icons."""
+
 from ..toolkit import pillow
 from ..toolkit.cover import Cover
 from ..toolkit.input_file import InputFile

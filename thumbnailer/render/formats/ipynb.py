@@ -19,7 +19,9 @@ from ..toolkit.input_file import InputFile
 from ..toolkit.plain_text import TERMINAL_CODES
 from ..toolkit.web_page import WebPage, take_screenshot
 
-SIGN = re.compile(r'\s*\{.*?("cells"\s*:\s*\[\s*\{.*?"cell_type"|"nbformat"\s*:\s*\d)', re.DOTALL)
+NOTEBOOK_START = re.compile(
+    r'\s*\{.*?("cells"\s*:\s*\[\s*\{.*?"cell_type"|"nbformat"\s*:\s*\d)', re.DOTALL
+)
 CELLS, NEXT = re.compile(r'"cells"\s*:\s*\[\s*'), re.compile(r"\s*,?\s*")
 MAX_CELLS, MAX_LINES, MAX_CHARACTERS = 16, 30, 4000
 FIRST_READ_BYTES = 2**22
@@ -40,7 +42,9 @@ td, th {{ padding: 4px 10px; border: 0; border-bottom: 1px solid #d7dce3 }}</sty
 
 def recognises(file: InputFile) -> bool:
     text = (file.text or "").lstrip("\ufeff")
-    return bool(SIGN.match(text)) or (file.extension == ".ipynb" and text.lstrip().startswith("{"))
+    return bool(NOTEBOOK_START.match(text)) or (
+        file.extension == ".ipynb" and text.lstrip().startswith("{")
+    )
 
 
 def prepare(file: InputFile) -> Cover:
@@ -82,7 +86,9 @@ def _cell(cell: Any) -> str:
     is_shown = source.strip() and not cell.get("metadata", {}).get("jupyter", {}).get(
         "source_hidden"
     )
-    outputs = (f'<div class="output">{_output(it)}</div>' for it in cell.get("outputs", [])[:4])
+    outputs = (
+        f'<div class="output">{_output(output)}</div>' for output in cell.get("outputs", [])[:4]
+    )
     return (highlight(source, LEXER, FORMATTER) if is_shown else "") + "".join(outputs)
 
 

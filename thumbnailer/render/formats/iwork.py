@@ -1,4 +1,4 @@
-"""Pages, Keynote and Numbers, by the preview that each carries."""
+"""Pages, Keynote and Numbers, drawn from the preview that each file carries."""
 
 import re
 from dataclasses import replace
@@ -24,7 +24,7 @@ def prepare(file: InputFile) -> Cover:
     folder = _folder(file) or ""
     if file.zip.find(f"{folder}.iwph") or file.zip.find(f"{folder}.iwpv2"):
         raise encrypted()
-    for name in filter(file.zip.find, (folder + it for it in BEST_FIRST)):
+    for name in filter(file.zip.find, (folder + preview for preview in BEST_FIRST)):
         content = file.zip.read(name)
         if name.endswith(".pdf"):
             return replace(read_attachment(content, name, file), pages=None)
@@ -34,4 +34,4 @@ def prepare(file: InputFile) -> Cover:
 
 def _folder(file: InputFile) -> str | None:
     found = (INDEX.fullmatch(entry.filename) for entry in file.zip.entries)
-    return next((each[1] for each in found if each), None)
+    return next((match[1] for match in found if match), None)

@@ -11,10 +11,11 @@ from ..toolkit.input_file import InputFile
 def prepare(file: InputFile) -> Cover:
     whole = pillow.header(file, "JPEG2000")
     factor = max(whole.size) // (2 * vips.longer_side(*whole.size, file))
-    # A palette's numbers cannot be averaged.
+    # An image with a palette is decoded whole, because its colour numbers cannot be averaged.
     most = 0 if whole.mode.startswith("P") else factor.bit_length() - 1
     for halvings in range(most, 0, -1):
-        with suppress(Damaged):  # it has too few levels, or Pillow rounds a side the wrong way
+        # This fails if the image has too few levels, or if Pillow rounds a side the wrong way.
+        with suppress(Damaged):
             smaller = pillow.header(file, "JPEG2000")
             smaller.reduce = halvings  # type: ignore[method-assign, assignment]
             return pillow.fit(smaller, file)

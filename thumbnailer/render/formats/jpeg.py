@@ -1,3 +1,5 @@
+"""JPEG images."""
+
 from ..toolkit import vips
 from ..toolkit.cover import Cover
 from ..toolkit.damage import Damaged, decoding
@@ -10,14 +12,16 @@ def prepare(file: InputFile) -> Cover:
     try:
         return vips.read(file, "jpegload")
     except Damaged:
-        # Many whole pictures lack only their end marker.
+        # Many JPEGs are complete except for their end marker, and those are worth drawing.
         if _ends_in_filler(file):
             raise
         return vips.read(file, "jpegload", fail_on="none")
 
 
 def _ends_in_filler(file: InputFile) -> bool:
-    """What is really missing is decoded as middle grey, in any colour space."""
+    """Whether the last row is middle grey, which is how missing data is decoded in any colour
+    space.
+    """
     samples = vips.header(file, "jpegload", fail_on="none", shrink=8)
     with decoding():
         last_row = samples.crop(0, samples.height - 1, samples.width, 1)

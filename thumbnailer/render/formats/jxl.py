@@ -1,3 +1,5 @@
+"""JPEG XL images."""
+
 import pyvips
 from imagecodecs import jpegxl_decode
 
@@ -9,11 +11,12 @@ from ..toolkit.damage import Damaged, decoding
 from ..toolkit.input_file import InputFile
 
 SIGNATURE = b"\xff\x0a"
-HEADER_BYTES = 11  # the signature, and the longest way to write a size
+HEADER_BYTES = 11  # This covers the signature, and the longest way to write a size.
 # The boxes that hold the codestream, and how many bytes come before it in each.
 CODESTREAM_BOXES = {b"jxlc": 0, b"jxlp": 4}
 RATIOS = ((1, 1), (12, 10), (4, 3), (3, 2), (16, 9), (5, 4), (2, 1))
-# A lossless image is held whole, as four planes of 32 bits, beside samples as deep.
+# To decode a lossless image, libjxl holds four planes of 32 bits, and the output takes as much
+# again.
 MOST_BYTES_PER_PIXEL = 32
 
 
@@ -25,7 +28,7 @@ def prepare(file: InputFile) -> Cover:
         with decoding():
             samples = jpegxl_decode(content, index=0)
     except Damaged as error:
-        # libjxl has one error for damage and for want of memory.
+        # libjxl gives the same error for damage and for lack of memory.
         if width * height * MOST_BYTES_PER_PIXEL > (limit := file.limits.max_memory_bytes):
             raise out_of_memory(limit, "libjxl") from error
         raise
@@ -37,7 +40,7 @@ def prepare(file: InputFile) -> Cover:
 
 
 def _size(content: bytes) -> tuple[int, int]:
-    """The decoder has no call that reads the size alone."""
+    """Read the size from the header. The library has no call that does only that."""
     header = content[:HEADER_BYTES] if content.startswith(SIGNATURE) else _boxed_header(content)
     if not header.startswith(SIGNATURE):
         raise Damaged("no codestream")
@@ -63,7 +66,7 @@ def _boxed_header(content: bytes) -> bytes:
     header, position = b"", 0
     while position < len(content) and len(header) < HEADER_BYTES:
         size, start = int.from_bytes(content[position : position + 4]), position + 8
-        if size == 1:  # the size follows, in 64 bits
+        if size == 1:  # The real size follows, in 64 bits.
             size, start = int.from_bytes(content[start : start + 8]), start + 8
         end = position + size if size else len(content)
         if (skipped := CODESTREAM_BOXES.get(content[position + 4 : position + 8])) is not None:

@@ -1,4 +1,7 @@
-"""Old Office, RTF, Visio and Publisher. To LibreOffice a password looks like damage."""
+"""Old Office formats, RTF, Visio and Publisher, through LibreOffice.
+
+LibreOffice reports a file with a password as damaged, so we look for passwords ourselves.
+"""
 
 import struct
 
@@ -10,7 +13,8 @@ from ..toolkit.xml import local_name
 from .converted import first_page, first_sheet
 from .detection import identify
 
-# LibreOffice's reader goes by the extension: for an OLE file, for a ZIP, and for anything else.
+# LibreOffice chooses its reader by extension. These are the extensions for an OLE file, for a ZIP,
+# and for anything else.
 EXTENSIONS = {
     "doc": ("doc", "", "xml"),
     "ppt": ("ppt", "", ""),
@@ -29,10 +33,12 @@ def prepare(file: InputFile) -> Cover:
     format = identify(file)
     for_ole, for_zip, for_others = EXTENSIONS[format.name]
     extension = for_ole if file.is_ole else for_zip if file.is_zip else for_others
-    if extension == "xml" and file.xml_root is None:  # from before OLE
+    # It is a binary file from before Office used OLE.
+    if extension == "xml" and file.xml_root is None:
         extension = format.name
     if _lacks_end_tag(file):
-        raise Damaged("it has no end tag")  # LibreOffice would draw whatever is left
+        # LibreOffice would draw whatever is left, as if it were whole.
+        raise Damaged("it has no end tag")
     flags = _start_of(file, "WordDocument")[WORD_FLAGS_AT : WORD_FLAGS_AT + 2]
     if int.from_bytes(flags, "little") & WORD_IS_ENCRYPTED:
         raise encrypted()
@@ -41,7 +47,8 @@ def prepare(file: InputFile) -> Cover:
     try:
         return (first_sheet if format.family == "sheet" else first_page)(file, extension)
     except Damaged:
-        # Not before: a workbook that is only protected from change has a password that all know.
+        # We check only after a failure, because a workbook that is merely protected from change has
+        # a standard password, which LibreOffice knows.
         if _has_password_record(_start_of(file, "Workbook") or _start_of(file, "Book")):
             raise encrypted() from None
         raise

@@ -1,6 +1,6 @@
 """The ways that a row of the registry can say how its files are recognised.
 
-Detection tries every sign of one stage, in the registry's order, before any of the next.
+Detection tries every matcher of one stage, in the registry's order, before any of the next stage.
 """
 
 import re
@@ -14,7 +14,7 @@ class Stage(IntEnum):
     SIGNATURE = auto()
     CONTAINER = auto()
     SEARCH = auto()
-    """For a signature that need not come first in the file."""
+    """This stage is for a signature that need not come first in the file."""
     LIBMAGIC = auto()
     TEXT = auto()
 
@@ -33,7 +33,9 @@ class StartsWith:
 
 @dataclass(frozen=True)
 class InZip:
-    """It is a ZIP with all these entries. The first of them has a match for `saying`."""
+    """The file is a ZIP with all these entries, and the first entry matches the pattern
+    `containing`.
+    """
 
     stage: ClassVar = Stage.CONTAINER
     entries: tuple[str, ...] = ()
@@ -42,7 +44,7 @@ class InZip:
 
 @dataclass(frozen=True)
 class InOle:
-    """It is an OLE compound file with this stream."""
+    """The file is an OLE compound file with this stream."""
 
     stage: ClassVar = Stage.CONTAINER
     stream: str
@@ -50,7 +52,7 @@ class InOle:
 
 @dataclass(frozen=True)
 class XmlRoot:
-    """It is XML, perhaps compressed, whose root's `{namespace}name` matches a pattern."""
+    """The file is XML, perhaps compressed, and its root's `{namespace}name` matches a pattern."""
 
     stage: ClassVar = Stage.CONTAINER
     pattern: str
@@ -58,7 +60,7 @@ class XmlRoot:
 
 @dataclass(frozen=True)
 class BytesAt:
-    """These bytes stand so far into the file, or if that is negative, so far from its end."""
+    """The file has these bytes at this offset. A negative offset counts from the end."""
 
     stage: ClassVar = Stage.SEARCH
     offset: int
@@ -67,7 +69,7 @@ class BytesAt:
 
 @dataclass(frozen=True)
 class MediaType:
-    """libmagic gives it a media type that matches a pattern."""
+    """libmagic gives the file a media type that matches a pattern."""
 
     stage: ClassVar = Stage.LIBMAGIC
     pattern: str
@@ -75,11 +77,13 @@ class MediaType:
 
 @dataclass(frozen=True)
 class AskModule:
-    """The format's own `recognises(document)` says so."""
+    """The format's own module has a function `recognises(file)`, which returns true."""
 
     stage: Stage
     only_if: StartsWith | None = None
-    """No other file makes a decoder import the format's libraries."""
+    """The module is asked only about files that match this, so that others need not import its
+    libraries.
+    """
 
 
 Matcher = StartsWith | InZip | InOle | XmlRoot | BytesAt | MediaType | AskModule

@@ -1,4 +1,4 @@
-"""EMF and WMF, which LibreOffice sets on a page of their own shape."""
+"""EMF and WMF, which LibreOffice puts on a page of their own shape."""
 
 from dataclasses import replace
 

@@ -30,7 +30,7 @@ RTF_SPACES = {b"par": b"\n", b"line": b"\n", b"tab": b"\t"}
 
 def prepare(file: InputFile) -> Cover:
     with decoding():
-        message = Properties(file)
+        message = MessageProperties(file)
         ticks = message.numbers.get(SENT_AT) or message.numbers.get(RECEIVED_AT)
         date = None
         with suppress(OverflowError):
@@ -51,7 +51,7 @@ def prepare(file: InputFile) -> Cover:
     return cover
 
 
-class Properties:
+class MessageProperties:
     def __init__(self, file: InputFile) -> None:
         self.ole = file.ole
         fixed = self.ole.openstream("__properties_version1.0").read()[PROPERTIES_START:]
@@ -72,29 +72,33 @@ class Properties:
         return decode(narrow) or ""
 
 
-def _body(message: Properties) -> WebPage | None:
+def _body(message: MessageProperties) -> WebPage | None:
     html = message.text(HTML) or decode(message.content(HTML)) or _html_in_rtf(message.content(RTF))
     if not html:
         return plain_page(text) if (text := message.text(TEXT)) else None
     folders = {f"{path[0]}/" for path in message.ole.listdir() if path[0].startswith("__attach")}
     resources = {
         f"cid:{id}": Resource(
-            message.text(MEDIA_TYPE, it) or "image/png", message.content(CONTENT, BINARY, it)
+            message.text(MEDIA_TYPE, folder) or "image/png",
+            message.content(CONTENT, BINARY, folder),
         )
-        for it in folders
-        if (id := message.text(CONTENT_ID, it).strip("<>")) and id in html
+        for folder in folders
+        if (id := message.text(CONTENT_ID, folder).strip("<>")) and id in html
     }
     return WebPage(html, resources)
 
 
 def _html_in_rtf(packed: bytes) -> str:
-    """Outlook keeps HTML inside RTF: tags in `htmltag` groups, its own additions in `htmlrtf`."""
+    """Extract the HTML that Outlook keeps inside RTF.
+
+    The tags are in `htmltag` groups, and what Outlook added for RTF readers is marked by `htmlrtf`.
+    """
     rtf = b""
     with suppress(Damaged), decoding():
         rtf = compressed_rtf.decompress(packed) if 0 < len(packed) < MAX_RTF_BYTES else b""
     if b"\\fromhtml" not in rtf[:200]:
         return ""
-    html, is_hidden, outer, stand_ins = bytearray(), False, [], 0
+    html, is_hidden, outer, to_skip = bytearray(), False, [], 0
     for word, number, code, escaped, brace, text in RTF_TOKEN.findall(rtf):
         piece = bytes.fromhex(code.decode()) or text or RTF_SPACES.get(word, b"")
         if brace == b"{":
@@ -107,10 +111,10 @@ def _html_in_rtf(packed: bytes) -> str:
             is_hidden = word == b"htmlrtf" and number != b"0"
         elif word == b"u" and number.strip(b"-") and not is_hidden:
             html += b"&#%d;" % (int(number) % 0x10000)
-            stand_ins = 1
+            to_skip = 1
         elif not is_hidden and (piece or escaped in (b"\\", b"{", b"}")):
-            html += (piece or escaped)[stand_ins:]
-            stand_ins = 0
+            html += (piece or escaped)[to_skip:]
+            to_skip = 0
     code_page = re.search(rb"\\ansicpg(\d+)", rtf[:200])
     with suppress(LookupError):
         return html.decode(f"cp{int(code_page[1]) if code_page else 1252}", "replace")

@@ -1,4 +1,6 @@
-"""OpenDocument, zipped or flat. The preview that it carries may be stale, so it comes second."""
+"""OpenDocument, zipped or flat. Its saved preview may be stale, so that is used only without
+LibreOffice.
+"""
 
 from dataclasses import replace
 
@@ -10,7 +12,7 @@ from .converted import first_page, first_sheet
 from .embedded import embedded_cover
 
 MANIFEST, PREVIEW = "META-INF/manifest.xml", "Thumbnails/thumbnail.png"
-# A word of the media type, also as OpenOffice 1 had it.
+# Each key is a word in the media type, as OpenDocument or OpenOffice 1 spells it.
 EXTENSIONS = {
     **dict.fromkeys(["spreadsheet", "calc"], "ods"),
     **dict.fromkeys(["presentation", "impress"], "odp"),
@@ -25,7 +27,7 @@ def prepare(file: InputFile) -> Cover:
         media_type, prefix = file.zip.read("mimetype", 100).decode("latin-1"), ""
         if file.zip.find(MANIFEST) and b"encryption-data" in file.zip.read(MANIFEST):
             raise encrypted()
-    extension = next((it for word, it in EXTENSIONS.items() if word in media_type), "odt")
+    extension = next((usual for word, usual in EXTENSIONS.items() if word in media_type), "odt")
     try:
         return (first_sheet if extension == "ods" else first_page)(file, prefix + extension)
     except RenderError as error:

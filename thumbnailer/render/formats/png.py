@@ -1,3 +1,5 @@
+"""PNG images."""
+
 import struct
 import zlib
 from collections.abc import Iterator
@@ -17,13 +19,13 @@ RAW_DEFLATE = -15
 def prepare(file: InputFile) -> Cover:
     chunks = dict(_chunks(file.head))
     if b"CgBI" in chunks:
-        return _read_apples(file)
+        return _read_apple_png(file)
     code_points = chunks.get(b"cICP", b"")
     cicp = Cicp(*code_points[:2]) if len(code_points) == 4 else None
     return vips.read(file, "pngload", cicp=cicp)
 
 
-def _read_apples(file: InputFile) -> Cover:
+def _read_apple_png(file: InputFile) -> Cover:
     """Xcode saves PNGs with bare compressed data, and premultiplied colours in reverse order."""
     content = file.rewound().read()
     chunks = list(_chunks(content))
@@ -36,7 +38,8 @@ def _read_apples(file: InputFile) -> Cover:
     plain = content[:SIGNATURE_BYTES]
     for kind, body in (b"IHDR", header), (b"IDAT", zlib.compress(rows, 0)), (b"IEND", b""):
         plain += len(body).to_bytes(4) + kind + body + zlib.crc32(kind + body).to_bytes(4)
-    # Reduced while it still passes for straight colour, which only darkens soft edges a little.
+    # We reduce it while treating its colours as not premultiplied, which only darkens soft edges a
+    # little.
     blue, green, red, *alpha = vips.read(file.with_content(plain), "pngload").image.split()
     if not alpha:
         return Cover(Image.merge("RGB", (red, green, blue)))

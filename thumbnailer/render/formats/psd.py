@@ -1,3 +1,5 @@
+"""Photoshop images."""
+
 from ..errors import ErrorCode, RenderError
 from ..toolkit import pillow
 from ..toolkit.cover import Cover

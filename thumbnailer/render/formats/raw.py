@@ -10,42 +10,33 @@ from ..toolkit.cover import Cover, to_vips
 from ..toolkit.damage import Damaged, decoding
 from ..toolkit.input_file import InputFile
 from .embedded import read_figure
+from .registry import FORMATS
 from .tiff import first_directory
 
-# These are TIFFs inside, whose first picture is a tiny preview or the sensor's mosaic.
-EXTENSIONS = (
-    ".nef",
-    ".nrw",
-    ".arw",
-    ".sr2",
-    ".pef",
-    ".srw",
-    ".3fr",
-    ".erf",
-    ".iiq",
-    ".kdc",
-    ".dcr",
-)
 DNG_VERSION, MAKE, SUB_DIRECTORIES, PHOTOMETRIC, MOSAIC = 50706, 271, 330, 262, 32803
-# By LibRaw's number for it.
+# The keys are LibRaw's numbers for orientations.
 TURNS = {3: Image.Transpose.ROTATE_180, 5: Image.Transpose.ROTATE_90, 6: Image.Transpose.ROTATE_270}
 
 
 def recognises(file: InputFile) -> bool:
+    """Many raw files are TIFFs, whose first picture is a tiny preview or the sensor's mosaic."""
     tags = first_directory(file)
-    is_cameras = MAKE in tags and (SUB_DIRECTORIES in tags or file.extension in EXTENSIONS)
+    is_cameras = MAKE in tags and (
+        SUB_DIRECTORIES in tags or FORMATS["raw"].has_extension(file.extension)
+    )
     return is_cameras or DNG_VERSION in tags or tags.get(PHOTOMETRIC) == MOSAIC
 
 
 def prepare(file: InputFile) -> Cover:
-    import rawpy  # every TIFF is asked about here, and this is slow to import
+    # This is slow to import, and `recognises` is called for every TIFF without needing it.
+    import rawpy
 
     with decoding(), rawpy.RawPy() as raw:
         try:
             raw.open_buffer(file.rewound())
         except rawpy.LibRawFileUnsupportedError:
             raise RenderError(
-                ErrorCode.UNSUPPORTED, "This camera's raw files are unknown."
+                ErrorCode.UNSUPPORTED, "This camera's raw files are not supported."
             ) from None
         vips.check_pixels(raw.sizes.width, raw.sizes.height, file)
         with suppress(rawpy.LibRawError, Damaged, RenderError):

@@ -1,4 +1,4 @@
-"""Sketch, by the preview that it carries."""
+"""Sketch, drawn from the preview that it carries."""
 
 from ..errors import ErrorCode, RenderError
 from ..toolkit.cover import Cover

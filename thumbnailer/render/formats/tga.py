@@ -1,3 +1,5 @@
+"""TGA images."""
+
 from ..toolkit import pillow
 from ..toolkit.cover import Cover
 from ..toolkit.input_file import InputFile
@@ -6,7 +8,7 @@ FOOTER = b"TRUEVISION-XFILE.\0"
 
 
 def recognises(file: InputFile) -> bool:
-    """Its header is too plain to go by, and old files have no footer."""
+    """A TGA has no signature at its start, and old ones have no footer, so the name counts too."""
     return file.extension == ".tga" or file.tail(len(FOOTER)) == FOOTER
 
 

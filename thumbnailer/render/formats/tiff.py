@@ -1,3 +1,5 @@
+"""TIFF images."""
+
 from dataclasses import replace
 from itertools import zip_longest
 
@@ -8,13 +10,13 @@ from ..toolkit.cover import Cover
 from ..toolkit.damage import Damaged, decoding
 from ..toolkit.input_file import InputFile
 
-# Some scanners overstate their last strip.
+# Some scanners overstate the length of their last strip by a little.
 SLACK_BYTES, SLACK_SHARE = 1024, 0.02
 BIG_TIFF = 43
 
 
 def prepare(file: InputFile) -> Cover:
-    # vips paints the strips that a file has lost black, and reports nothing.
+    # If strips are missing from the file, vips paints them black and reports nothing.
     if _end_of_pixels(file) > file.length + min(SLACK_BYTES, file.length * SLACK_SHARE):
         raise Damaged("the pixels run past the end of the file")
     try:
@@ -23,12 +25,12 @@ def prepare(file: InputFile) -> Cover:
         stretch = image.xres / image.yres if 0.2 < image.xres / image.yres < 5 else 1
         pages = image.get("n-pages") if image.get_typeof("n-pages") else None
         return replace(vips.read(file, "tiffload", stretch=stretch), pages=pages)
-    except Damaged:  # or old-style JPEG compression
+    except Damaged:  # vips also fails on old-style JPEG compression, which Pillow can read.
         return pillow.read(file, "TIFF")
 
 
 def first_directory(file: InputFile) -> Tiff.ImageFileDirectory_v2:
-    # Pillow looks for BigTIFF's mark where little-endian files have it.
+    # Pillow finds BigTIFF's mark only in a little-endian header, so we give it one.
     head, is_big = file.head, BIG_TIFF in file.head[2:4]
     with decoding():
         tags = Tiff.ImageFileDirectory_v2(b"II+\0" + head[4:16] if is_big else head[:8], head[:2])

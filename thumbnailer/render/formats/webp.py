@@ -1,3 +1,5 @@
+"""WebP images."""
+
 from ..toolkit import vips
 from ..toolkit.cover import Cover
 from ..toolkit.input_file import InputFile

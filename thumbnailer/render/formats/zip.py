@@ -1,11 +1,11 @@
-"""A ZIP's directory. Nothing is unpacked."""
+"""A ZIP, drawn as a list of its files. Nothing is unpacked."""
 
 import struct
 import zipfile
 import zlib
 
 from ..toolkit.cover import Cover
-from ..toolkit.file_tree import Member, draw_file_tree
+from ..toolkit.file_tree import ArchiveMember, draw_file_tree
 from ..toolkit.input_file import InputFile
 from ..toolkit.plain_text import decode
 from ..toolkit.zipped import IS_ENCRYPTED
@@ -18,16 +18,17 @@ def prepare(file: InputFile) -> Cover:
     return draw_file_tree(file, members_of(file.zip.entries))
 
 
-def members_of(entries: list[zipfile.ZipInfo]) -> list[Member]:
+def members_of(entries: list[zipfile.ZipInfo]) -> list[ArchiveMember]:
     return [
-        Member(name, entry.file_size, bool(entry.flag_bits & IS_ENCRYPTED))
+        ArchiveMember(name, entry.file_size, bool(entry.flag_bits & IS_ENCRYPTED))
         for name, entry in zip(_names(entries), entries, strict=True)
     ]
 
 
 def _names(members: list[zipfile.ZipInfo]) -> list[str]:
     names = [_declared_name(member) for member in members]
-    # The rest are in whatever code page the maker used. Together they show it better than alone.
+    # The other names are in whatever code page the ZIP's maker used. Detecting it works better on
+    # all of them together.
     unmarked = {index: members[index].filename for index, name in enumerate(names) if name is None}
     together = "\n".join(name.replace("\n", " ") for name in unmarked.values()).encode("cp437")
     decoded = (decode(together) or "").split("\n") if unmarked else []
@@ -45,6 +46,7 @@ def _declared_name(member: zipfile.ZipInfo) -> str | None:
         body, extra = extra[4 : 4 + size], extra[4 + size :]
         if kind == UNICODE_PATH_FIELD:
             checksum = zlib.crc32(member.orig_filename.encode("cp437"))
-            if body[1:5] == checksum.to_bytes(4, "little"):  # or a later tool renamed it
+            # If the checksum differs, a later tool renamed the file and left this field stale.
+            if body[1:5] == checksum.to_bytes(4, "little"):
                 return body[5:].decode("utf-8", "replace")
     return member.filename if member.filename.isascii() else None

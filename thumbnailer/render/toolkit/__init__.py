@@ -1,1 +1,1 @@
-"""What formats are built from. Like them, it runs only in a decoder."""
+"""The helpers that formats are built from. Like the formats, they run only in a decoder."""

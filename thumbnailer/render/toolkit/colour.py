@@ -10,7 +10,7 @@ FULL = 65535
 NO_DATA = -9000
 
 PQ, HLG = 16, 18
-# Linear light from these primaries to sRGB's.
+# For each code of colour primaries, the matrix that converts linear light to sRGB's primaries.
 TO_SRGB = {
     9: [[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]],
     12: [[1.2249, -0.2249, 0.0], [-0.0421, 1.0421, 0.0], [-0.0196, -0.0786, 1.0983]],
@@ -20,7 +20,9 @@ KNEE = 0.6
 
 
 class Cicp(NamedTuple):
-    """A colour space that is named by the numbers of ITU-T H.273, instead of by a profile."""
+    """A colour space that is named by the code points of ITU-T H.273 (CICP), and not by an ICC
+    profile.
+    """
 
     primaries: int
     transfer: int
@@ -44,8 +46,10 @@ def has_deep_samples(image: pyvips.Image) -> bool:
     return is_plain and image.format != "uchar"
 
 
-def levelled(image: pyvips.Image, side: int, *, is_photo: bool) -> pyvips.Image:
-    """Return it at about `side` pixels in 16 bits, stretched if it would look black or flat."""
+def stretch_levels(image: pyvips.Image, side: int, *, is_photo: bool) -> pyvips.Image:
+    """Return the image at about `side` pixels and 16 bits, with its levels stretched if it would
+    look black or flat.
+    """
     is_integer = image.format == "ushort"
     has_alpha = image.bands in (2, 4) and (is_integer or image.interpretation == "scrgb")
     colours = 3 if image.bands >= 3 else 1
@@ -53,7 +57,7 @@ def levelled(image: pyvips.Image, side: int, *, is_photo: bool) -> pyvips.Image:
         small = _shrunk(image.premultiply(max_alpha=FULL), side).unpremultiply(max_alpha=FULL)
     elif is_integer:
         small = _shrunk(image, side)
-    else:  # averaging would smear the holes
+    else:  # Averaging would smear the values that mark holes, so we pick pixels instead.
         step = max(1, min(image.width, image.height, max(image.width, image.height) // (2 * side)))
         small = image.subsample(step, step).cast("float")
     small = small.copy_memory()
@@ -68,7 +72,8 @@ def levelled(image: pyvips.Image, side: int, *, is_photo: bool) -> pyvips.Image:
         if not is_narrow or is_calibrated or high - low < 2:
             low, high = 0, FULL
     elif image.format in ("float", "double") and low > -0.1 and 0.05 < high < 16 and colours == 3:
-        colour = colour.copy(interpretation="scrgb").colourspace("rgb16")  # linear light
+        # Floats in this range are linear light.
+        colour = colour.copy(interpretation="scrgb").colourspace("rgb16")
         low, high = 0, FULL
     elif low >= 0 and 0.25 < high <= 1:
         low, high = 0, 1
@@ -88,7 +93,7 @@ def convert_to_srgb(image: pyvips.Image, cicp: Cicp) -> pyvips.Image:
     light = _linear(image[:3], transfer)
     if primaries in TO_SRGB:
         light = light.recomb(TO_SRGB[primaries])
-    if transfer in (PQ, HLG):  # roll highlights off instead of clipping them
+    if transfer in (PQ, HLG):  # Compress the highlights instead of clipping them.
         excess = (light - KNEE) / (1 - KNEE)
         light = (light > KNEE).ifthenelse(KNEE + (1 - KNEE) * excess / (excess + 1), light)
     shown = light.copy(interpretation="scrgb").colourspace("srgb")
@@ -101,7 +106,7 @@ def _shrunk(image: pyvips.Image, side: int) -> pyvips.Image:
 
 
 def _linear(image: pyvips.Image, transfer: int) -> pyvips.Image:
-    """Light, with paper white at 1, by the curves of ITU-R BT.2100."""
+    """Return linear light, with paper white at 1, by the curves of ITU-R BT.2100."""
     signal = image / 255
     if transfer == PQ:
         power = signal ** (1 / 78.84375)

@@ -1,4 +1,4 @@
-"""What a format returns."""
+"""The picture that a format returns, before it is reduced and encoded."""
 
 from dataclasses import dataclass
 
@@ -8,14 +8,15 @@ from PIL import Image
 from ..messages import Loss
 from ..thumbnail import EngineName
 
-# A picture that is longer than this many times its width shows its start, in the second shape.
+# If a picture is over MAX_RATIO times as long as it is wide, the cover shows only its start, cut to
+# START_RATIO.
 MAX_RATIO, START_RATIO = 10, 2
 
 
 @dataclass
 class Cover:
     image: Image.Image
-    """RGB or RGBA, in sRGB, upright. If it is larger than wanted, it is reduced."""
+    """It is RGB or RGBA, in sRGB, and upright. If it is larger than wanted, it is reduced later."""
     pages: int | None = None
     is_page: bool = False
     losses: tuple[Loss, ...] = ()
@@ -32,7 +33,9 @@ class Cover:
 
 
 def shown_part(width: float, height: float, least: float = 0) -> tuple[float, float]:
-    """The size of the top left corner that the cover shows. It is not cut shorter than `least`."""
+    """Return the size of the top left corner that the cover shows. That is never cut shorter than
+    `least`.
+    """
     if max(width, height) <= MAX_RATIO * min(width, height):
         return width, height
     most = max(least, START_RATIO * min(width, height))

@@ -1,4 +1,6 @@
-"""Tells a file's faults from ours. An exception is ours unless something here says otherwise."""
+"""Tells a damaged file from a bug of ours. An exception is a bug unless something here says
+otherwise.
+"""
 
 import lzma
 import re
@@ -10,19 +12,19 @@ from contextlib import contextmanager
 
 from lxml import etree
 
-from ...errors import type_and_place
+from ...errors import type_and_location
 from ..errors import NO_DESCRIPTORS, ErrorCode, RenderError, SetupError, internal, out_of_memory
 
 NO_MEMORY = re.compile(
     "out of memory|insufficient memory|memory allocation|bad_alloc|no space for", re.IGNORECASE
 )
-# No content makes a sound program raise these.
-MISTAKES = (ImportError, NameError, PermissionError, FileNotFoundError)
+# No file's content can make a correct program raise these.
+BUGS = (ImportError, NameError, PermissionError, FileNotFoundError)
 XML_LIMIT = re.compile(r"XML_PARSE_HUGE|huge|too (big|long)|limit exceeded|amplification", re.I)
 
 
 class Damaged(Exception):
-    """The file breaks the rules of its format. The words are only for `render -v`."""
+    """The file breaks the rules of its format. The message is shown only by `render -v`."""
 
 
 # These mean damage wherever they arise.
@@ -31,10 +33,10 @@ DAMAGE = (Damaged, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, etr
 
 @contextmanager
 def decoding() -> Iterator[None]:
-    """For a call that hands the file to a library: those report damage with any exception."""
+    """Treat any exception as damage. Use it around a call that hands the file to a library."""
     try:
         yield
-    except (RenderError, MemoryError, *MISTAKES, *DAMAGE):
+    except (RenderError, MemoryError, *BUGS, *DAMAGE):
         raise
     except Exception as error:
         if _is_out_of_memory(error) or _is_out_of_descriptors(error):
@@ -46,7 +48,7 @@ def explain(exception: Exception, label: str, max_memory_bytes: int) -> RenderEr
     """The error for an exception that ended a decoder's work on a file of this kind."""
     if isinstance(exception, RenderError):
         return exception
-    cause, detail = type_and_place(exception.__cause__ or exception), traceback.format_exc()
+    cause, detail = type_and_location(exception.__cause__ or exception), traceback.format_exc()
     if _is_out_of_memory(exception):
         return out_of_memory(max_memory_bytes, cause)
     if _is_out_of_descriptors(exception):

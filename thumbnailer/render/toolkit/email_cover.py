@@ -13,17 +13,18 @@ MARGIN, BADGE, SUBJECT_LINES_HEIGHT = 20, 38, 58
 BAND, RULE, BADGE_COLOUR = "#eef3fa", "#c9d6e8", "#3b6db3"
 # Mail is designed for about this many CSS pixels.
 BODY_WIDTH = 640
-# As mail programs show what sets no style of its own. It goes after any doctype.
+# Mail programs show a body that sets no style of its own like this. It goes after any doctype.
 STYLE = '<style>:where(body) { margin: 16px 32px; font-family: "Noto Sans", sans-serif }</style>'
 DOCTYPE = re.compile(r"(\s*<!doctype[^>]*>)?", re.IGNORECASE)
-# Whatever the body has lost, the header is still a true cover.
-MOST_LOST = 0.1
+# Whatever the body has lost, the header still makes a true cover, so a loss counts for at most this
+# share.
+MAX_LOST_SHARE = 0.1
 
 
 def draw_email(
     file: InputFile, subject: str, sender: str, date: datetime | None, body: WebPage | None
 ) -> Cover:
-    """The header is set apart from the body, whose styles could otherwise hide or forge it."""
+    """The header is drawn apart from the body, whose styles could otherwise hide or forge it."""
     paper = Paper(PORTRAIT, file.drawing_size)
     title = span(_one_line(subject) or "(No subject)", bold=True)
     heading = paper.typeset(title, SANS, 21, wrap_at=paper.width - 2 * MARGIN)
@@ -35,7 +36,7 @@ def draw_email(
 
     sender, top = _one_line(sender), top + 8
     paper.rounded((MARGIN, top, MARGIN + BADGE, top + BADGE), BADGE / 2, BADGE_COLOUR)
-    initial = next((it for it in sender.upper() if it.isalnum()), "?")
+    initial = next((character for character in sender.upper() if character.isalnum()), "?")
     letter = paper.typeset(span(initial, "white", bold=True), SANS, 20)
     paper.write(
         letter, MARGIN + (BADGE - letter.box[0] - letter.width) / 2, top + 5, paper.width, height
@@ -47,11 +48,14 @@ def draw_email(
 
     cover, room = paper.cover(), (paper.width, paper.height - height)
     if body:
-        body = body._replace(markup=DOCTYPE.sub(lambda it: it[0] + STYLE, body.markup, count=1))
+        body = body._replace(
+            markup=DOCTYPE.sub(lambda doctype: doctype[0] + STYLE, body.markup, count=1)
+        )
         screenshot = take_screenshot(file, body, BODY_WIDTH, BODY_WIDTH * room[1] // room[0])
         paper.paste(screenshot.image, (0, height + 1, paper.width, paper.height))
         cover.losses = tuple(
-            Loss(reason=loss.reason, share=min(loss.share, MOST_LOST)) for loss in screenshot.losses
+            Loss(reason=loss.reason, share=min(loss.share, MAX_LOST_SHARE))
+            for loss in screenshot.losses
         )
     return cover
 

@@ -16,12 +16,12 @@ from .thumbhash import thumbhash
 QUALITY = 80
 PAGE_QUALITY = 85
 EFFORT = 2
-# For previews, where it takes 40% less time for 15% more bytes.
+# For previews, the lowest effort takes 40% less time for 15% more bytes.
 PREVIEW_EFFORT = 0
 
 
 def encode(cover: Cover, sizes: list[int]) -> Encoded:
-    """The picture at each of these sizes that it is large enough for, smallest first."""
+    """Encode the cover at each of these sizes that it is large enough for, smallest first."""
     start, images = time.perf_counter(), [cover.image]
     for side in sorted({min(size, max(cover.image.size)) for size in sizes}, reverse=True):
         images.insert(0, _reduced(images[0], side))
@@ -46,8 +46,8 @@ def encode(cover: Cover, sizes: list[int]) -> Encoded:
 
 
 def _reduced(image: Image.Image, side: int) -> Image.Image:
-    """Pillow starts up faster than vips at these sizes."""
-    width, height = (max(1, round(it * side / max(image.size))) for it in image.size)
+    """Pillow is used here, because at these sizes it is done before vips has started up."""
+    width, height = (max(1, round(length * side / max(image.size))) for length in image.size)
     return image.resize((width, height), Image.Resampling.HAMMING)
 
 
@@ -56,6 +56,6 @@ def _webp(image: Image.Image, quality: int) -> bytes:
     if max(image.size) > MAX_SIZE:
         return bytes(pixels.webpsave_buffer(Q=quality, effort=PREVIEW_EFFORT, keep="none"))
     webp = pixels.webpsave_buffer(Q=quality, effort=EFFORT, keep="none")
-    if len(webp) >= MAX_BYTES:  # only noise, in both colour and transparency
+    if len(webp) >= MAX_BYTES:  # Only noise in both colour and transparency compresses this badly.
         webp = pixels.webpsave_buffer(Q=40, alpha_q=40, effort=EFFORT, keep="none")
     return bytes(webp)

@@ -15,21 +15,23 @@ HEADER_HEIGHT, LINE_HEIGHT, INDENT, MARGIN = 58, 29, 20, 22
 MAX_LINES = 15
 
 
-class Member(NamedTuple):
+class ArchiveMember(NamedTuple):
     name: str
     size: int
     is_locked: bool
 
 
 @dataclass
-class Entry:
+class TreeNode:
     is_folder: bool = False
-    children: dict[str, "Entry"] = field(default_factory=dict)
+    children: dict[str, "TreeNode"] = field(default_factory=dict)
     shown: int = 0
     """How many of the children get a line."""
 
-    def in_order(self) -> list[tuple[str, "Entry"]]:
-        """The children, folders first. A chain of lone folders becomes one `a/b/c`."""
+    def in_order(self) -> list[tuple[str, "TreeNode"]]:
+        """Return the children, folders first. Folders that hold only one folder are joined as
+        `a/b/c`.
+        """
         listed = []
         for name, entry in self.children.items():
             steps = [name]
@@ -38,17 +40,19 @@ class Entry:
                 steps.append(name)
             path = "/".join(steps if len(steps) < 4 else [steps[0], "…", steps[-1]])
             listed.append((path, entry))
-        return sorted(listed, key=lambda it: (not it[1].is_folder, it[0].casefold()))
+        return sorted(listed, key=lambda item: (not item[1].is_folder, item[0].casefold()))
 
 
 @dataclass
 class Line:
     depth: int
     text: str
-    entry: Entry | None
+    entry: TreeNode | None
 
 
-def draw_file_tree(file: InputFile, members: list[Member], *, is_whole: bool = True) -> Cover:
+def draw_file_tree(
+    file: InputFile, members: list[ArchiveMember], *, is_whole: bool = True
+) -> Cover:
     summary, lines = tree_lines(members, is_whole=is_whole)
     paper = Paper(PORTRAIT, file.drawing_size)
     paper.rectangle((0, 0, paper.width, HEADER_HEIGHT), "#f6e7c1")
@@ -66,8 +70,8 @@ def draw_file_tree(file: InputFile, members: list[Member], *, is_whole: bool = T
     return paper.cover()
 
 
-def tree_lines(members: list[Member], *, is_whole: bool = True) -> tuple[str, list[Line]]:
-    root, files = Entry(is_folder=True), []
+def tree_lines(members: list[ArchiveMember], *, is_whole: bool = True) -> tuple[str, list[Line]]:
+    root, files = TreeNode(is_folder=True), []
     for member in members:
         name = member.name
         steps = [step for step in name.replace("\\", "/").split("/") if step not in ("", ".")]
@@ -76,7 +80,7 @@ def tree_lines(members: list[Member], *, is_whole: bool = True) -> tuple[str, li
         entry = root
         for step in steps[:MAX_DEPTH]:
             entry.is_folder = True
-            entry = entry.children.setdefault(step, Entry())
+            entry = entry.children.setdefault(step, TreeNode())
         if name.endswith(("/", "\\")):
             entry.is_folder = True
         else:
@@ -86,19 +90,21 @@ def tree_lines(members: list[Member], *, is_whole: bool = True) -> tuple[str, li
     if not is_whole:
         facts = [f"Listing stopped after {facts[0]}"]
     elif files:
-        facts.append(_in_units(sum(member.size for member in files)))
+        facts.append(_readable_size(sum(member.size for member in files)))
     if any(member.is_locked for member in files):
         facts.append("locked")
     _share_lines(root)
     return " · ".join(facts), list(_lines(root, 0))
 
 
-def _share_lines(root: Entry) -> None:
+def _share_lines(root: TreeNode) -> None:
     """Give out the page's lines level by level, so that one deep folder cannot take them all."""
     left, level = MAX_LINES, [root]
     while level and left > 0:
-        # Small folders first: what they leave of their share goes to the others.
-        folders = sorted((it for it in level if it.children), key=lambda it: len(it.children))
+        # Small folders go first, so that the lines that they do not need go to the others.
+        folders = sorted(
+            (entry for entry in level if entry.children), key=lambda entry: len(entry.children)
+        )
         for index, folder in enumerate(folders):
             share = min(left, max(2, left // (len(folders) - index)))
             count = len(folder.children)
@@ -107,7 +113,7 @@ def _share_lines(root: Entry) -> None:
         level = [child for folder in folders for _, child in folder.in_order()[: folder.shown]]
 
 
-def _lines(folder: Entry, depth: int) -> Iterator[Line]:
+def _lines(folder: TreeNode, depth: int) -> Iterator[Line]:
     for name, entry in folder.in_order()[: folder.shown] if folder.shown else ():
         yield Line(depth, " ".join(printable(name).split()), entry)
         yield from _lines(entry, depth + 1)
@@ -125,7 +131,7 @@ def _draw_icon(paper: Paper, x: int, y: int, *, is_folder: bool) -> None:
         paper.polygon((x + 5, y + 2, x + 16, y + 16), dog_eared, "#eef2f6")
 
 
-def _in_units(size: float) -> str:
+def _readable_size(size: float) -> str:
     for unit in "bytes", "kB", "MB", "GB", "TB":
         if size < 999.5 or unit == "TB":
             break

@@ -1,4 +1,6 @@
-"""What a format is given: the file, views of it, and the way to the other engines."""
+"""What a format's module is given: the file, ways to read it, and the way to reach the other
+engines.
+"""
 
 import gzip
 import io
@@ -46,11 +48,13 @@ class InputFile:
     limits: Limits
     ask: Ask
     depth: int = 0
-    """How many files it is inside."""
+    """How many other files this one is nested in."""
     is_figure: bool = False
-    """It goes into an Office page: whole however long it is, and as stored however it is turned."""
+    """It is a picture in an Office page. So it is never cut to its start, and its EXIF orientation
+    is ignored.
+    """
     is_converted: bool = False
-    """LibreOffice wrote it, and so need not be asked about it."""
+    """LibreOffice wrote this file, so there is no point in giving it to LibreOffice again."""
     losses: list[Loss] = field(default_factory=list)
     """What has been left out of this file's cover so far."""
     setbacks: list[RenderError] = field(default_factory=list)
@@ -65,7 +69,7 @@ class InputFile:
         return self.stream
 
     def with_content(self, content: bytes, name: str = "") -> Self:
-        """A file that this one holds, or has been turned into."""
+        """Return a file that this one contains, or has been converted to."""
         return replace(self, stream=io.BytesIO(content), name=name, depth=self.depth + 1, losses=[])
 
     @property
@@ -104,21 +108,27 @@ class InputFile:
 
     @cached_property
     def text(self) -> str | None:
-        """The start of the file, or None if it is not text."""
+        """The start of the file as text, or None if it is not text."""
         return self.read_text(HEAD_BYTES)
 
     def read_text(self, size: int) -> str | None:
-        """The same, from so many bytes. A log that was emptied in place starts with a hole."""
+        """Decode this many bytes, after any zeros at the start. A log that was emptied in place has
+        those.
+        """
         stream = self.rewound()
         while data := stream.read(size):
             if rest := data.lstrip(b"\0"):
-                hole = (len(data) - len(rest)) // 4 * 4  # wide encodings have zeros of their own
+                # We skip whole groups of four, because UTF-16 and UTF-32 have zero bytes of their
+                # own.
+                hole = (len(data) - len(rest)) // 4 * 4
                 return decode_file(data[hole:] + stream.read(hole))
         return None
 
     @cached_property
     def is_zip(self) -> bool:
-        """Also after a launcher script, and the last part of a split archive."""
+        """This also finds a ZIP that follows a launcher script, and the last part of a split
+        archive.
+        """
         if ZIP.match(self.head):
             return True
         tail = self.tail(2**16 + END_OF_ZIP_BYTES)
@@ -140,7 +150,7 @@ class InputFile:
             return olefile.OleFileIO(self.rewound())
 
     def read_markup(self, size: int) -> bytes:
-        """The start of an XML file, which may be compressed."""
+        """Return the start of an XML file, decompressing it if need be."""
         stream = self.rewound()
         source = gzip.GzipFile(fileobj=stream) if self.head.startswith(GZIP) else stream
         return source.read(size).lstrip(b" \t\r\n")

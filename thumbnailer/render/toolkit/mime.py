@@ -49,7 +49,7 @@ def _has_whole_body(start: EmailMessage) -> bool:
 
 
 def body_of(message: EmailMessage) -> WebPage | None:
-    """Its HTML with the parts that this may refer to, or else its plain text."""
+    """Return its HTML, with the parts that the HTML may refer to, or else its plain text."""
     with decoding():
         if not (body := message.get_body(("html", "plain"))):
             return None

@@ -22,7 +22,7 @@ INK = "#1f2328"
 FAINT_INK = "#6a737d"
 # Pillow draws hard edges, so curves are drawn this many times larger, then reduced.
 SMOOTHING = 4
-# More than a page holds.
+# This is more than a page holds.
 MAX_LETTERS = 3000
 MARKUP = re.compile(r"(<[^>]*>)|&[^;]*;|.", re.DOTALL)
 
@@ -36,32 +36,34 @@ def printable(text: str) -> str:
 
 
 def span(text: str, colour: str = INK, *, bold: bool = False) -> str:
-    """Pango markup that shows `text` literally. The only way that users' text enters markup."""
+    """Return Pango markup that shows `text` literally. Users' text must enter markup only through
+    here.
+    """
     weight = "bold" if bold else "normal"
     return f'<span foreground="{colour}" weight="{weight}">{escape(text, quote=False)}</span>'
 
 
-def _set_in_type(markup: str, most: int, **layout: object) -> pyvips.Image | None:
+def _render_text(markup: str, most: int, **layout: object) -> pyvips.Image | None:
     try:
         start = _start_of(markup, most)
         return pyvips.Image.text(start, dpi=72, rgba=True, **layout) if start else None
     except pyvips.Error as error:
-        if "too big" in str(error):  # such wide letters that far fewer fill a page
-            return _set_in_type(markup, most // 4, **layout)
+        if "too big" in str(error):  # The letters are so wide that far fewer of them fill a page.
+            return _render_text(markup, most // 4, **layout)
         if "no text to render" in str(error):
             return None
         raise
 
 
 def _start_of(markup: str, letters: int) -> str:
-    """With all its tags, but only so many letters."""
+    """Cut markup to this many letters, keeping all its tags."""
     count = itertools.count()
-    return MARKUP.sub(lambda it: it[0] if it[1] or next(count) < letters else "", markup)
+    return MARKUP.sub(lambda piece: piece[0] if piece[1] or next(count) < letters else "", markup)
 
 
 @dataclass(frozen=True)
-class Lettering:
-    """Markup, set in type."""
+class TextImage:
+    """Markup that has been laid out and drawn, ready to be put on paper."""
 
     ink: Image.Image
     box: Box = (0, 0, 0, 0)
@@ -78,20 +80,22 @@ class Paper:
         self.scale = max(1, size / max(shape))
         self.image = Image.new("RGB", (self._pixels(self.width), self._pixels(self.height)), colour)
 
-    def typeset(self, markup: str, family: str, size: float, *, wrap_at: int = 0) -> Lettering:
+    def typeset(self, markup: str, family: str, size: float, *, wrap_at: int = 0) -> TextImage:
         wrapping = {"width": self._pixels(wrap_at), "wrap": "word-char"} if wrap_at else {}
-        text = _set_in_type(markup, MAX_LETTERS, font=f"{family} {size * self.scale:g}", **wrapping)
+        text = _render_text(markup, MAX_LETTERS, font=f"{family} {size * self.scale:g}", **wrapping)
         if text is None:
-            return Lettering(Image.new("RGBA", (0, 0)))
+            return TextImage(Image.new("RGBA", (0, 0)))
         left, top, width, height = (
-            it / self.scale for it in (text.xoffset, text.yoffset, text.width, text.height)
+            pixels / self.scale for pixels in (text.xoffset, text.yoffset, text.width, text.height)
         )
-        return Lettering(from_vips(text), (left, top, left + width, top + height))
+        return TextImage(from_vips(text), (left, top, left + width, top + height))
 
-    def write(self, lettering: Lettering, x: float, y: float, right: float, bottom: float) -> None:
-        """Put lettering at x, y, and clip it at `right` and `bottom`."""
-        x, y, right, bottom = self._box((x + lettering.box[0], y + lettering.box[1], right, bottom))
-        ink = lettering.ink
+    def write(self, text_image: TextImage, x: float, y: float, right: float, bottom: float) -> None:
+        """Put the text at x, y, and clip it at `right` and `bottom`."""
+        x, y, right, bottom = self._box(
+            (x + text_image.box[0], y + text_image.box[1], right, bottom)
+        )
+        ink = text_image.ink
         visible = max(0, min(ink.width, right - x)), max(0, min(ink.height, bottom - y))
         ink = ink.crop((0, 0, *visible))
         self.image.paste(ink, (x, y), ink)

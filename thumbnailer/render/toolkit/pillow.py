@@ -9,8 +9,8 @@ from .cover import Cover
 from .damage import decoding
 from .input_file import InputFile
 
-Image.init()  # here, so that the template imports the readers and not each decoder
-Image.MAX_IMAGE_PIXELS = None  # we apply our own limit; Pillow's refuses phones' photos
+Image.init()  # Importing all the readers here does it once, in the fork server.
+Image.MAX_IMAGE_PIXELS = None  # We apply our own limit. Pillow's would refuse some phones' photos.
 
 # Pillow's mode, and the same samples as vips describes them.
 LAYOUTS = {
@@ -45,7 +45,8 @@ def fit(opened: Image.Image, file: InputFile, cicp: Cicp | None = None) -> Cover
         pixels = _in_known_mode(opened)
     factor = max(pixels.size) // (4 * vips.longer_side(*pixels.size, file))
     if factor > 1 and pixels.mode != "I;16":
-        pixels = Image.Image.reduce(pixels, factor)  # JPEG 2000 has a `reduce` of its own
+        # The JPEG 2000 reader hides this method behind an attribute of the same name.
+        pixels = Image.Image.reduce(pixels, factor)
     bands, format, interpretation = LAYOUTS[pixels.mode]
     image = pyvips.Image.new_from_memory(pixels.tobytes(), *pixels.size, bands, format)
     image = image.copy(interpretation=interpretation)
@@ -59,6 +60,6 @@ def fit(opened: Image.Image, file: InputFile, cicp: Cicp | None = None) -> Cover
 def _in_known_mode(image: Image.Image) -> Image.Image:
     if image.mode in LAYOUTS and "transparency" not in image.info:
         return image
-    if image.mode.startswith("I;16"):  # `convert("RGB")` would turn it white
+    if image.mode.startswith("I;16"):  # `convert("RGB")` would turn such an image white.
         return image.convert("I")
     return image.convert("RGBA" if image.has_transparency_data else "RGB")

@@ -1,13 +1,14 @@
-"""Bytes as text, without what a terminal or a crash left in them."""
+"""Decodes bytes as text, and removes what a terminal or a crash left in them."""
 
 import re
 
 import chardet
 
-# HOLE and TERMINAL_CODES start with literals, not repeats: `re` finds those several times sooner.
-# A log that was rotated in place, or cut off by a power failure, has holes.
+# A log that was rotated in place, or cut off by a power failure, has holes: long runs of zeros.
+# HOLE and TERMINAL_CODES start with literals and not repeats, which `re` finds several times
+# faster.
 HOLE = re.compile(bytes(16) + rb"\0*")
-# So do binary files, but they have these too.
+# Binary files have holes as well, but unlike logs they also have these control codes.
 STRAY_CODE = re.compile(r"(?<!\0)\0{1,3}(?!\0|\Z)|[\x01-\x06\x10-\x19]")
 TERMINAL_BYTES = bytes.maketrans(b"\a\b\x1b", b"   ")
 ISO_2022 = b"\x1b$"
@@ -23,8 +24,8 @@ def decode(data: bytes) -> str | None:
 
 
 def decode_file(data: bytes) -> str | None:
-    # Terminal codes and holes would make a log look binary. Each stand-in keeps the alignment
-    # of UTF-16, and is seen only by the detector.
+    # Terminal codes and holes would make a log look binary, so the detector gets a copy with spaces
+    # in their place. The spaces keep the alignment of UTF-16.
     sample = HOLE.sub(lambda hole: b" " * (len(hole[0]) % 4), data)
     sample = sample if ISO_2022 in sample else sample.translate(TERMINAL_BYTES)
     if (text := _decoded(data, sample)) is None or (HOLE.search(data) and STRAY_CODE.search(text)):
@@ -36,7 +37,9 @@ def decode_file(data: bytes) -> str | None:
 
 
 def load_encodings() -> None:
-    """Call this as a format is imported, or each of its decoders would load the tables again."""
+    """Call this when a format is imported. Otherwise each of its decoders would load the tables
+    again.
+    """
     decode("Größe".encode("cp1252"))
 
 

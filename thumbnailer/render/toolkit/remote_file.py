@@ -1,3 +1,5 @@
+"""A decoder's view of a file that is read by ranges."""
+
 import io
 import os
 
@@ -8,7 +10,7 @@ FIRST_RANGE_BYTES = 2**18
 
 
 class RemoteFile(io.RawIOBase):
-    """A file that the service fetches by ranges. They grow while reading goes straight on."""
+    """Asks the service for each range that is needed. Ranges grow while reading is sequential."""
 
     def __init__(self, head: bytes, length: int, ask: Ask) -> None:
         self._length, self._ask, self._position = length, ask, 0
@@ -17,7 +19,7 @@ class RemoteFile(io.RawIOBase):
     def readinto(self, buffer: "memoryview | bytearray") -> int:  # type: ignore[override]
         if self._position >= self._length:
             return 0
-        held = ((at, it) for at, it in self._ranges if at <= self._position < at + len(it))
+        held = ((at, data) for at, data in self._ranges if at <= self._position < at + len(data))
         start, content = next(held, None) or self._fetch()
         piece = memoryview(content)[self._position - start :][: len(buffer)]
         buffer[: len(piece)] = piece

@@ -6,7 +6,8 @@ from operator import mul
 
 from PIL import Image
 
-# Twice the finest detail that the format can hold.
+# The image is sampled on a grid of this size, which is twice the finest detail that the format
+# holds.
 GRID = 14
 
 

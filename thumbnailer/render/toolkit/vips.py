@@ -7,12 +7,13 @@ import pyvips
 
 from ..errors import ErrorCode, RenderError
 from ..options import MAX_SIZE
-from .colour import Cicp, convert_to_srgb, has_deep_samples, levelled
+from .colour import Cicp, convert_to_srgb, has_deep_samples, stretch_levels
 from .cover import Cover, from_vips, shown_part
 from .damage import decoding
 from .input_file import InputFile
 
-# vips hands a JPEG with a gain map to Uhdr, and has no way to ask for the plain loader.
+# Uhdr is allowed because vips uses it for a JPEG with a gain map, with no way to ask for the plain
+# loader.
 LOADERS = ("Jpeg", "Uhdr", "Png", "Nsgif", "Webp", "Tiff", "Heif")
 SRGB_PROFILE_BYTES = 3144
 
@@ -39,7 +40,9 @@ def read(
     stretch: float = 1,
     cicp: Cicp | None = None,
 ) -> Cover:
-    """`stretch` is a pixel's height over its width. A `signal` overrides any profile."""
+    """`stretch` is a pixel's height divided by its width. If `cicp` is given, it overrides any
+    profile.
+    """
     image = header(file, loader, fail_on=fail_on)
     if has_deep_samples(image):
         return fit(image, file, stretch, cicp)
@@ -52,17 +55,19 @@ def read(
 def fit(
     image: pyvips.Image, file: InputFile, stretch: float = 1, cicp: Cicp | None = None
 ) -> Cover:
-    """Make a picture of an image that is already open."""
+    """Make a cover of an image that is already open."""
     box = _box(image, file, stretch, cicp)
     with decoding():
         side = 2 * longer_side(image.width, image.height, file)
         is_deep, is_photo = has_deep_samples(image), cicp is not None
-        samples = levelled(image, side, is_photo=is_photo) if is_deep else image
+        samples = stretch_levels(image, side, is_photo=is_photo) if is_deep else image
         return _finished(image, samples.thumbnail_image(box.pop("width"), **box), file, cicp)
 
 
 def longer_side(width: int, height: int, file: InputFile) -> int:
-    """What to reduce an image to. That is over the size if only its start will be shown."""
+    """Return the longer side to reduce an image to. It is over the wanted size if only the start
+    will show.
+    """
     return math.ceil(file.size * max(width, height) / _shown_side(width, height, file))
 
 
@@ -108,7 +113,8 @@ def _needs_conversion(image: pyvips.Image) -> bool:
         return True
     if not image.get_typeof("icc-profile-data"):
         return False
-    # Most photos carry this very profile, and converting sRGB to itself takes milliseconds.
+    # Most photos carry the standard sRGB profile, and converting sRGB to itself wastes
+    # milliseconds.
     profile = image.get("icc-profile-data")
     return not (len(profile) == SRGB_PROFILE_BYTES and b"sRGB IEC61966-2.1" in profile)
 

@@ -1,4 +1,4 @@
-"""Has a web page photographed, with whatever came with it put inside it."""
+"""Takes a screenshot of a web page, after inlining the pictures and styles that came with it."""
 
 import base64
 import html
@@ -14,7 +14,7 @@ from ..messages import Loss, Screenshot, TakeScreenshot
 from .cover import Cover
 from .input_file import InputFile
 
-# In CSS pixels. A page that needs more width gets it, up to the second.
+# These are in CSS pixels. A page that needs more width gets it, up to MAX_PAGE_WIDTH.
 PAGE_WIDTH, MAX_PAGE_WIDTH, PAGE_HEIGHT = 800, 1400, 1035
 # How many characters of the body to lay out. The first is quick, and nearly always fills the
 # window. If it does not, we try the next.
@@ -23,7 +23,8 @@ MAX_INLINED_BYTES = 2**25
 
 SCRIPT = re.compile(r"<script\b.*?(</script\s*>|\Z)", re.IGNORECASE | re.DOTALL)
 BODY = re.compile(r"<body\b|<table\b", re.IGNORECASE)
-# Bulk that takes no room on the page.
+# This markup can be long but takes no room on the page, so it does not count towards the body's
+# length.
 BULK = re.compile(
     r";base64,[\w+/=\s]*|<style\b.*?(</style|\Z)|<!--.*?(-->|\Z)|<svg\b.*?(</svg|\Z)", re.I | re.S
 )
@@ -41,7 +42,7 @@ class Resource(NamedTuple):
 class WebPage(NamedTuple):
     markup: str
     resources: Mapping[str, Resource] = {}
-    """By address, such as `cid:logo`."""
+    """The keys are addresses, such as `cid:logo`."""
     address: str = ""
 
 
@@ -52,7 +53,7 @@ def take_screenshot(
     height: int = PAGE_HEIGHT,
     max_width: int = MAX_PAGE_WIDTH,
 ) -> Cover:
-    """The top of the page, through a window of this size."""
+    """Return the top of the page, as seen in a window of this size."""
     markup = SCRIPT.sub("", page.markup)
     for length in BODY_LENGTHS:
         excerpt = _start_of(markup, length)
@@ -72,7 +73,8 @@ def take_screenshot(
     else:
         losses += (Loss(reason="limit", share=0),)
     image = Image.open(io.BytesIO(screenshot.payload), formats=["PNG"]).convert("RGB")
-    # Where the window is no whole number of pixels, Chromium fills the last from the opposite edge.
+    # If the window is not a whole number of pixels, Chromium fills the last row and column from the
+    # opposite edge, so we cut those off.
     image = image.crop((0, 0, max(1, image.width - 1), max(1, image.height - 1)))
     return Cover(image, is_page=True, losses=losses)
 
@@ -95,7 +97,9 @@ def _start_of(markup: str, body_length: int) -> str:
 
 class _Inliner:
     def __init__(self, resources: Mapping[str, Resource]) -> None:
-        self._resources = {unquote(address).lower(): it for address, it in resources.items()}
+        self._resources = {
+            unquote(address).lower(): resource for address, resource in resources.items()
+        }
         self._bytes_left = MAX_INLINED_BYTES
 
     def inlined(self, text: str, base: str, depth: int = 0) -> str:

@@ -1,4 +1,4 @@
-"""Strangers' XML. Entities are never expanded, and libxml2's own limits stay on."""
+"""Helpers for strangers' XML. Entities are never expanded, and libxml2's own limits stay on."""
 
 import math
 
@@ -20,7 +20,9 @@ def local_name(element: etree._Element | None) -> str:
 
 
 def attribute(element: etree._Element, name: str, default: str = "") -> str:
-    """An attribute in any namespace but none: versions of a format often differ only in theirs."""
+    """Return an attribute that has a namespace, whichever it is. Versions of a format often differ
+    only in that.
+    """
     values = (value for key, value in element.items() if key.endswith(f"}}{name}"))
     return next(values, default)
 

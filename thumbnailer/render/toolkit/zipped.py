@@ -14,7 +14,8 @@ from .xml import parse_xml
 
 IS_ENCRYPTED = 0x1
 FIRST_OF_SEVERAL = b"PK\7\x08"
-# It ends with the number of its own part, where the directory is, and the number of parts.
+# The locator holds the number of the part with the directory, the directory's offset, and the
+# number of parts.
 ZIP64_LOCATOR = re.compile(rb"(PK\x06\x07)....(.{8})....(?=PK\x05\x06)", re.DOTALL)
 
 
@@ -33,7 +34,7 @@ class Zip:
         return [_tidy(entry.filename) for entry in self._by_key.values() if not entry.is_dir()]
 
     def find(self, name: str) -> str | None:
-        """The name as the archive spells it, or None if it has no such entry."""
+        """Return the name as the archive spells it, or None if it has no such entry."""
         entry = self._by_key.get(_key(name))
         return _tidy(entry.filename) if entry else None
 
@@ -69,7 +70,8 @@ class Zip:
 
 def _opened(stream: BinaryIO) -> zipfile.ZipFile:
     try:
-        # Every byte survives this code page, so an unmarked name can be decoded properly later.
+        # Every byte survives this code page, so a name with no stated encoding can be decoded
+        # properly later.
         return zipfile.ZipFile(stream, metadata_encoding="cp437")
     except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError) as error:
         detail = str(error)
@@ -84,8 +86,12 @@ def _opened(stream: BinaryIO) -> zipfile.ZipFile:
 
 
 def _as_only_part(content: bytes) -> BinaryIO | None:
-    """zipfile will not list the last part of a large split archive, though it could."""
-    whole = ZIP64_LOCATOR.sub(lambda it: it[1] + bytes(4) + it[2] + b"\1\0\0\0", content)
+    """Relabel the last part of a large split archive as the only part. Otherwise zipfile refuses to
+    list it.
+    """
+    whole = ZIP64_LOCATOR.sub(
+        lambda locator: locator[1] + bytes(4) + locator[2] + b"\1\0\0\0", content
+    )
     return None if whole == content else io.BytesIO(whole)
 
 

@@ -11,10 +11,10 @@ from typing import Any
 import psutil
 from playwright.async_api import CDPSession, Playwright, async_playwright
 
-from ....errors import type_and_place
+from ....errors import type_and_location
 from ...errors import ErrorCode, RenderError, SetupError
 from ...options import RenderOptions
-from ..fonts import write_stand_ins
+from ..fonts import write_font_substitutes
 from ..running_engine import ignore_exception
 from ..scratch import ScratchFolder
 from .discovery import find_browser
@@ -40,14 +40,16 @@ def browser_crashed(cause: str) -> RenderError:
 class Browser:
     def __init__(self, options: RenderOptions) -> None:
         self.crash_watchers: dict[str, Callable[[int], None]] = {}
-        """By target id. Each is called with the wait status of its page's process."""
+        """The keys are target ids. Each function is called with the wait status of its page's
+        process.
+        """
         self._answers: dict[str, asyncio.Queue[dict[str, Any]]] = {}
         self._options = options
         self._scratch: ScratchFolder | None = None
         self._playwright: Playwright | None = None
         self._session: CDPSession
         self._processes: list[psutil.Process] = []
-        self._lost: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._disconnected: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
     async def launch(self, origin: str) -> None:
         """Start a browser that can reach `origin` (host:port) and nothing else."""
@@ -60,15 +62,15 @@ class Browser:
 
     @property
     def is_alive(self) -> bool:
-        return not self._lost.done() and all(map(_is_running, self._processes))
+        return not self._disconnected.done() and all(map(_is_running, self._processes))
 
     async def send(self, method: str, **params: object) -> dict[str, Any]:
-        """Run a DevTools command. Any failure condemns this browser."""
+        """Run a DevTools command. If it fails or gets no answer, kill the browser."""
         if not self.is_alive:
             raise browser_crashed("browser: gone")
         command = asyncio.ensure_future(self._session.send(method, params))
         command.add_done_callback(ignore_exception)
-        either: list[asyncio.Future[Any]] = [command, self._lost]
+        either: list[asyncio.Future[Any]] = [command, self._disconnected]
         await asyncio.wait(either, timeout=COMMAND_TIMEOUT, return_when=asyncio.FIRST_COMPLETED)
         if command.done() and not command.exception():
             return command.result()
@@ -78,7 +80,7 @@ class Browser:
         raise browser_crashed(cause)
 
     async def screenshot(self, target: str, width: int, height: int, scale: float) -> str:
-        """A PNG, in base64. This waits for as long as the page takes."""
+        """Return a PNG, in base64. This waits for as long as the page takes."""
         attached = await self.send("Target.attachToTarget", targetId=target, flatten=False)
         answers = self._answers[attached["sessionId"]] = asyncio.Queue()
         window = {"width": width, "height": height, "deviceScaleFactor": scale, "mobile": False}
@@ -96,17 +98,17 @@ class Browser:
             del self._answers[attached["sessionId"]]
 
     async def is_sandboxed(self) -> bool | None:
-        """Whether every page is more confined than the browser. None where we cannot tell."""
+        """Return whether every page is more confined than the browser, or None if unknown."""
         if not psutil.LINUX:
             return None
         listed = (await self.send("SystemInfo.getProcessInfo"))["processInfo"]
         filters, namespaces = _confinement(self._processes[0].pid)
-        pages = [_confinement(each["id"]) for each in listed if each["type"] == "renderer"]
+        pages = [_confinement(process["id"]) for process in listed if process["type"] == "renderer"]
         return bool(pages) and all(page[0] > filters and page[1] > namespaces for page in pages)
 
     def kill(self) -> list[psutil.Process]:
         """End the browser and its helpers now, and return them."""
-        self._mark_lost()
+        self._mark_disconnected()
         family = self._processes[:1]
         with suppress(psutil.Error, OSError):
             family += [child for browser in family for child in browser.children(recursive=True)]
@@ -134,7 +136,7 @@ class Browser:
         self._scratch = ScratchFolder("browser")
         folder = self._scratch.path
         self._playwright = await async_playwright().start()
-        await asyncio.to_thread(write_stand_ins, folder)
+        await asyncio.to_thread(write_font_substitutes, folder)
         browser = await self._playwright.chromium.launch(
             executable_path=Path(__file__).with_name("launch.sh"),
             chromium_sandbox=self._options.browser_sandbox,
@@ -148,20 +150,22 @@ class Browser:
             },
             artifacts_dir=folder,
             timeout=LAUNCH_TIMEOUT * 1000,
-            # Signals are for the service, which may want to finish this document first.
+            # The service handles signals itself, because it may want to finish this document first.
             handle_sigint=False,
             handle_sigterm=False,
             handle_sighup=False,
         )
-        browser.on("disconnected", lambda _: self._mark_lost())
+        browser.on("disconnected", lambda _: self._mark_disconnected())
         self._session = await browser.new_browser_cdp_session()
         self._session.on("Target.targetCrashed", self._on_page_crash)
         self._session.on("Target.receivedMessageFromTarget", self._on_page_message)
         pages = {"discover": True, "filter": [{"type": "page"}]}
         await self._session.send("Target.setDiscoverTargets", pages)
         listed = (await self._session.send("SystemInfo.getProcessInfo"))["processInfo"]
-        main = psutil.Process(next(each["id"] for each in listed if each["type"] == "browser"))
-        drivers = [each for each in main.parents() if each.ppid() == os.getpid()]
+        main = psutil.Process(
+            next(process["id"] for process in listed if process["type"] == "browser")
+        )
+        drivers = [parent for parent in main.parents() if parent.ppid() == os.getpid()]
         self._processes = [main, *drivers]
 
     def _on_page_message(self, event: dict[str, Any]) -> None:
@@ -173,25 +177,25 @@ class Browser:
         if watcher := self.crash_watchers.pop(event["targetId"], None):
             watcher(event["errorCode"])
 
-    def _mark_lost(self) -> None:
-        if not self._lost.done():
-            self._lost.set_result(None)
+    def _mark_disconnected(self) -> None:
+        if not self._disconnected.done():
+            self._disconnected.set_result(None)
 
 
 def _launch_failure(executable: Path, error: Exception) -> SetupError:
-    log, cause = str(error), type_and_place(error)
+    log, cause = str(error), type_and_location(error)
     if isinstance(error, OSError) and error.strerror:
         return SetupError(f"Chromium cannot be started: {error.strerror}.", cause=cause)
-    if any(sign in log for sign in ("usable sandbox", "sandboxing failed", "new namespace")):
+    if any(marker in log for marker in ("usable sandbox", "sandboxing failed", "new namespace")):
         return SetupError(SANDBOX_FIX, detail=log)
     advice = "Run `thumbnailer doctor` to see its output."
     if os.geteuid() == 0 and "Permission denied" in log:
-        advice = "Under root it runs as `nobody`, who must be able to reach it and TMPDIR."
+        advice = "Under root it runs as `nobody`. Give that user access to it and to TMPDIR."
     return SetupError(f"Chromium ({executable}) did not start. {advice}", cause=cause, detail=log)
 
 
 def _confinement(pid: int) -> tuple[int, int]:
-    """How many system call filters and PID namespaces a process is inside."""
+    """Return how many system call filters and PID namespaces a process is inside."""
     lines = Path(f"/proc/{pid}/status").read_text().splitlines()
     status = dict(line.partition(":")[::2] for line in lines)
     return int(status.get("Seccomp_filters", status["Seccomp"])), len(status["NSpid"].split())
@@ -207,7 +211,7 @@ def _is_running(process: psutil.Process) -> bool:
 
 
 async def _until_gone(processes: list[psutil.Process]) -> None:
-    while any(map(_is_running, processes)):  # noqa: ASYNC110 - not our children, so no event
+    while any(map(_is_running, processes)):  # noqa: ASYNC110 - only a parent gets an event
         await asyncio.sleep(0.01)
 
 

@@ -9,7 +9,8 @@ from pathlib import Path
 from ...errors import SetupError
 
 NAMES = ("chromium-headless-shell", "chrome-headless-shell", "headless_shell")
-# Debian's command is a script that starts the binary in here and does not exec it.
+# Debian's command is a shell script that starts the binary in this folder as a child. We run the
+# binary directly, so that the process we watch is the browser itself.
 WRAPPED_IN = Path("/usr/lib/chromium")
 
 

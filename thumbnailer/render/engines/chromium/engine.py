@@ -1,3 +1,5 @@
+"""Chromium, as an engine that a supervisor can run."""
+
 from ...options import RenderOptions
 from .browser import Browser
 from .origin import Origin

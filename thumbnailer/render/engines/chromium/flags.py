@@ -1,6 +1,7 @@
 """What Chromium is started with, besides Playwright's own flags."""
 
-# A page lives for one document, so optimising pays only for the likes of a loop over pixels.
+# A page lives for one document, so optimising its code pays only for very hot loops, such as those
+# over pixels.
 JS_FLAGS = (
     "--no-wasm-tier-up --no-wasm-dynamic-tiering --no-turbofan --invocation-count-for-maglev=10000"
 )
@@ -14,7 +15,8 @@ def flags(origin: str) -> list[str]:
         f"--host-resolver-rules=MAP {origin} {origin}, MAP * ^NOTFOUND",
         "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
         "--no-proxy-server",
-        # It has no sandbox either way, and a process of its own costs time and memory.
+        # The network service has no sandbox either way, and a process of its own costs time and
+        # memory.
         "--enable-features=NetworkServiceInProcess2,CDPScreenshotNewSurface",
         "--disable-gpu",
         "--disable-gpu-compositing",

@@ -3,7 +3,7 @@
 # Chromium's sandbox refuses to start for root.
 set -e
 browser=$BROWSER
-ulimit -d "$MEMORY_KIB" || true # the limit is already lower, or this system has none
+ulimit -d "$MEMORY_KIB" || true # This fails if the limit is already lower, or is unknown here.
 unset BROWSER MEMORY_KIB
 
 # The profile goes in our own folder, which we remove even if Playwright's driver is killed.

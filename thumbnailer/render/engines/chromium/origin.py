@@ -20,9 +20,9 @@ POLICY = (
     "style-src 'unsafe-inline' data:; frame-src blob:; base-uri 'none'; form-action 'none'"
 )
 PAGE = '<!doctype html><meta charset="utf-8"><script type="module" src="/assets/tab.js"></script>'
-# A page fetches nothing twice, and filling a cache that dies with it takes time.
+# A page fetches nothing twice, and its cache dies with it, so filling the cache is wasted time.
 NO_STORE = {"Cache-Control": "no-store"}
-# Base64 takes three at a time.
+# Base64 encodes three bytes at a time, so pieces of this size can be encoded separately.
 PIECE_BYTES = 3 * 2**16
 
 TabHandler = Callable[[str, web.BaseRequest], Awaitable[web.StreamResponse]]

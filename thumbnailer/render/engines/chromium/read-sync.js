@@ -1,7 +1,11 @@
-/** Read from the origin without yielding, as WebAssembly's callbacks must. Null if it is absent. */
+/**
+ * Read from the origin synchronously, as WebAssembly's callbacks must. Return null if there is no
+ * such file.
+ */
 export function readSync(url) {
   const request = new XMLHttpRequest();
-  request.open("GET", url, false); // a page may wait only for text
+  // A page may make a synchronous request only for text, so it comes as base64.
+  request.open("GET", url, false);
   request.send();
   return request.status === 200 ? Uint8Array.fromBase64(request.responseText) : null;
 }

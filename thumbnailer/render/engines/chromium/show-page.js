@@ -1,7 +1,7 @@
-// Shows a stranger's web page for the service to photograph. The frame runs no script and follows
-// no link or refresh, and it inherits this page's policy, so it fetches nothing.
+// Shows a stranger's web page, for the service to take a screenshot. The frame runs no script and
+// follows no link or refresh. It inherits this page's content policy, so it fetches nothing.
 
-// Smaller than this, a missing picture is a spacer or a tracker.
+// A missing picture that is smaller than this share of the window is only a spacer or a tracker.
 const LEAST_LOST_SHARE = 0.002;
 
 export async function showPage(bytes, { width, height, maxWidth }) {
@@ -18,7 +18,7 @@ export async function showPage(bytes, { width, height, maxWidth }) {
   await loaded;
 
   const page = frame.contentDocument;
-  // A page that fades in would be blank at its start.
+  // Skip to the end of each animation, or a page that fades in would be blank.
   for (const animation of page.getAnimations()) animation.currentTime = 1e9;
   await page.fonts.ready;
   const scroller = page.scrollingElement ?? page.documentElement;

@@ -53,7 +53,7 @@ async function perform(task, bytes) {
   return ["Drawing", { ...facts, width, height }, context.getImageData(0, 0, width, height).data];
 }
 
-// The service learns of this page's death when the request breaks.
+// This request stays open. The service learns that the page has died when it breaks.
 fetch("lifeline").catch(() => {});
 
 for (;;) {

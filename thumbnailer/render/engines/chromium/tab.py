@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 
 from aiohttp import web
 
-from ....errors import type_and_place
+from ....errors import type_and_location
 from ...errors import Fault, RenderError, SetupError, internal, out_of_memory
 from ...formats.registry import FORMATS
 from ...messages import (
@@ -37,10 +37,10 @@ from ..processes import describe_exit
 from .browser import Browser, browser_crashed
 from .origin import NO_STORE, Origin, sync_xhr_response
 
-# For steps that involve no user's document.
-OWN_WORK_TIMEOUT = 20
-PULSE_INTERVAL = 2
-# How long the news of a page's exit status may trail its death.
+# The time allowed for steps that involve no user's document.
+OWN_TASK_TIMEOUT = 20
+PING_INTERVAL = 2
+# After a page dies, its exit status may take this long to arrive.
 STATUS_TIMEOUT = 2
 # A larger file is read by ranges, as far as its first page needs.
 WHOLE_FILE_BYTES = 4 * 2**20
@@ -56,7 +56,7 @@ class Loaded(Message):
 
 
 class PageShown(Message):
-    """A web page is on show, in a window of this size."""
+    """A web page is being shown, in a window of this size."""
 
     width: WindowSide
     height: WindowSide
@@ -100,11 +100,11 @@ class Tab:
         )
         self._target = created["targetId"]
         self.browser.crash_watchers[self._target] = self._exit_status.set_result
-        await self._own_work({"script": self.script}, b"", Loaded)
+        await self._run_own_task({"script": self.script}, b"", Loaded)
 
     async def warm_up(self, format: str) -> None:
         task = {"script": format, "size": drawing_size(MAX_SIZE), "isWarmUp": True}
-        await self._own_work(task, FORMATS[format].sample.read_bytes(), Drawing)
+        await self._run_own_task(task, FORMATS[format].sample.read_bytes(), Drawing)
 
     async def draw(self, draw: Draw, file: int) -> Drawing | ErrorReport:
         task, body = {**draw.hints, "script": draw.script, "size": draw.size}, draw.payload
@@ -142,9 +142,9 @@ class Tab:
                     "Target.disposeBrowserContext", browserContextId=self._context
                 )
 
-    async def _own_work(self, task: dict[str, Any], body: bytes, answer: type[Message]) -> None:
+    async def _run_own_task(self, task: dict[str, Any], body: bytes, answer: type[Message]) -> None:
         try:
-            async with asyncio.timeout(OWN_WORK_TIMEOUT):
+            async with asyncio.timeout(OWN_TASK_TIMEOUT):
                 answer_or_raise(await self._run(task, body, answer), answer)
         except TimeoutError:
             self.browser.kill()
@@ -167,38 +167,40 @@ class Tab:
             message = parse_header(kind, fields, expected, ErrorReport)
             message.check_payload_size(len(payload), self._options.max_file_bytes)
         except ValueError as error:
-            raise internal(f"invalid message from a page: {type_and_place(error)}") from None
+            raise internal(f"invalid message from a page: {type_and_location(error)}") from None
         return message.with_payload(payload)
 
     async def _wait_or_crash(self, work: Awaitable[Result]) -> Result:
         answer = asyncio.ensure_future(work)
         either: list[asyncio.Future[Any]] = [answer, self._gone]
         try:
-            while not any(each.done() for each in either):
+            while not any(future.done() for future in either):
                 done, _ = await asyncio.wait(
-                    either, timeout=PULSE_INTERVAL, return_when=asyncio.FIRST_COMPLETED
+                    either, timeout=PING_INTERVAL, return_when=asyncio.FIRST_COMPLETED
                 )
-                if not done:  # a slow document, or a frozen browser?
+                # The document may just be slow. Check that the browser has not frozen.
+                if not done:
                     await self.browser.send("Browser.getVersion")
             if not answer.done():
-                raise await self._cause_of_death()
+                raise await self._crash_error()
             return answer.result()
         finally:
             answer.cancel()
 
-    async def _cause_of_death(self) -> RenderError:
+    async def _crash_error(self) -> RenderError:
         if self.browser.is_alive:
             await asyncio.wait([self._exit_status], timeout=STATUS_TIMEOUT)
         if not self._exit_status.done():
             return browser_crashed("page: gone" if self.browser.is_alive else "browser: gone")
         exit_code = os.waitstatus_to_exitcode(self._exit_status.result())
         cause = f"page: {describe_exit(exit_code)}"
-        if exit_code == -signal.SIGTRAP:  # how Chromium ends a page that is refused memory
+        # Chromium ends a page with this signal when the page is refused memory.
+        if exit_code == -signal.SIGTRAP:
             return out_of_memory(self._options.max_memory_bytes, cause)
         return browser_crashed(cause)
 
     async def _handle(self, route: str, request: web.BaseRequest) -> web.StreamResponse:
-        if route == "lifeline":  # held open for as long as the page lives
+        if route == "lifeline":  # The page holds this request open for as long as it lives.
             try:
                 await asyncio.shield(self._gone)
             finally:

@@ -1,1 +1,1 @@
-"""LibreOffice: a confined converter for each document, started ahead."""
+"""LibreOffice. Each document gets its own confined converter process, which is started ahead."""

@@ -3,7 +3,7 @@
 Const NEVER_EXECUTE = 0
 Const NO_UPDATE = 0
 
-Dim outcome ' of a conversion, were it to end now
+Dim outcome ' What we report if the conversion fails at this point.
 
 Function Setting(name, value)
   Dim result As New com.sun.star.beans.PropertyValue
@@ -12,11 +12,11 @@ Function Setting(name, value)
   Setting = result
 End Function
 
-' The note gets the outcome, and on the next line any error.
+' The file named "note" gets the outcome, and on its next line any error.
 Sub Convert(sourceName, targetName)
   outcome = "unreadable"
   On Error GoTo Failed
-  EnableReschedule(False) ' or idle work would lay out comments, which needs a GUI
+  EnableReschedule(False) ' Otherwise idle work would lay out comments, which needs a GUI.
   folder = ConvertToURL(Environ("TMPDIR")) & "/"
   document = StarDesktop.loadComponentFromURL(folder & sourceName, "_blank", 0, Array( _
     Setting("Hidden", True), _
@@ -39,7 +39,7 @@ Function IsMetafile(document)
   IsMetafile = Right(document.URL, 2) = "mf"
 End Function
 
-' Damage may open without an error: as plain text, which shows the file's insides, or as no picture.
+' A damaged file may open without an error, either as plain text that shows its bytes, or as empty.
 Function IsUnderstood(document)
   For Each argument In document.Args
     If argument.Name = "FilterName" Then filter = argument.Value

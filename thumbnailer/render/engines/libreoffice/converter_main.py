@@ -6,15 +6,15 @@ import shutil
 from functools import partial
 from pathlib import Path
 
-from ....errors import type_and_place
+from ....errors import type_and_location
 from ...errors import ErrorCode, RenderError, SetupError, out_of_memory
 from ...messages import Convert, Converted, ErrorReport
 from ..sandbox.child_channel import ChildChannel
-from ..sandbox.confinement import Confinement, Scratch
+from ..sandbox.confinement import Confinement, WritableFolder
 from ..sandbox.fork_server_main import ChildProgram
 from ..sandbox.memory import is_near_cap, peak_bytes
 from ..sandbox.protocol import Configure, Ready
-from .kit import Office
+from .kit import LibreOfficeKit
 from .profile import write_profile
 from .protocol import StartOffice, could_not_write
 
@@ -22,7 +22,7 @@ READABLE = ("/etc/libreoffice", "/var/lib/libreoffice", "/var/spool/libreoffice"
 
 
 def set_up(request: Configure) -> ChildProgram:
-    """The template stays as it is: each converter needs namespaces of its own."""
+    """The fork server stays unconfined, because each converter needs namespaces of its own."""
     return ChildProgram([], partial(_serve, request))
 
 
@@ -32,23 +32,25 @@ def _serve(request: Configure, parent: ChildChannel) -> None:
     try:
         write_profile(scratch / "profile")
         readable = [*READABLE, str(library.parents[1])]
-        confinement = Confinement(request, readable, Scratch(start.scratch, start.max_file_bytes))
+        confinement = Confinement(
+            request, readable, WritableFolder(start.scratch, start.max_file_bytes)
+        )
         confinement.enter()
         os.environ.update(
             HOME=start.scratch,
             TMPDIR=start.scratch,
             LANG="C.UTF-8",
-            # Or a slide with a sound stalls it.
+            # With GStreamer's plug-ins, LibreOffice stalls on a slide that has a sound.
             GST_PLUGIN_SYSTEM_PATH="",
             GST_REGISTRY_UPDATE="no",
         )
-        office = Office(library, scratch / "profile")
+        office = LibreOfficeKit(library, scratch / "profile")
         office.run("WriteNote", "started")
-        (scratch / "note").stat()  # which proves that our Basic runs
+        (scratch / "note").stat()  # If the note exists, our Basic macros run.
     except SetupError as error:
         return parent.send(ErrorReport.of(error))
     except (OSError, AttributeError) as error:
-        problem = SetupError("LibreOffice does not start.", cause=type_and_place(error))
+        problem = SetupError("LibreOffice does not start.", cause=type_and_location(error))
         return parent.send(ErrorReport.of(problem))
     parent.send(Ready(layers=confinement.layers))
     while True:
@@ -69,7 +71,7 @@ def _serve(request: Configure, parent: ChildChannel) -> None:
             parent.send(ErrorReport.of(could_not_write(str(error))))
 
 
-def _convert(office: Office, task: Convert, files: list[int], scratch: Path) -> Converted:
+def _convert(office: LibreOfficeKit, task: Convert, files: list[int], scratch: Path) -> Converted:
     source, target = scratch / f"document.{task.extension}", scratch / f"converted.{task.to}"
     with open(source, "wb") as copy:
         copy.write(task.payload)

@@ -12,13 +12,15 @@ PACKAGES = [f"libreoffice-{part}-nogui" for part in PARTS]
 
 
 def missing_parts(library: Path) -> list[str]:
-    """Distributions package them apart."""
+    """Return the parts of LibreOffice that are not installed. Distributions package them
+    separately.
+    """
     modules = library.parents[1] / "share/config/soffice.cfg/modules"
     return [part for part in PARTS if not (modules / f"s{part}").is_dir()]
 
 
 def find_library(configured: str | None) -> Path | None:
-    """The library that has LibreOfficeKit, or None if there is none to be used."""
+    """Return the shared library that has LibreOfficeKit, or None if it is absent or turned off."""
     if configured == "none":
         return None
     command = shutil.which(configured or "soffice")
@@ -26,7 +28,9 @@ def find_library(configured: str | None) -> Path | None:
     if configured:
         folders += [Path(configured), Path(configured, "program")]
     else:
-        folders += [it for pattern in USUAL_FOLDERS for it in sorted(Path("/").glob(pattern))]
+        folders += [
+            folder for pattern in USUAL_FOLDERS for folder in sorted(Path("/").glob(pattern))
+        ]
     for library in (folder / name for folder in folders for name in LIBRARIES):
         if library.is_file():
             return library.resolve()

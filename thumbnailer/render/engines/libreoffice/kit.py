@@ -3,12 +3,12 @@
 from ctypes import CDLL, CFUNCTYPE, POINTER, c_char_p, c_int, c_void_p, cast
 from pathlib import Path
 
-# Its place in LibreOfficeKitClass, and its type.
+# The index of `runMacro` in LibreOfficeKitClass's table of functions, and its C signature.
 RUN_MACRO_AT, RUN_MACRO = 11, CFUNCTYPE(c_int, c_void_p, c_char_p)
 SET_KIT_ACTIVE = "_ZN10comphelper14LibreOfficeKit9setActiveEb"
 
 
-class Office:
+class LibreOfficeKit:
     def __init__(self, library: Path, profile: Path) -> None:
         program = CDLL(str(library))
         start = program.libreofficekit_hook_2
@@ -16,13 +16,13 @@ class Office:
         self._office = start(bytes(library.parent), profile.as_uri().encode())
         if not self._office:
             raise OSError("LibreOfficeKit did not start")
-        # From here on it acts as `soffice --headless` does. As a kit it would lay out comments and
-        # tool bars, and builds with no GUI lack the files for that.
+        # With kit mode off, LibreOffice acts as `soffice --headless` does. In kit mode it would lay
+        # out comments and tool bars, and builds with no GUI lack the files for that.
         getattr(program, SET_KIT_ACTIVE)(False)
         methods = cast(self._office, POINTER(POINTER(c_void_p)))[0]
         self._run_macro = RUN_MACRO(methods[RUN_MACRO_AT])
 
     def run(self, routine: str, *arguments: str) -> None:
-        """Call convert.bas. The arguments must have no comma or quote."""
-        listed = ",".join(f'"{each}"' for each in arguments)
+        """Call a routine in convert.bas. The arguments must contain no comma or quote."""
+        listed = ",".join(f'"{argument}"' for argument in arguments)
         self._run_macro(self._office, f"macro:///Standard.Converter.{routine}({listed})".encode())

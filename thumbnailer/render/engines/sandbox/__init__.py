@@ -1,2 +1,4 @@
-"""Confined processes, each forked ahead from a clean template for one document. Decoders are one
-kind, and LibreOffice's converters the other."""
+"""Confined processes, each forked ahead from a fork server to handle one document.
+
+Decoders are one kind, and LibreOffice's converters are the other.
+"""

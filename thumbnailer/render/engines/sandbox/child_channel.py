@@ -10,7 +10,7 @@ MAX_DESCRIPTORS = 2
 class ChildChannel:
     def __init__(self, descriptor: int) -> None:
         self.descriptors: list[int] = []
-        """Those that came with the last message."""
+        """The descriptors that came with the last message."""
         self._socket = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, descriptor)
 
     def send(self, message: Message) -> None:
@@ -19,7 +19,7 @@ class ChildChannel:
             self._socket.sendall(message.payload)
 
     def receive(self, *expected: type[Expected]) -> Expected:
-        """Raise `SystemExit` once the service has no more to say."""
+        """Return the next message. Raise `SystemExit` if the service has closed the socket."""
         frame, self.descriptors, _, _ = socket.recv_fds(self._socket, FRAME.size, MAX_DESCRIPTORS)
         if not frame:
             raise SystemExit

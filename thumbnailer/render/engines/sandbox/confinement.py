@@ -1,8 +1,8 @@
-"""What a child gives up before it reads a stranger's file.
+"""Takes away a child's access before it reads a stranger's file.
 
-Namespaces or Landlock, and both where there are both, keep it from every file but code, fonts
-and any scratch folder. A list of allowed system calls keeps it from the network and from
-other processes.
+Namespaces and Landlock each keep it from every file except code, fonts and its scratch folder. We
+use whichever of the two the kernel offers. A list of allowed system calls keeps it from the network
+and from other processes.
 """
 
 import os
@@ -28,7 +28,7 @@ READABLE = (
     *("~/.fonts", "~/.local/share/fonts", "/sys/devices/system/cpu", "/proc/cpuinfo"),
     "/dev/urandom",
 )
-# Nothing here makes a socket or a process, or changes a file.
+# None of these calls makes a socket or a process, or changes a file.
 SYSTEM_CALLS = """
     read readv pread64 preadv write writev lseek close dup dup2 dup3 pipe pipe2 eventfd2 fadvise64
     open openat access faccessat faccessat2 stat lstat fstat newfstatat statx statfs fstatfs
@@ -44,7 +44,7 @@ SCRATCH_CALLS = """
 """
 ANY = 2**64 - 1
 THREAD = 0x10000
-# Commands of `fcntl` that only concern the descriptor. Others can direct signals at a process.
+# These `fcntl` commands concern only the descriptor. Others could direct signals at a process.
 DESCRIPTOR_COMMANDS = (0, 1, 2, 3, 4, 1030)
 
 REFUSAL = (
@@ -53,15 +53,19 @@ REFUSAL = (
 )
 
 
-class Scratch(NamedTuple):
+class WritableFolder(NamedTuple):
     folder: str
     max_file_bytes: int
 
 
 class Confinement:
-    """Making one enters the part that the children of a template can share."""
+    """The constructor applies what a fork server's children can share. Each child then calls
+    `enter`.
+    """
 
-    def __init__(self, request: Configure, code: list[str], scratch: Scratch | None = None) -> None:
+    def __init__(
+        self, request: Configure, code: list[str], scratch: WritableFolder | None = None
+    ) -> None:
         self.layers: list[str] = []
         self._max_file_bytes = scratch.max_file_bytes if scratch else MAX_STDERR_BYTES
         self._ruleset: int | None = None
@@ -80,14 +84,15 @@ class Confinement:
             self._require_layers()
 
     def enter(self) -> None:
-        """In a child, just forked. Each has a Landlock domain of its own."""
+        """Confine a child that has just been forked. Each child gets its own Landlock domain."""
         _limit(resource.RLIMIT_FSIZE, self._max_file_bytes)
         if sys.platform == "linux":
             linux.die_with_parent(signal.SIGKILL)
         if self._ruleset is not None:
             linux.enter_landlock(self._ruleset)
         if self._filter:
-            # So that it can abort, which is how some libraries say that memory has run out.
+            # The child must be able to abort, which is how some libraries report that memory has
+            # run out.
             self._filter.allow("tgkill", (0, ANY, os.getpid()))
             self._filter.enter()
 
@@ -105,16 +110,19 @@ class Confinement:
         linux.keep_capabilities_on_setuid()
         _leave_root()
         try:
-            # Code in root's home is out of `nobody`'s reach, unless namespaces have moved it.
-            is_in_reach = all(os.access(it, os.R_OK) for it in code if it in readable)
+            # If our code is in root's home, `nobody` cannot reach it unless namespaces have mounted
+            # it elsewhere. Then we keep the capability to read any folder.
+            is_in_reach = all(os.access(path, os.R_OK) for path in code if path in readable)
             linux.set_capabilities(0 if is_in_reach else linux.READ_ANY_FOLDER)
         except OSError:
-            message = "Under root, decoders run as `nobody`, who must be able to read our code."
+            message = "Decoders run as `nobody` under root, and that user cannot read our code."
             raise SetupError(message) from None
 
     def _require_layers(self) -> None:
         if NAMESPACES not in self.layers and LANDLOCK not in self.layers:
-            reason = "that needs Linux with Landlock, or leave to create user and mount namespaces"
+            reason = (
+                "that needs Linux with Landlock, or permission to create user and mount namespaces"
+            )
             raise SetupError(REFUSAL.format(reason))
         if SECCOMP not in self.layers:
             raise SetupError(REFUSAL.format("install libseccomp2"))
@@ -125,7 +133,8 @@ def _system_call_filter(names: str) -> linux.SystemCallFilter:
     for name in names.split():
         rules.allow(name)
     rules.allow("clone", (0, THREAD, THREAD))
-    rules.allow("prlimit64", (0, ANY, 0), (2, ANY, 0))  # only to read its own limits
+    # It may read its own limits, but not set any.
+    rules.allow("prlimit64", (0, ANY, 0), (2, ANY, 0))
     for command in DESCRIPTOR_COMMANDS:
         rules.allow("fcntl", (1, ANY, command))
     return rules
@@ -143,12 +152,13 @@ def _leave_root() -> None:
 
 
 def _limit(kind: int, most: int) -> None:
-    with suppress(ValueError):  # already lower, or macOS
+    with suppress(ValueError):  # The limit may be lower already, and macOS refuses some limits.
         resource.setrlimit(kind, (most, most))
 
 
 def python_paths() -> list[str]:
-    # In a checkout, the folder above the package may hold the operator's secrets.
+    # In a checkout, the folder above the package may hold the operator's secrets, so it is left
+    # out.
     is_checkout = (PACKAGE.parent / "pyproject.toml").exists()
     libraries = [path for path in sys.path if not (is_checkout and Path(path) == PACKAGE.parent)]
     return [str(PACKAGE), f"{sys.base_prefix}/lib", *libraries]

@@ -16,7 +16,8 @@ from .fork_server import ForkedChild, ForkServer
 from .protocol import Fork
 
 MAX_NAME = 255
-# A decoder may write nothing, and without a cache each would scan every font.
+# A decoder cannot write Fontconfig's cache, and without one each decoder would scan every font. So
+# we build the cache in a process of its own.
 CACHE_FONTS = "import os; os.nice(19); import pyvips; pyvips.Image.text('x')"
 
 
@@ -24,7 +25,8 @@ class DecoderServer(ForkServer):
     program_module = f"{__package__}.decoder_setup"
     child_name = "decoder"
     _are_fonts_cached = False
-    """Once is enough for this process, and doing it again would slow each cold start."""
+    """The cache is built once for each service process. Doing it again would slow each cold start.
+    """
 
     def __init__(self, options: RenderOptions) -> None:
         super().__init__(options)
@@ -33,7 +35,8 @@ class DecoderServer(ForkServer):
         self._caching_fonts: asyncio.subprocess.Process | None = None
 
     async def start(self) -> None:
-        with suppress(OSError):  # the template can be shown only folders that exist
+        # The fork server can be given access only to folders that already exist.
+        with suppress(OSError):
             Path(os.path.expanduser("~/.cache/fontconfig")).mkdir(parents=True, exist_ok=True)
         await super().start()
         if not DecoderServer._are_fonts_cached:
@@ -51,11 +54,11 @@ class DecoderServer(ForkServer):
 class Decoder(ForkedChild):
     def __init__(self, decoders: DecoderServer) -> None:
         super().__init__(decoders)
-        self._decoders = decoders
+        self._decoder_server = decoders
 
     async def start(self) -> None:
-        forked = await self.fork(Fork(preload=sorted(self._decoders.formats_in_use)))
-        self._decoders.broken_formats = forked.broken
+        forked = await self.fork(Fork(preload=sorted(self._decoder_server.formats_in_use)))
+        self._decoder_server.broken_formats = forked.broken
 
     async def identify(self, file: int | Original, name: str, sizes: list[int]) -> str:
         limits = Limits(
@@ -70,7 +73,7 @@ class Decoder(ForkedChild):
         identified = await self.ask(request, Identified, descriptors=descriptors)
         if not (used := {identified.format, *identified.loaded}) <= FORMATS.keys():
             raise internal("a decoder named an unknown format")
-        self._decoders.formats_in_use |= used
+        self._decoder_server.formats_in_use |= used
         return identified.format
 
     async def next_step(self, answer: Message | None = None) -> Task | Encoded:

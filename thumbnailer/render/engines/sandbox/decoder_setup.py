@@ -1,5 +1,7 @@
-"""Prepares the decoders' template. It must run no vips operation: that starts threads, and a fork
-would then deadlock."""
+"""Prepares the decoders' fork server.
+
+It must run no vips operation. That would start threads, and a fork would then deadlock.
+"""
 
 import os
 
@@ -10,11 +12,14 @@ from .protocol import Configure
 
 
 def set_up(request: Configure) -> ChildProgram:
-    os.environ["VIPS_DISC_THRESHOLD"] = "1000g"  # a decoder may write no temporary file
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or NumPy would start threads in the template
+    # Otherwise vips would write large images to temporary files, which a decoder may not do.
+    os.environ["VIPS_DISC_THRESHOLD"] = "1000g"
+    # Otherwise NumPy would start threads in the fork server.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     import magic  # noqa: F401 - it runs a program to find its library
 
-    # A process with threads cannot enter a user namespace, so this precedes other libraries.
+    # A process with threads cannot enter a user namespace, so this comes before other libraries
+    # load.
     confinement = Confinement(request, python_paths())
     from .decoder_main import serve
 

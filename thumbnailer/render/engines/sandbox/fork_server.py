@@ -1,4 +1,4 @@
-"""The service's side of a template, and of each child that it forks."""
+"""The service's side of a fork server, and of each child that it forks."""
 
 import asyncio
 import os
@@ -13,7 +13,7 @@ from typing import IO
 
 import psutil
 
-from ....errors import type_and_place
+from ....errors import type_and_location
 from ...errors import ErrorCode, RenderError, SetupError, internal, out_of_memory
 from ...messages import MAX_DETAIL, ErrorReport, Expected, Message, answer_or_raise
 from ...options import RenderOptions
@@ -23,15 +23,16 @@ from .parent_channel import ParentChannel
 from .protocol import Configure, Fork, Forked, Ready, Reap, Reaped
 
 START_TIMEOUT = 60
-# What native code prints as it aborts for lack of memory.
+# Native code prints one of these as it aborts for lack of memory.
 NO_MEMORY = re.compile("failed to allocate|bad_alloc|memory allocation|MemoryError|creating thread")
 
 
 class ForkServer:
-    """An engine, but for `new_child`."""
+    """Base class for an engine that forks its children. Subclasses implement `new_child`."""
 
     program_module: str
-    """The module whose `set_up` prepares the template, and says what its children do."""
+    """The module whose `set_up` prepares the fork server, and returns what its children are to run.
+    """
     child_name: str
 
     def __init__(self, options: RenderOptions) -> None:
@@ -40,7 +41,7 @@ class ForkServer:
         self.children: set[ForkedChild] = set()
         self._process: asyncio.subprocess.Process | None = None
         self._channel: ParentChannel | None = None
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
 
     @property
     def is_alive(self) -> bool:
@@ -77,9 +78,12 @@ class ForkServer:
     async def request(
         self, request: Message, expected: type[Expected], descriptors: Sequence[int] = ()
     ) -> Expected:
-        """Any failure condemns this template, a cancel too: its answer would go to another."""
+        """Send a request to the fork server, and return its answer.
+
+        On an error or a cancellation, close the channel, or the next caller would read this answer.
+        """
         assert self._channel and self._process
-        async with self._turn:
+        async with self._lock:
             try:
                 async with asyncio.timeout(START_TIMEOUT):
                     await self._channel.send(request, descriptors)
@@ -89,14 +93,14 @@ class ForkServer:
                 self._channel.close()
                 if not isinstance(error, EOFError | OSError):
                     raise
-        raise self.crashed(f"template: {describe_exit(await stop(self._process))}")
+        raise self.crashed(f"fork server: {describe_exit(await stop(self._process))}")
 
     def crashed(self, cause: str) -> RenderError:
         return RenderError(ErrorCode.CRASHED, f"The {self.child_name} crashed.", cause=cause)
 
 
 class ForkedChild:
-    """A child, but for `start`."""
+    """Base class for a child of a fork server. Subclasses implement `start`."""
 
     def __init__(self, server: ForkServer) -> None:
         self.options = server.options
@@ -109,14 +113,15 @@ class ForkedChild:
 
     @property
     def is_alive(self) -> bool:
-        # A dead child's socket stays open until the last of its threads has gone.
+        # A dead child's socket stays open until the last of its threads has gone, so check its
+        # status too.
         with suppress(psutil.Error, OSError):  # /proc may hide it, or we may lack a descriptor.
             if self._pid and psutil.Process(self._pid).status() == psutil.STATUS_ZOMBIE:
                 return False
         return not self._channel or self._channel.is_open
 
     def abort(self) -> None:
-        # The number stays its own until the template is told to reap it.
+        # No other process can get this pid until the fork server has been told to reap the child.
         if self._pid and not self._reaping and self._server.is_alive:
             with suppress(OSError):
                 os.kill(self._pid, signal.SIGKILL)
@@ -153,12 +158,12 @@ class ForkedChild:
                 await self._channel.send(message, descriptors)
             return answer_or_raise(await self._channel.receive(ErrorReport, *expected), *expected)
         except (EOFError, OSError):
-            raise await self._cause_of_death() from None
+            raise await self._crash_error() from None
         except ValueError as error:
             name = self._server.child_name
-            raise internal(f"invalid message from a {name}: {type_and_place(error)}") from None
+            raise internal(f"invalid message from a {name}: {type_and_location(error)}") from None
 
-    async def _cause_of_death(self) -> RenderError:
+    async def _crash_error(self) -> RenderError:
         assert self._stderr
         reaped, limit = await self._reap(), self.options.max_memory_bytes
         if self._stderr.closed:
@@ -174,7 +179,8 @@ class ForkedChild:
     async def _reap(self) -> Reaped:
         if not self._pid:
             raise self._server.crashed("never started")
-        if not self._reaping:  # in a task of its own, so that no cancel condemns the template
+        # This runs in a task of its own, because a cancelled request would close the fork server.
+        if not self._reaping:
             self._reaping = asyncio.create_task(self._server.request(Reap(pid=self._pid), Reaped))
         return await asyncio.shield(self._reaping)
 

@@ -1,4 +1,4 @@
-"""A template process: it reads no document, and forks a child for each."""
+"""The fork server's process. It reads no document, and forks a child for each."""
 
 import gc
 import os
@@ -9,7 +9,7 @@ from contextlib import suppress
 from importlib import import_module
 from typing import NamedTuple, NoReturn
 
-from ....errors import type_and_place
+from ....errors import type_and_location
 from ...errors import SetupError
 from ...formats.registry import FORMATS
 from ...messages import ErrorReport
@@ -21,7 +21,7 @@ from .protocol import Configure, Fork, Forked, Ready, Reap, Reaped
 class ChildProgram(NamedTuple):
     layers: list[str]
     serve: Callable[[ChildChannel], None]
-    """What each child does."""
+    """The function that each child runs."""
 
 
 def main(program_module: str, descriptor: str) -> None:
@@ -39,11 +39,12 @@ def main(program_module: str, descriptor: str) -> None:
         match parent.receive(Fork, Reap):
             case Fork(preload=formats):
                 broken = _preload(formats)
-                gc.freeze()  # or each child's first collection would copy all our memory
+                # Otherwise each child's first garbage collection would copy all our memory.
+                gc.freeze()
                 if not (pid := os.fork()):
                     _become_child(parent, program)
-                for each in parent.descriptors:
-                    os.close(each)
+                for received in parent.descriptors:
+                    os.close(received)
                 parent.send(Forked(pid=pid, broken=broken))
             case Reap(pid=pid):
                 with suppress(ProcessLookupError):
@@ -59,7 +60,7 @@ def _preload(formats: list[str]) -> dict[str, str]:
         try:
             FORMATS[name].load()
         except Exception as error:
-            broken[name] = f"{type_and_place(error)} {getattr(error, 'name', '') or ''}".strip()
+            broken[name] = f"{type_and_location(error)} {getattr(error, 'name', '') or ''}".strip()
     return broken
 
 
@@ -70,6 +71,6 @@ def _become_child(server: ChildChannel, program: ChildProgram) -> NoReturn:
         os.dup2(stderr, sys.stderr.fileno())
         program.serve(ChildChannel(connection))
     except Exception as error:
-        print(type_and_place(error), file=sys.stderr, flush=True)
+        print(type_and_location(error), file=sys.stderr, flush=True)
     finally:
         os._exit(1)

@@ -1,4 +1,4 @@
-"""The kernel's three ways to confine a process. Each raises `OSError` where it cannot be had."""
+"""The kernel's three ways to confine a process. Each raises `OSError` where it is not available."""
 
 import ctypes
 import errno
@@ -10,7 +10,7 @@ LIBC = ctypes.CDLL(None, use_errno=True)
 
 NEW_MOUNTS, NEW_IPC, NEW_USERS, NEW_NETWORK = 0x20000, 0x8000000, 0x10000000, 0x40000000
 READ_ONLY, NO_SETUID, REMOUNT, BIND, RECURSIVE, PRIVATE = 1, 2, 32, 0x1000, 0x4000, 0x40000
-# A remount in a user namespace must repeat these. `statvfs` and `mount` number them alike.
+# A remount in a user namespace must repeat these flags. `statvfs` and `mount` number them alike.
 LOCKED_FLAGS = 2 | 4 | 8
 SET_PARENT_DEATH_SIGNAL, SET_KEEP_CAPABILITIES, SET_NO_NEW_PRIVILEGES = 1, 8, 38
 CAPABILITIES_VERSION = 0x20080522
@@ -19,9 +19,9 @@ READ_ANY_FOLDER = 1 << 2
 CREATE_RULESET, ADD_RULE, RESTRICT_SELF = 444, 445, 446
 ASK_VERSION = PATH_BENEATH = 1
 READ_FILE, READ_FOLDER = 1 << 2, 1 << 3
-# Write, remove a folder or file, make a folder or file, move, truncate.
+# The rights to write a file, to remove or make a folder or file, to move, and to truncate.
 CHANGE_FILES = sum(1 << bit for bit in (1, 4, 5, 7, 8, 13, 14))
-# Landlock's version, and how many kinds of access it knows from then on.
+# For each Landlock version that added some, how many kinds of access it knows.
 FILE_RIGHTS = {1: 13, 2: 14, 3: 15, 5: 16, 9: 17}
 SCOPES = {6: 2}
 
@@ -33,7 +33,7 @@ Condition = tuple[int, int, int]
 
 
 def enter_namespaces(readable: list[str], writable: list[str]) -> None:
-    """Leave the network, and move to a root folder that holds only these paths."""
+    """Drop the network, and move to a root folder that holds only these paths."""
     user, group = os.geteuid(), os.getegid()
     _checked(LIBC.unshare(NEW_MOUNTS | NEW_IPC | NEW_NETWORK | (NEW_USERS if user else 0)))
     if user:
@@ -41,13 +41,13 @@ def enter_namespaces(readable: list[str], writable: list[str]) -> None:
         Path("/proc/self/uid_map").write_text(f"{user} {user} 1")
         Path("/proc/self/gid_map").write_text(f"{group} {group} 1")
     _mount(None, "/", RECURSIVE | PRIVATE)
-    # The new root is built on a folder that every system has, and that holds no code or font.
+    # The new root is mounted on /dev, because every system has it and it holds no code or font.
     root, places = "/dev", {path: os.open(path, os.O_PATH) for path in readable + writable}
     umask = os.umask(0o022)
     try:
         _checked(LIBC.mount(b"tmpfs", root.encode(), b"tmpfs", NO_SETUID, b"mode=755"))
         for path, place in sorted(places.items()):
-            # One that is there already came with a folder above it.
+            # If the path exists already, it was mounted along with a folder above it.
             if path in writable or not os.path.lexists(root + path):
                 flags = 0 if path in writable else READ_ONLY
                 _bind(f"/proc/self/fd/{place}", Path(root + path), flags)
@@ -65,7 +65,7 @@ def keep_capabilities_on_setuid() -> None:
 
 
 def set_capabilities(capabilities: int) -> None:
-    """Hold these alone, with no way to gain others."""
+    """Keep only these capabilities, with no way to gain others."""
     _prctl(SET_NO_NEW_PRIVILEGES, 1)
     sets = struct.pack("6I", capabilities, capabilities, 0, 0, 0, 0)
     _checked(LIBC.capset(struct.pack("Ii", CAPABILITIES_VERSION, 0), sets))
@@ -76,7 +76,7 @@ def die_with_parent(signal: int) -> None:
 
 
 def landlock_ruleset(readable: list[str], writable: list[str]) -> int:
-    """Rules that allow these paths and nothing else, for `enter_landlock`."""
+    """Return a ruleset for `enter_landlock` that allows these paths and nothing else."""
     version = _checked(LIBC.syscall(CREATE_RULESET, None, ctypes.c_size_t(0), ASK_VERSION))
     denied = struct.pack("QQQ", _known(FILE_RIGHTS, version), 0, _known(SCOPES, version))
     ruleset = _checked(LIBC.syscall(CREATE_RULESET, denied, ctypes.c_size_t(len(denied)), 0))
@@ -105,8 +105,10 @@ class SystemCallFilter:
 
     def allow(self, name: str, *conditions: Condition) -> None:
         number = self._library.seccomp_syscall_resolve_name(name.encode())
-        if number >= 0:  # or this kind of processor has no such call
-            packed = b"".join(struct.pack("IIQQ", at, MASKED_EQUAL, *it) for at, *it in conditions)
+        if number >= 0:  # A negative number means that this kind of processor has no such call.
+            packed = b"".join(
+                struct.pack("IIQQ", at, MASKED_EQUAL, *comparison) for at, *comparison in conditions
+            )
             add = self._library.seccomp_rule_add_array
             _seccomp_checked(add(self._rules, ALLOW, number, len(conditions), packed))
 

@@ -1,4 +1,4 @@
-"""Whether a child that failed had run out of memory. Few libraries say so."""
+"""Judges whether a child that failed had run out of memory, since few libraries say so."""
 
 import resource
 import sys

@@ -31,7 +31,8 @@ class ParentChannel:
         return not poller.poll(0)
 
     async def send(self, message: Message, descriptors: Sequence[int] = ()) -> None:
-        # The child has read all that came before, so a header fits in the socket's buffer.
+        # The child has read all that we sent before, so a header always fits in the socket's
+        # buffer.
         socket.send_fds(self._socket, [message.header()], descriptors)
         if message.payload:
             with self._in_use():

@@ -1,4 +1,4 @@
-"""What the service and a template say to each other."""
+"""What the service and a fork server say to each other."""
 
 from ...messages import Message, Name, Sentence
 
@@ -10,14 +10,14 @@ class Configure(Message):
 
 class Ready(Message):
     layers: list[str]
-    """What it is confined by."""
+    """The mechanisms that confine the process."""
 
 
 class Fork(Message):
-    """Comes with the new child's socket, and the file for its standard error."""
+    """Asks for a new child. The child's socket and the file for its standard error come along."""
 
     preload: list[Name]
-    """Formats to import first, so that this decoder and later ones need not."""
+    """Formats for the fork server to import first, so that this decoder and later ones need not."""
 
 
 class Forked(Message):
@@ -32,5 +32,5 @@ class Reap(Message):
 
 class Reaped(Message):
     exit_code: int
-    """Negative for a signal."""
+    """A negative code is the signal that ended the child."""
     peak_bytes: int

@@ -12,7 +12,7 @@ from ...toolkit.input_file import InputFile
 from ...toolkit.xml import attribute, local_name, parse_xml, remove
 from ..ooxml.attempts import draw_or_convert, draw_package
 from ..ooxml.package import Package
-from ..ooxml.streaming import Reader, outermost_elements, parse_fragment, qualified
+from ..ooxml.streaming import StreamingReader, outermost_elements, parse_fragment, qualified
 from .background import Background
 
 # Lengths are in characters. A page of 10-point text holds about 5,000. If the excerpt still
@@ -22,7 +22,7 @@ GROWTH = 5
 MAX_DEPTH = 3
 PARAGRAPH_LENGTH = 50
 PICTURE_LENGTH = 100
-# Enough after a page break for the rules that keep lines together to see what follows.
+# We keep this much after a page break, so that the rules that keep lines together see what follows.
 AFTER_BREAK = 300
 LARGE_STYLES_BYTES = 64 * 1024
 
@@ -50,9 +50,11 @@ def _draw(file: InputFile) -> Cover:
 
 
 def _cut(package: Package, depth: int) -> tuple[etree._Element, bool]:
-    """Shorten the main part. Return it, and whether the document goes on after it."""
+    """Shorten the main part. Return its root, and whether anything was cut off."""
     with package.open_xml(package.main) as stream:
-        reader = Reader(stream, "t", "br", "lastRenderedPageBreak", "drawing", "r", "p", "tr")
+        reader = StreamingReader(
+            stream, "t", "br", "lastRenderedPageBreak", "drawing", "r", "p", "tr"
+        )
         last = _end_of_excerpt(reader, depth)
     if last is not None:
         reader.cut_after(last)
@@ -64,7 +66,7 @@ def _cut(package: Package, depth: int) -> tuple[etree._Element, bool]:
     return reader.root, last is not None
 
 
-def _end_of_excerpt(reader: Reader, depth: int) -> etree._Element | None:
+def _end_of_excerpt(reader: StreamingReader, depth: int) -> etree._Element | None:
     left = budget = FIRST_LENGTH * GROWTH**depth
     for element in reader:
         name = local_name(element)
@@ -76,8 +78,10 @@ def _end_of_excerpt(reader: Reader, depth: int) -> etree._Element | None:
             left = left if depth else min(left, AFTER_BREAK)
         elif name == "br":
             left -= PARAGRAPH_LENGTH
-        elif name != "r" or left < -budget:  # split a paragraph only if it runs for pages
-            # A row's cells stand side by side, and a text box is inside its run.
+        elif name != "r" or left < -budget:
+            # We cut inside a paragraph only if it runs on for pages.
+            # Never cut inside a cell or a run: a row's cells stand side by side, and a text box is
+            # inside its run.
             is_nested = next(element.iterancestors("{*}tc", "{*}r"), None) is not None
             left -= PARAGRAPH_LENGTH // 10 if is_nested else PARAGRAPH_LENGTH
             if left <= 0 and not is_nested:
@@ -86,8 +90,12 @@ def _end_of_excerpt(reader: Reader, depth: int) -> etree._Element | None:
 
 
 def _restore_section(package: Package, root: etree._Element) -> None:
-    """Page size, margins and headers are stated at the end of their section."""
-    kept = sum(local_name(each.getparent()) != "sectPrChange" for each in root.iter("{*}sectPr"))
+    """Put back the section's page size, margins and headers, which are stated at its end and were
+    cut off.
+    """
+    kept = sum(
+        local_name(section.getparent()) != "sectPrChange" for section in root.iter("{*}sectPr")
+    )
     with package.open_xml(package.main) as stream:
         sections = outermost_elements(stream, qualified(root, "sectPr"))
         for source in islice(sections, kept, kept + 1):
@@ -97,7 +105,7 @@ def _restore_section(package: Package, root: etree._Element) -> None:
 
 def _drop_later_notes(package: Package, root: etree._Element) -> None:
     for kind in "footnote", "endnote":
-        wanted = {attribute(each, "id") for each in root.iter(f"{{*}}{kind}Reference")}
+        wanted = {attribute(reference, "id") for reference in root.iter(f"{{*}}{kind}Reference")}
         for part in package.related(package.main, f"{kind}s"):
             notes = package.xml(part)
             for note in notes.findall(f"{{*}}{kind}"):
@@ -108,14 +116,18 @@ def _drop_later_notes(package: Package, root: etree._Element) -> None:
 
 
 def _drop_unused_table_styles(package: Package, root: etree._Element) -> None:
-    """Templates carry a hundred, and the engine takes longer over them than over the page."""
+    """Templates carry a hundred table styles, which take the engine longer than the page itself."""
     for part in package.related(package.main, "styles"):
         if package.size(part) < LARGE_STYLES_BYTES:
             continue
         kinds = "header", "footer", "footnotes", "endnotes"
-        others = [package.xml(it) for kind in kinds for it in package.related(package.main, kind)]
+        others = [
+            package.xml(story) for kind in kinds for story in package.related(package.main, kind)
+        ]
         used = [
-            attribute(it, "val") for story in (root, *others) for it in story.iter("{*}tblStyle")
+            attribute(reference, "val")
+            for story in (root, *others)
+            for reference in story.iter("{*}tblStyle")
         ]
         styles = package.xml(part)
         unused = {
@@ -132,7 +144,7 @@ def _drop_unused_table_styles(package: Package, root: etree._Element) -> None:
 
 
 def _freeze_page_totals(package: Package) -> None:
-    """Keep the saved "of 500": the engine would count the excerpt's pages."""
+    """Keep the saved total in "page 1 of 500". The engine would count only the excerpt's pages."""
     for part in package.related(package.main, "header") + package.related(package.main, "footer"):
         if b"NUMPAGES" in (data := package.open_xml(part).read()):
             frozen = re.sub(rb"""(instr=["']|instrText[^>]*>)\s*NUMPAGES""", rb"\1QUOTE", data)

@@ -36,7 +36,9 @@ class Background:
                     return
                 except (RenderError, *DAMAGE):
                     package.file.lose("damage")
-        if stops := [bytes.fromhex(it) for it in colours if re.fullmatch("[0-9A-Fa-f]{6}", it)]:
+        if stops := [
+            bytes.fromhex(colour) for colour in colours if re.fullmatch("[0-9A-Fa-f]{6}", colour)
+        ]:
             self._image = Image.frombytes("RGB", (1, len(stops)), b"".join(stops))
 
     @property
@@ -45,7 +47,7 @@ class Background:
 
     @property
     def text_colour(self) -> str:
-        """For text whose colour is automatic."""
+        """The colour for text whose colour is automatic."""
         is_dark = self._image and ImageStat.Stat(self._image.convert("L")).mean[0] < DARK
         return "#ffffff" if is_dark else "#000000"
 

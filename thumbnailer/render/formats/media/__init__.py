@@ -1,10 +1,10 @@
-"""Video and audio. What a file holds decides which it is, as they share their containers."""
+"""Video and audio. They share their containers, so a file's streams decide which it is."""
 
 import io
 from dataclasses import replace
 
 import av
-import av.subtitles.stream  # or each decoder would import it
+import av.subtitles.stream  # This is imported here, or each decoder would have to import it.
 from av.stream import Disposition
 
 from ...errors import ErrorCode, RenderError, file_too_large
@@ -15,20 +15,21 @@ from ..embedded import embedded_cover
 from .frames import representative_frame
 from .waveform import draw_waveform
 
-# No playlist, and nothing else that could name another file.
+# These allow no playlist, and nothing else that could name another file.
 OPTIONS = {
     "format_whitelist": "mov,matroska,avi,asf,mpeg,mpegts,mpegvideo,flv,ogg,mp3,flac,wav,aiff,aac",
     "protocol_whitelist": "none",
     "probesize": "2000000",
     "fflags": "+discardcorrupt",
 }
-# A better frame is not sought past this. Without an index, a seek reads all that it passes.
+# Once we have a frame, we stop looking for a better one after reading this much. In a file with no
+# index, a seek reads everything that it passes.
 ENOUGH_BYTES = 20 * 2**20
 FRAGMENTED = b"mvex"
 
 
-class Metered(io.RawIOBase):
-    """The size limit applies to what is read."""
+class MeteredStream(io.RawIOBase):
+    """Applies the size limit to the bytes that are read, and not to the whole file."""
 
     def __init__(self, file: InputFile) -> None:
         self._count, self._has_frame = 0, False
@@ -56,16 +57,22 @@ class Metered(io.RawIOBase):
 
 
 def prepare(file: InputFile) -> Cover:
-    stream = Metered(file)
-    # Or a fragmented MP4 would have the header of every fragment read first.
+    stream = MeteredStream(file)
+    # Without `ignidx`, opening a fragmented MP4 would read the header of every fragment.
     options = OPTIONS | ({"fflags": "+discardcorrupt+ignidx"} if FRAGMENTED in file.head else {})
     with decoding(), av.open(stream, "r", options=options, metadata_errors="replace") as container:
-        art = [it for it in container.streams.video if it.disposition & Disposition.attached_pic]
-        videos = [it for it in container.streams.video if it not in art]
-        if any(it.codec_context is None for it in videos or container.streams.audio):
-            raise RenderError(ErrorCode.UNSUPPORTED, "The file's codec is unknown, or protected.")
+        art = [
+            track
+            for track in container.streams.video
+            if track.disposition & Disposition.attached_pic
+        ]
+        videos = [track for track in container.streams.video if track not in art]
+        if any(track.codec_context is None for track in videos or container.streams.audio):
+            raise RenderError(
+                ErrorCode.UNSUPPORTED, "The file's codec is unknown, or the file is copy-protected."
+            )
         if videos:
-            video = max(videos, key=lambda it: it.width * it.height)
+            video = max(videos, key=lambda track: track.width * track.height)
             cover = representative_frame(container, video, file, stream.note_frame)
             return replace(cover, format="video")
         if not container.streams.audio:

@@ -13,10 +13,11 @@ from ...toolkit.cover import Cover, from_vips, to_vips
 from ...toolkit.damage import Damaged
 from ...toolkit.input_file import InputFile
 
-# Through a fade at the start we decode, looking this often. Past that we only visit key frames.
+# We decode the opening, which may be a fade, and look at a frame at each step. After that we visit
+# only key frames, at the later times.
 OPENING_SECONDS, OPENING_STEP, MAX_OPENING_FRAMES = 4, 0.4, 250
 LATER_SECONDS = (6, 12, 25, 60)
-# The spread of brightness, out of 255, of a frame that shows something.
+# A frame shows something if its brightness has this standard deviation, out of 255.
 ENOUGH_CONTRAST = 14
 STILL_FADING = 1.04
 
@@ -50,7 +51,8 @@ def representative_frame(
 
 def _candidates(container: InputContainer, video: av.VideoStream) -> Iterator[av.VideoFrame]:
     start, due = None, 0.0
-    with suppress(av.FFmpegError):  # damage further on spoils no frame that we have
+    # Damage further on does not spoil the frames that we already have.
+    with suppress(av.FFmpegError):
         for count, frame in enumerate(container.decode(video)):
             time = frame.time if frame.time is not None else count / 25
             start = time if start is None else start

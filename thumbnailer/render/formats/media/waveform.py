@@ -13,7 +13,8 @@ from ...toolkit.paper import LANDSCAPE, Paper
 
 SECONDS, RATE, BARS, MARGIN = 30, 8000, 46, 26
 BACKGROUND, BAR_COLOUR = "#fbeff5", "#b83280"
-# Of 32,768. Quieter than this, a recording is not made to look loud.
+# The waveform is scaled to at least this peak, out of 32,768, so that a quiet recording looks
+# quiet.
 LEAST_PEAK = 2000
 
 

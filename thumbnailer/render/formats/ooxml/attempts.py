@@ -41,7 +41,9 @@ def draw_package(package: Package, script: str, **hints: JsonValue) -> Cover:
 
 
 def _bisect_figures(draw: Callable[[Set[str]], Cover], figures: list[str]) -> Cover:
-    """Draw with no pictures, charts or shapes, then put back, by halves, all that can be drawn."""
+    """Draw with no pictures, charts or shapes, and then bisect to put back all those that can be
+    drawn.
+    """
     omitted = set(figures)
     cover = draw(omitted)
     suspects, draws = [figures], 0

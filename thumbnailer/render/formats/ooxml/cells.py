@@ -7,7 +7,7 @@ ADDRESS = re.compile(r"\$?([A-Z]{1,3})\$?(\d{1,7})")
 
 
 def position(address: str) -> tuple[int, int]:
-    """The row and column of `B7`, counted from 1."""
+    """Return the row and column of an address such as `B7`, counted from 1."""
     found = ADDRESS.match(address.upper())
     return (int(found[2]), _column(found[1])) if found else (1, 1)
 
@@ -22,4 +22,6 @@ def address(row: int, column: int) -> str:
 
 @lru_cache(maxsize=2**14)
 def _column(letters: str) -> int:
-    return sum(26**place * (ord(it) - ord("A") + 1) for place, it in enumerate(reversed(letters)))
+    return sum(
+        26**place * (ord(letter) - ord("A") + 1) for place, letter in enumerate(reversed(letters))
+    )

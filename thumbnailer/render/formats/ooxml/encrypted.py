@@ -1,4 +1,4 @@
-"""With a password, a package is kept whole inside an OLE file, which hides even its kind."""
+"""An Office package with a password. It is wrapped in an OLE file, which hides even its format."""
 
 from ...errors import encrypted
 from ...toolkit.cover import Cover

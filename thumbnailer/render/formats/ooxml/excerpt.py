@@ -18,11 +18,11 @@ from .hidden import HiddenContent
 from .package import CONTENT_TYPES, OFFICE_LINKS, Package, Relationship, relationships_part
 from .pictures import blank_png, browser_ready, extension_of
 
-Repair = Callable[[Package, Relationship, bytes], bytes]
+RepairFunction = Callable[[Package, Relationship, bytes], bytes]
 
 NAMESPACE = "http://schemas.openxmlformats.org/package/2006/relationships"
 
-# Kinds of relationship. These never show on a cover:
+# Parts with these kinds of relationship never show on a cover.
 UNSEEN = {
     *("audio", "video", "media", "oleObject", "package", "control", "vbaProject", "hdphoto"),
     *("comments", "commentsExtended", "commentsIds", "commentsExtensible", "commentAuthors"),
@@ -32,17 +32,18 @@ UNSEEN = {
     *("webSettings", "stylesWithEffects", "viewProps", "tags", "customProperty", "ctrlProp"),
     *("aFChunk", "sheetMetadata", "richValueRel", "rdRichValueWebImage", "cellImage"),
 }
-# These show only where the part's XML names them by id:
+# These show only if the XML of the part that links to them names their id.
 NAMED = {
     *("image", "chart", "chartEx", "hyperlink", "header", "footer", "slide"),
     *("diagramData", "diagramLayout", "diagramQuickStyle", "diagramColors"),
 }
-# And a cover is worth having without these:
+# If one of these is damaged, a cover is still worth having without it.
 OPTIONAL = {"image", "chart", "chartEx", "diagramDrawing", "font"}
 # The engine looks for these by their usual names, beside the main part.
 FIXED_NAMES = {"styles", "sharedStrings", "numbering", "settings", "footnotes", "endnotes"}
 
-# What can be left out, one by one, when the engine fails; and the kinds of part that have them.
+# The elements that can be left out, one by one, when the engine fails, and then the kinds of part
+# that have them.
 FIGURES = [
     *("{*}drawing", "{*}pict", "{*}object", "{*}pic", "{*}graphicFrame", "{*}sp", "{*}bg"),
     *("{http://schemas.openxmlformats.org/drawingml/2006/main}blipFill", "{*}oMath"),
@@ -52,8 +53,9 @@ HOLDS_FIGURES = {
     *("slide", "slideLayout", "slideMaster"),
 }
 
-# Without its module such content vanishes, but each module costs time to load.
-MODULE_SIGNS = {
+# The engine's optional modules, and the markup that needs each. Without its module such content
+# vanishes, but each module takes time to load.
+MODULE_MARKERS = {
     "math": (b":oMath",),
     "threeD": (b"3DChart", b"surfaceChart"),
     "chartEx": (b"plotAreaRegion",),
@@ -65,9 +67,13 @@ ATTRIBUTE_VALUE = re.compile(
 
 
 class Excerpt:
-    """The parts that `main` needs, each passed through `repair`, and named as the engine likes."""
+    """The parts that `main` needs, without hidden content, repaired, and named as the engine
+    expects.
+    """
 
-    def __init__(self, package: Package, main: str, usual_main: str, repair: Repair) -> None:
+    def __init__(
+        self, package: Package, main: str, usual_main: str, repair: RepairFunction
+    ) -> None:
         self.modules: set[str] = set()
         self._package = package
         self._hidden = HiddenContent(package)
@@ -83,7 +89,7 @@ class Excerpt:
         self._write_links("", [root_link])
 
     def figures(self) -> list[str]:
-        """A name for each picture, chart and shape."""
+        """Return a name for each picture, chart and shape."""
         return [
             f"{name}#{index}"
             for name in self._figure_holders
@@ -112,7 +118,7 @@ class Excerpt:
     def draw(
         self, script: str, hints: dict[str, JsonValue], omitted: Set[str] = frozenset()
     ) -> Cover:
-        """With `withoutPaper`, it is transparent where the page is bare."""
+        """With the hint `withoutPaper`, the cover is transparent where nothing is drawn."""
         modules: list[JsonValue] = [*sorted(self.modules)]
         file, hints = self._package.file, hints | {"modules": modules}
         drawing = draw_in_browser(file, script, hints, self.zipped(omitted))
@@ -140,7 +146,9 @@ class Excerpt:
             self._figure_holders.append(name)
         if link.kind not in ("image", "font"):
             self.modules |= {
-                module for module, signs in MODULE_SIGNS.items() if any(s in data for s in signs)
+                module
+                for module, markers in MODULE_MARKERS.items()
+                if any(marker in data for marker in markers)
             }
             self._write_links(part, list(filter(self._include, self._links_in_use(part, data))))
         return True
@@ -151,7 +159,8 @@ class Excerpt:
         if link.kind == "font":
             return self._package.read(link.target)
         data = self._package.open_xml(link.target).read()
-        if link.kind in ("chart", "chartEx"):  # or the engine may draw a placeholder for it
+        # Parsing raises if the chart is damaged. The engine might draw a placeholder for it.
+        if link.kind in ("chart", "chartEx"):
             parse_xml(data)
         return self._repair(self._package, link, self._hidden.removed_from(link, data))
 

@@ -26,7 +26,7 @@ export class LocalWorker {
     fetch(url)
       .then((response) => response.text())
       .then((source) => remembered(programs, source, () => compileProgram(source)))
-      // Its only fetch is of its parser, and it takes a compiled module for an answer.
+      // The worker fetches only its parser, and accepts a compiled module in place of a response.
       .then((program) => program(inside, wasmModule))
       .catch((error) => outside.dispatchEvent(new ErrorEvent("error", { message: String(error) })));
     outside.start();

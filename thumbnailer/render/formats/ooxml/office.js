@@ -14,7 +14,7 @@ const OPTIONAL_MODULES = {
 
 const parserUrl = (task) => `${location.origin}/assets/${task.script}_parser_bg.wasm`;
 
-/** What can be done before there is a document. */
+/** Compile the parser, which can be done before there is a document. */
 export const load = (task) => wasmModule(parserUrl(task));
 
 /** That this engine cannot read a file does not prove the file bad: LibreOffice may manage it. */
@@ -55,7 +55,7 @@ export async function drawPackage(Engine, canvas, bytes, task, paint) {
   }
 }
 
-/** The engine's first fill is its white paper. */
+/** Skip the engine's first fill, which is its white paper. */
 function leaveOutPaper(canvas) {
   const context = canvas.getContext("2d");
   context.fillRect = () => delete context.fillRect;

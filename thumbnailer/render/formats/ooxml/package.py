@@ -1,4 +1,4 @@
-"""The parts of a package and the relationships that link them, with our changes laid over."""
+"""The parts of a package and the relationships that link them, with our changes laid over them."""
 
 import io
 import posixpath
@@ -59,7 +59,7 @@ class Package:
         return parse_xml(self.read(part))
 
     def open_xml(self, part: str) -> IO[bytes]:
-        """As UTF-8, which is all that the engine and our own searches read."""
+        """Open an XML part as UTF-8, the only encoding that the engine and our searches read."""
         if part not in self._written and NOT_UTF8.match(self._zip.read(part, 100)):
             self.write(part, self.xml(part))
         return io.BytesIO(self._written[part]) if part in self._written else self._zip.open(part)
@@ -84,12 +84,14 @@ class Package:
         self._relationships[part] = links
 
     def relationships(self, part: str) -> list[Relationship]:
-        """The live links of a part, or of the package itself if `part` is empty."""
+        """Return a part's links whose targets exist or are external. An empty `part` is the package
+        itself.
+        """
         if part not in self._relationships:
             listing = self._zip.find(relationships_part(part))
             elements = self.xml(listing).iterfind("{*}Relationship") if listing else ()
             found = (self._resolved(part, element) for element in elements)
-            self._relationships[part] = [each for each in found if each]
+            self._relationships[part] = [link for link in found if link]
         return self._relationships[part]
 
     def all_relationships(self) -> list[Relationship]:
@@ -104,7 +106,11 @@ class Package:
 
     def related(self, part: str, kind: str) -> list[str]:
         links = self.relationships(part)
-        return [it.target for it in links if it.kind.lower() == kind.lower() and not it.is_external]
+        return [
+            link.target
+            for link in links
+            if link.kind.lower() == kind.lower() and not link.is_external
+        ]
 
     def targets(self, part: str) -> dict[str, str]:
         return {link.id: link.target for link in self.relationships(part) if not link.is_external}

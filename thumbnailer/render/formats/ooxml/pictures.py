@@ -18,9 +18,10 @@ from .package import Package
 JPEG, PNG = b"\xff\xd8\xff", b"\x89PNG"
 LOADERS = {JPEG: "jpegload", PNG: "pngload"}
 NOT_FOR_BROWSERS = re.compile(rb"II\*\0|MM\0\*|....ftyp(hei|mif1)", re.DOTALL)
-# The engine refuses very large pictures, and vips shrinks them sooner than Chromium decodes them.
+# We shrink pictures with more pixels than this. The engine refuses very large ones, and vips
+# shrinks them in less time than Chromium takes to decode them.
 MAX_PIXELS = 4_000_000
-# Larger than the cover, because a slide may show only a corner of the picture.
+# A picture is kept this much larger than the cover, because a slide may show only a corner of it.
 ENLARGEMENT = 2
 
 
@@ -28,7 +29,7 @@ def browser_ready(data: bytes, package: Package) -> bytes:
     """Return the picture, converted if need be, or raise `Damaged`."""
     if metafiles.is_metafile(data):
         return _playable(data, package)
-    loader = next((it for start, it in LOADERS.items() if data.startswith(start)), None)
+    loader = next((name for start, name in LOADERS.items() if data.startswith(start)), None)
     if not data:
         raise Damaged("a picture is empty")
     if not loader and not NOT_FOR_BROWSERS.match(data):
@@ -36,7 +37,7 @@ def browser_ready(data: bytes, package: Package) -> bytes:
     try:
         if loader:
             header = vips.header(package.file.with_content(data), loader)
-            # Office ignores a photo's turn, which the browser would apply.
+            # Office ignores a photo's EXIF orientation, which the browser would apply.
             is_turned = header.get_typeof("orientation") and header.get("orientation") > 1
             if header.width * header.height <= MAX_PIXELS and not is_turned:
                 return data
@@ -58,7 +59,7 @@ def encoded(image: Image.Image) -> bytes:
 
 
 def tiled(tile: Image.Image, tile_size: tuple[float, float], size: tuple[int, int]) -> Image.Image:
-    across, down = (max(2, min(round(it), 4 * max(size))) for it in tile_size)
+    across, down = (max(2, min(round(side), 4 * max(size))) for side in tile_size)
     tile, image = tile.resize((across, down)), Image.new(tile.mode, size)
     for top in range(0, size[1], down):
         for left in range(0, size[0], across):
@@ -72,7 +73,7 @@ def blank_png() -> bytes:
 
 
 def extension_of(data: bytes, part: str) -> str:
-    """The engine picks its decoder by extension, and the part's may not fit."""
+    """The engine picks its decoder by extension, and the part's own extension may be wrong."""
     known = {JPEG: ".jpeg", PNG: ".png", b"GIF8": ".gif", b"BM": ".bmp"}
     found = (extension for start, extension in known.items() if data.startswith(start))
     return next(found, re.sub(r"[^a-z.]", "", posixpath.splitext(part)[1].lower()))
@@ -87,4 +88,4 @@ def _playable(metafile: bytes, package: Package) -> bytes:
         return encoded(read_figure(metafile, package.file, package.file.size).image)
     except RenderError:  # LibreOffice is not installed, or is out of action.
         package.file.lose("engine")
-        return metafile  # of which the engine draws what it can
+        return metafile  # The engine then draws as much of it as it can.

@@ -14,8 +14,10 @@ LONGEST_TAG = 256
 COMMENT = re.compile(rb"<!--.*?-->", re.DOTALL)
 
 
-class Reader:
-    """Yields elements of the given names as they close. Stop early, then `cut_after` one."""
+class StreamingReader:
+    """Yields elements of the given names as they end. To keep only the start, stop and call
+    `cut_after`.
+    """
 
     def __init__(self, stream: IO[bytes], *names: str) -> None:
         self._stream = stream
@@ -33,7 +35,9 @@ class Reader:
         self.root = self._parser.close()
 
     def cut_after(self, element: etree._Element) -> None:
-        """Make `root` the document as if it ended here. Reading cannot go on."""
+        """Set `root` to the document as if it ended after this element. No more can be read
+        afterwards.
+        """
         for kept in element, *element.iterancestors():
             if (parent := kept.getparent()) is not None:
                 del parent[parent.index(kept) + 1 :]
@@ -41,12 +45,12 @@ class Reader:
 
 
 def qualified(element: etree._Element, name: str) -> bytes:
-    """How a tag is spelled in the namespace of `element`."""
+    """Return a tag as the file spells it, with the namespace prefix of `element`."""
     return f"{element.prefix}:{name}".encode() if element.prefix else name.encode()
 
 
 def after_end_tag(stream: IO[bytes], tag: bytes) -> bytes | None:
-    """All that follows the first end tag of this name."""
+    """Return all that follows the first end tag of this name."""
     end_tag, window = re.compile(rb"</%s\s*>" % re.escape(tag)), b""
     chunks = _without_comments(stream)
     for chunk in chunks:
@@ -79,7 +83,7 @@ def _without_comments(stream: IO[bytes]) -> Iterator[bytes]:
         text = held + chunk
         if b"<!--" in text:
             text = COMMENT.sub(b"", text)
-        # A comment may go on in the next chunk, and so may its opening.
+        # A comment, or even its opening `<!--`, may go on in the next chunk.
         cut = text.find(b"<!--") if b"<!--" in text else max(0, len(text) - 3)
         yield text[:cut]
         held = text[cut:]

@@ -1,4 +1,4 @@
-"""PDF, drawn by PDFium. The decoder reads its structure only where PDFium cannot be asked."""
+"""PDF, drawn by PDFium. The decoder reads its structure only for what PDFium does not report."""
 
 import re
 from dataclasses import replace
@@ -14,21 +14,22 @@ from ...toolkit.input_file import InputFile
 from ..embedded import read_attachment
 
 if TYPE_CHECKING:
-    from .structure import Structure
+    from .structure import PdfStructure
 
 HEADER = re.compile(rb"%PDF-\d\.\d")
 OBJECT = re.compile(rb"\d+\s+\d+\s+obj\b")
 ENDING = re.compile(rb"startxref\s+\d+\s+%%EOF[\s\0]*\Z")
 BINARY = re.compile(rb"[\0-\x08\x0e-\x1a]")
-# Mail gateways and download scripts put their own output first, and readers forgive it.
+# Mail gateways and download scripts put their own output before the PDF. Readers skip it, so we do
+# too.
 MAX_JUNK_BYTES = 2**17
 
 
 def recognises(file: InputFile) -> bool:
-    """Whether a header that no object follows at once is a PDF's, or only quoted."""
+    """Decide whether a PDF header in an unusual place starts a real PDF, or is quoted in text."""
     start = file.rewound().read(MAX_JUNK_BYTES)
     if start.startswith(b"%PDF-") and b"\n" not in start.strip():
-        return True  # and cut short
+        return True  # It is a PDF that was cut short in its first line.
     if not (header := HEADER.search(start)):
         return False
     is_named_so = file.extension == ".pdf"
@@ -57,7 +58,7 @@ def prepare(file: InputFile) -> Cover:
 
 
 def _portfolio_cover(file: InputFile) -> Cover | None:
-    """A portfolio's own page only says to get another reader, so show its first document."""
+    """A portfolio's own page only says to get another reader, so we show its first document."""
     structure = _structure(file)
     if structure.wraps_encrypted_file():
         raise RenderError(ErrorCode.ENCRYPTED, "The file is protected by rights management.")
@@ -69,7 +70,7 @@ def _portfolio_cover(file: InputFile) -> Cover | None:
     return replace(read_attachment(*first, file), pages=None)
 
 
-def _structure(file: InputFile) -> "Structure":
-    from .structure import Structure  # few files need it, and it is slow to import
+def _structure(file: InputFile) -> "PdfStructure":
+    from .structure import PdfStructure  # Few files need this module, and it is slow to import.
 
-    return Structure(file.rewound())
+    return PdfStructure(file.rewound())

@@ -9,7 +9,8 @@ const MAX_RANGES_KEPT = 64;
 const [NEEDS_PASSWORD, UNKNOWN_SECURITY] = [4, 5];
 const [XFA_DYNAMIC, XFA_STATIC] = [2, 3];
 const WITH_ANNOTATIONS_AS_RGBA = 0x01 | 0x10;
-// No line is drawn thinner than a pixel. If that would ink this much of a page, it is drawn larger.
+// PDFium draws no line thinner than a pixel. If the extra ink would cover this share of the page,
+// we draw the page larger and reduce it.
 const MAX_EXCESS_INK = 0.15;
 const MAX_SIDE = 4096;
 
@@ -18,7 +19,7 @@ offerSystemFonts();
 let read;
 const readCallback = callback((_, position, buffer, size) => read(position, buffer, size), "iiiii");
 
-/** `start` is where the PDF begins in a file, of which `head` may be only the first bytes. */
+/** Open the PDF that begins at `start` in the file. `head` may hold only the file's first bytes. */
 function open(head, { start = 0, length = head.length }) {
   const ranges = new Map();
   function from(position) {
@@ -45,7 +46,9 @@ function open(head, { start = 0, length = head.length }) {
   throw isLocked ? new RenderError("encrypted", "The file is protected by a password.") : corrupt();
 }
 
-/** From the page's own coordinates to those of a picture of it, whatever its turn and crop. */
+/**
+ * Return the matrix from the page's own coordinates to pixels, allowing for rotation and cropping.
+ */
 function pageToPixels(page, width, height) {
   const [span, fine] = [1000, 100];
   const [origin, across, up] = [
@@ -60,12 +63,12 @@ function pageToPixels(page, width, height) {
   return new DOMMatrix([...step(across), ...step(up), ...origin]);
 }
 
-/** Draw the page at `full` size, `zoom` times over, and keep the top left that `canvas` covers. */
+/** Draw the page at `zoom` times its `full` size, and reduce its top left corner onto `canvas`. */
 function paint(canvas, page, form, full, zoom, withoutPaper) {
   const [width, height] = [canvas.width * zoom, canvas.height * zoom];
   const bitmap = c.FPDFBitmap_Create(width, height, 1);
   if (!bitmap) throw outOfMemory();
-  // Blend modes must not see the paper, which is then put behind afterwards.
+  // Blend modes must not mix with the paper, so a page with transparency gets its paper afterwards.
   const paper = withoutPaper || c.FPDFPage_HasTransparency(page) ? 0x00ffffff : 0xffffffff;
   c.FPDFBitmap_FillRect(bitmap, 0, 0, width, height, paper);
   const placement = [0, 0, full.width * zoom, full.height * zoom, 0, WITH_ANNOTATIONS_AS_RGBA];
@@ -94,7 +97,7 @@ function drawFirstPage(canvas, pdf, task) {
   const page = c.FPDF_LoadPage(pdf, 0);
   if (!page) throw corrupt();
   c.FORM_OnAfterLoadPage(page, form);
-  // The only page of such a form says "Please wait...".
+  // The only page of a dynamic XFA form says "Please wait...".
   const formType = pages === 1 && c.FPDF_GetFormType(pdf);
   if (formType === XFA_DYNAMIC || (formType === XFA_STATIC && !c.FPDFPage_GetAnnotCount(page))) {
     throw new RenderError("unsupported", "Dynamic XFA forms are not supported.");
@@ -103,7 +106,7 @@ function drawFirstPage(canvas, pdf, task) {
   const sides = [c.FPDF_GetPageWidthF(page), c.FPDF_GetPageHeightF(page)];
   const [short, long] = [Math.min(...sides), Math.max(...sides)];
   const shown = task.maxRatio && long > short * task.maxRatio ? short * task.startRatio : long;
-  const [width, height] = sides.map((it) => Math.max(1, Math.round((it * task.size) / shown)));
+  const [width, height] = sides.map((side) => Math.max(1, Math.round((side * task.size) / shown)));
   canvas.width = Math.min(width, task.size);
   canvas.height = Math.min(height, task.size);
 

@@ -1,8 +1,8 @@
-// Gives PDFium an installed font in place of each that a file names and does not embed.
+// Gives PDFium an installed font in place of each font that a file names but does not embed.
 import { readSync } from "../../engines/chromium/read-sync.js";
 import { bytes, c, callback, struct, textAt } from "./pdfium.js";
 
-// By Windows' number for a character set.
+// The keys are Windows' numbers for character sets.
 const SCRIPTS = {
   128: "CJK JP",
   129: "CJK KR",
@@ -27,7 +27,7 @@ function familyFor(name, charset, pitch) {
   return isSerif ? "Liberation Serif" : "Liberation Sans";
 }
 
-// A font's handle is its place here, counted from 1.
+// A font's handle is its index in this list, counted from 1.
 const fonts = [];
 
 function mapFont(_, weight, isItalic, charset, pitch, namePointer) {
@@ -37,12 +37,12 @@ function mapFont(_, weight, isItalic, charset, pitch, namePointer) {
   const bold = weight > 500 || /bold|black|heavy/i.test(name) ? ":bold" : "";
   const italic = isItalic || /italic|oblique/i.test(name) ? ":italic" : "";
   const pattern = family + bold + italic;
-  if (!fonts.some((it) => it.pattern === pattern)) {
+  if (!fonts.some((font) => font.pattern === pattern)) {
     const file = readSync(`/fonts/${pattern}`);
     if (!file) return 0;
     fonts.push({ pattern, file });
   }
-  return fonts.findIndex((it) => it.pattern === pattern) + 1;
+  return fonts.findIndex((font) => font.pattern === pattern) + 1;
 }
 
 function copyOut(source, buffer, size) {
@@ -56,7 +56,7 @@ export function offerSystemFonts() {
     table ? 0 : copyOut(font(handle).file, buffer, size);
   const getName = (_, handle, buffer, size) =>
     copyOut(new TextEncoder().encode(`${font(handle).pattern}\0`), buffer, size);
-  // FPDF_SYSFONTINFO
+  // These are the fields of PDFium's FPDF_SYSFONTINFO, in order.
   const info = {
     version: 1,
     Release: 0,

@@ -15,7 +15,7 @@ const { pdfium: runtime } = await init({
 export const c = runtime.wasmExports;
 export const callback = runtime.addFunction;
 export const textAt = runtime.UTF8ToString;
-// These are replaced whenever memory grows, so they are never kept.
+// These views are replaced whenever the memory grows, so they must not be kept.
 export const bytes = () => runtime.HEAPU8;
 export const integers = (pointer, count) => new Uint32Array(bytes().buffer, pointer, count);
 export const floats = (pointer, count) => new Float32Array(bytes().buffer, pointer, count);
@@ -27,7 +27,7 @@ export function struct(...fields) {
   return pointer;
 }
 
-/** Room for what a function returns through its arguments. */
+/** Memory for the values that a function returns through its arguments. */
 export const scratch = c.malloc(256);
 
 c.FPDF_InitLibrary();

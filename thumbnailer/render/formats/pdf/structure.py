@@ -1,4 +1,6 @@
-"""Facts from a PDF's objects. PDFium has opened the file, so one that pypdf cannot is ordinary."""
+"""Facts from a PDF's objects. If pypdf cannot read a file that PDFium opened, we take it for an
+ordinary PDF.
+"""
 
 from contextlib import suppress
 from typing import Any, BinaryIO
@@ -7,11 +9,11 @@ import pypdf
 
 from ...toolkit.damage import Damaged, decoding
 
-# Rights management before PDF 2.0 gave no sign but its attachment's name.
+# Before PDF 2.0, a rights-protected file could be recognised only by its attachment's name.
 WRAPPED_NAMES = ("MicrosoftIRMServices", ".ppdf", ".pfile")
 
 
-class Structure:
+class PdfStructure:
     def __init__(self, stream: BinaryIO) -> None:
         self._catalog: Any = {}
         self._attachments: list[Any] = []
@@ -28,33 +30,37 @@ class Structure:
     def wraps_encrypted_file(self) -> bool:
         with suppress(Damaged), decoding():
             return any(
-                each.associated_file_relationship == "/EncryptedPayload"
-                or any(sign in each.name for sign in WRAPPED_NAMES)
-                for each in self._attachments[:1]
+                attachment.associated_file_relationship == "/EncryptedPayload"
+                or any(marker in attachment.name for marker in WRAPPED_NAMES)
+                for attachment in self._attachments[:1]
             )
         return False
 
     def first_document(self) -> tuple[bytes, str] | None:
-        """The content and name of the one that a portfolio opens with, or else of its first."""
+        """Return the content and name of the document that a portfolio opens with, or else of its
+        first.
+        """
         with decoding():
             initial = self._catalog["/Collection"].get("/D")
-            for each in sorted(self._attachments, key=lambda it: it.name != initial):
-                return each.content, each.alternative_name or each.name
+            for attachment in sorted(
+                self._attachments, key=lambda attachment: attachment.name != initial
+            ):
+                return attachment.content, attachment.alternative_name or attachment.name
         return None
 
     def has_damaged_first_page(self) -> bool:
-        """PDFium draws a page whose instructions are lost as a blank one."""
+        """PDFium draws a page whose content stream is damaged as blank, and reports nothing."""
         if "/Contents" not in self._first_page:
             return False
         try:
             with decoding():
                 contents = self._first_page["/Contents"]
                 streams = contents if isinstance(contents, list) else [contents]
-                return any(map(_is_lost, (each.get_object() for each in streams)))
+                return any(map(_is_lost, (stream.get_object() for stream in streams)))
         except Damaged:
             return True
 
 
 def _is_lost(stream: Any) -> bool:
-    # Compressing nothing takes a few bytes.
+    # Even an empty stream takes a few bytes when it is compressed.
     return not stream.get_data() and len(stream._data) > 16

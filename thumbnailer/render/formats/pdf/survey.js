@@ -1,4 +1,4 @@
-// Asks a page's objects what PDFium does not volunteer.
+// Inspects a page's objects, for facts that PDFium does not report by itself.
 import { c, floats, integers, scratch, textAt } from "./pdfium.js";
 
 const [PATH, IMAGE, FORM] = [2, 3, 5];
@@ -67,7 +67,7 @@ function isPlain({ data, width }, box) {
 function failsToDecode(image, page, looksLost) {
   const last = c.FPDFImageObj_GetImageFilterCount(image) - 1;
   const filter = c.FPDFImageObj_GetImageFilter(image, last, scratch, 64) ? textAt(scratch, 64) : "";
-  // These are decoded whole or not at all, which is too slow to do again for every picture.
+  // These formats are decoded whole or not at all, which is too slow to repeat for every picture.
   const isAllOrNothing = /JPX|JBIG2/.test(filter);
   if (isAllOrNothing && !looksLost()) return false;
   c.FPDFImageObj_GetImageMetadata(image, page, scratch);

@@ -20,7 +20,9 @@ def _draw(file: InputFile) -> Cover:
     package = Package(file, "pptx")
     deck = package.xml(package.main)
     targets = package.targets(package.main)
-    slides = [targets.get(attribute(each, "id")) for each in deck.iterfind("{*}sldIdLst/{*}sldId")]
+    slides = [
+        targets.get(attribute(entry, "id")) for entry in deck.iterfind("{*}sldIdLst/{*}sldId")
+    ]
     index, slide = _first_visible(package, slides)
     layouts = package.related(slide, "slideLayout")
     masters = [master for layout in layouts for master in package.related(layout, "slideMaster")]
@@ -32,7 +34,7 @@ def _draw(file: InputFile) -> Cover:
     _keep_only(package, package.main, deck, kept)
     for master in masters:
         _keep_only(package, master, package.xml(master), {"slideLayout": layouts})
-    # A button that jumps to another slide would bring that slide along.
+    # A button that jumps to another slide would bring that slide into the excerpt.
     for part in slide, *layouts:
         package.relink(part, [link for link in package.relationships(part) if link.kind != "slide"])
     return replace(draw_package(package, "pptx"), pages=len(slides))
@@ -52,7 +54,9 @@ def _first_visible(package: Package, slides: list[str | None]) -> tuple[int, str
 def _keep_only(
     package: Package, part: str, root: etree._Element, kept: dict[str, list[str]]
 ) -> None:
-    """Of each kind of link in `kept`, drop those to other targets, and their list entries."""
+    """For each kind of link in `kept`, drop the links to all other targets, and their entries in
+    the part's lists.
+    """
     kept = {"slide": []} | kept
     links = [
         link

@@ -13,10 +13,10 @@ from ...toolkit.damage import decoding
 from ...toolkit.input_file import FIGURE_SHARE, InputFile
 from ...toolkit.xml import attribute
 
-Box = tuple[float, float, float, float]
+ViewBox = tuple[float, float, float, float]
 
 NAMESPACE = "http://www.w3.org/2000/svg"
-# Illustrator names its namespaces through entities, and an embedded photo is one long text.
+# Illustrator names its namespaces through entities, and an embedded photo is one very long text.
 PARSER = etree.XMLParser(resolve_entities="internal", huge_tree=True)
 NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 PIXELS_IN = {
@@ -30,9 +30,9 @@ PIXELS_IN = {
     "em": 16,
     "ex": 8,
 }
-# Where to look for a drawing that states no size.
-SEARCHED: Box = (0, 0, 4096, 4096)
-# A drawing that fades in would be blank at its start.
+# For a drawing that states no size, we draw this area to find out where its content is.
+SEARCHED: ViewBox = (0, 0, 4096, 4096)
+# This skips to the end of each animation, or a drawing that fades in would be blank.
 END_ANIMATIONS = "* { animation-delay: -1e6s !important }"
 
 
@@ -62,7 +62,7 @@ def _parsed(file: InputFile) -> etree._Element:
     if len(markup) > limit:
         raise file_too_large(limit)
     root = etree.fromstring(markup, PARSER)
-    if root.tag == "svg":  # copied out of a web page, where it needs no namespace
+    if root.tag == "svg":  # It was copied out of a web page, where it needs no namespace.
         root.set("xmlns", NAMESPACE)
         root = etree.fromstring(etree.tostring(root), PARSER)
     etree.SubElement(root, f"{{{NAMESPACE}}}style").text = END_ANIMATIONS
@@ -70,16 +70,21 @@ def _parsed(file: InputFile) -> etree._Element:
 
 
 def _unlink_pictures(root: etree._Element) -> bool:
-    """Return whether any was linked. Chromium would draw its broken-picture icon for each."""
-    links = {it: (it.get("href") or attribute(it, "href")).strip() for it in root.iter("{*}image")}
-    linked = [it for it, link in links.items() if link and not link.startswith("data:")]
+    """Remove linked pictures, and return whether there were any. Chromium would draw an icon for
+    each.
+    """
+    links = {
+        image: (image.get("href") or attribute(image, "href")).strip()
+        for image in root.iter("{*}image")
+    }
+    linked = [image for image, link in links.items() if link and not link.startswith("data:")]
     for picture in linked:
         picture.clear(keep_tail=True)
     return bool(linked)
 
 
 def _draw(
-    file: InputFile, root: etree._Element, view: Box, sides: tuple[float, float] | None = None
+    file: InputFile, root: etree._Element, view: ViewBox, sides: tuple[float, float] | None = None
 ) -> Cover:
     width, height = sides or view[2:]
     size = file.drawing_size
@@ -88,19 +93,19 @@ def _draw(
     root.attrib.update({"width": str(width), "height": str(height)})
     root.set("viewBox", " ".join(map(str, view)))
     fixed = f"width: {width}px", f"height: {height}px", "max-width: none", "max-height: none"
-    root.set("style", ";".join([root.get("style", ""), *(f"{it} !important" for it in fixed)]))
+    root.set("style", ";".join([root.get("style", ""), *(f"{rule} !important" for rule in fixed)]))
     hints: dict[str, JsonValue] = {"width": min(width, size), "height": min(height, size)}
     return cover_of(draw_in_browser(file, "svg", hints, etree.tostring(root)), is_transparent=True)
 
 
 def _length(text: str | None) -> float:
-    """In pixels, or 0 unless it is absolute."""
+    """Return a length in pixels, or 0 if it is not an absolute length."""
     found = re.fullmatch(rf"\s*({NUMBER})\s*([a-z]*)\s*", (text or "").lower())
     pixels = float(found[1]) * PIXELS_IN.get(found[2], 0) if found else 0
     return pixels if 1e-6 < pixels < 1e9 else 0
 
 
-def _view_box(root: etree._Element) -> Box | None:
+def _view_box(root: etree._Element) -> ViewBox | None:
     numbers = re.findall(NUMBER, root.get("viewBox") or root.get("viewbox") or "")
     if len(numbers) != 4 or not all(map(_length, numbers[2:])):
         return None

@@ -3,7 +3,8 @@ import { corrupt } from "../../engines/chromium/errors.js";
 /** As the source of an image, an SVG runs no script and fetches nothing. */
 export async function draw(canvas, bytes, { width, height }) {
   const image = new Image();
-  // From a blob's address, one with HTML inside could not be read back from the canvas.
+  // We use a data URL. With a blob URL, an SVG that contains HTML could not be read back from the
+  // canvas.
   const reader = new FileReader();
   reader.readAsDataURL(new Blob([bytes], { type: "image/svg+xml" }));
   await new Promise((done) => reader.addEventListener("loadend", done));

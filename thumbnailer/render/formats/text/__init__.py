@@ -11,7 +11,7 @@ from pygments.token import Comment, Generic, Keyword, Name, Number, Operator, St
 from ...errors import ErrorCode, RenderError
 from ...toolkit.cover import Cover
 from ...toolkit.input_file import HEAD_BYTES, InputFile
-from ...toolkit.paper import FAINT_INK, INK, MONO, PORTRAIT, SANS, Lettering, Paper, printable, span
+from ...toolkit.paper import FAINT_INK, INK, MONO, PORTRAIT, SANS, Paper, TextImage, printable, span
 from ...toolkit.plain_text import load_encodings
 from .markdown import to_markup
 
@@ -22,7 +22,7 @@ MAX_CODE_COLUMNS = 64
 PROSE = (".txt", ".text")
 MARKDOWN = (".md", ".markdown", ".mdx")
 
-# The first that contains a token's type gives its colour.
+# The first entry that contains a token's type gives the token its colour.
 COLOURS: list[tuple[_TokenType, str]] = [
     (Comment.Preproc, "#cf222e"),
     (Comment, FAINT_INK),
@@ -46,7 +46,8 @@ LEVEL_COLOURS = ("#cf222e", "#9a6700", "#0550ae")
 JSON_PIECE = re.compile(r'"(?:[^"\\]|\\.)*"?|[{\[]\s*[}\]]|[^\s"{}\[\],:]+|\S')
 
 load_encodings()
-find_lexer_class_for_filename("")  # likewise: it compiles a thousand patterns
+# The first call compiles a thousand patterns, so we make it in the fork server.
+find_lexer_class_for_filename("")
 
 
 def recognises(file: InputFile) -> bool:
@@ -59,10 +60,10 @@ def prepare(file: InputFile) -> Cover:
     if not text:
         raise RenderError(ErrorCode.EMPTY, "The file has only blank space.")
     paper = Paper(PORTRAIT, file.drawing_size)
-    lettering = _typeset(text, file, paper)
-    if not lettering.width:
+    text_image = _typeset(text, file, paper)
+    if not text_image.width:
         raise RenderError(ErrorCode.EMPTY, "The file has no visible text.")
-    paper.write(lettering, MARGIN, MARGIN, paper.width - MARGIN // 2, paper.height - MARGIN // 2)
+    paper.write(text_image, MARGIN, MARGIN, paper.width - MARGIN // 2, paper.height - MARGIN // 2)
     return paper.cover()
 
 
@@ -76,7 +77,7 @@ def _first_text(file: InputFile) -> str:
     return text
 
 
-def _typeset(text: str, file: InputFile, paper: Paper) -> Lettering:
+def _typeset(text: str, file: InputFile, paper: Paper) -> TextImage:
     width = paper.width - 2 * MARGIN
     if file.extension in MARKDOWN:
         return paper.typeset(to_markup(text), SANS, 14, wrap_at=width)
@@ -87,7 +88,7 @@ def _typeset(text: str, file: InputFile, paper: Paper) -> Lettering:
         return paper.typeset(_highlighted(_top(text), lexer), MONO, 12.5)
     if re.search(r"\.log(\.\d+)?$", file.name, re.IGNORECASE):
         return paper.typeset("".join(_with_levels(_clipped(_top(text)))), MONO, 11)
-    # Columns lined up with spaces need a fixed pitch, and unbroken lines.
+    # Columns that are lined up with spaces need a fixed-width font, and lines that do not wrap.
     if len(re.findall(r"\S {3,}\S", _top(text))) > 3:
         return paper.typeset(span(_clipped(_top(text))), MONO, 11)
     return paper.typeset(span(_top(text)[:MAX_CHARACTERS]), SANS, 14, wrap_at=width)
@@ -108,7 +109,7 @@ def _clipped(text: str) -> str:
 
 
 def _highlighted(code: str, lexer: Lexer) -> str:
-    # Minified code is one line; fold it, or the page would be all but blank.
+    # Minified code is one long line. We wrap it, or the page would be almost blank.
     is_minified = code.count("\n") < 5 and len(code) > 400
     columns = 46 if is_minified else MAX_CODE_COLUMNS
     spans, column = [], 0
@@ -134,7 +135,7 @@ def _with_levels(log: str) -> Iterator[str]:
 
 
 def _indented_json(text: str) -> Iterator[str]:
-    """Lay JSON out the same way however it was saved. It is cut short, so it cannot be parsed."""
+    """Indent JSON the same way however it was saved. Only its start is here, so it won't parse."""
     if not text.lstrip().startswith(("{", "[")) or re.search(r"^\s*/[/*]", text, re.MULTILINE):
         yield text
         return

@@ -27,9 +27,11 @@ def to_markup(text: str) -> str:
         if len(markup := markup + block) > 8 * MAX_BLOCK_CHARACTERS:
             break
     has_html = any(
-        it.type.startswith("html") for each in tokens for it in [each, *(each.children or [])]
+        piece.type.startswith("html")
+        for token in tokens
+        for piece in [token, *(token.children or [])]
     )
-    # A file of only rules or link targets is still worth a look.
+    # If the Markdown shows no text, as with only rules or link targets, we show its source.
     return (
         markup
         if has_html or re.search(r">\s*[^<\s]", markup)

@@ -13,7 +13,7 @@ from .formulas import fill_in_values
 from .worksheet import SharedStrings, Worksheet
 
 COVER_ROWS = 60
-# For a chart that stores no copy of its data.
+# How many rows to keep for a chart that stores no copy of its data.
 CHART_ROWS = 2000
 
 PLAIN_STYLES = """<styleSheet xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main">
@@ -42,7 +42,7 @@ def _draw(file: InputFile) -> Cover:
         if part and (f"{name}!" in formulas or f"{name}'!" in formulas):
             kept[entry] = Worksheet(package, part, CHART_ROWS)
     if not file.is_converted:
-        fill_in_values(package, book, {it.get("name", ""): kept[it] for it in kept})
+        fill_in_values(package, book, {entry.get("name", ""): kept[entry] for entry in kept})
     strings = SharedStrings()
     for entry in parts:
         if entry in kept:
@@ -57,9 +57,9 @@ def _draw(file: InputFile) -> Cover:
     if strings.are_needed and not package.related(package.main, "sharedStrings"):
         raise RenderError(ErrorCode.CORRUPT, "The workbook's text is missing.")
 
-    _rewrite_book(package, book, {each.part for each in kept.values()})
+    _rewrite_book(package, book, {worksheet.part for worksheet in kept.values()})
     hidden: list[JsonValue] = [[first, last] for first, last in sheet.hidden_rows]
-    index = [it for it in parts if it in kept].index(cover_entry)
+    index = [entry for entry in parts if entry in kept].index(cover_entry)
     return draw_package(package, "xlsx", sheet=index, hiddenRows=hidden)
 
 
@@ -95,7 +95,7 @@ def _uncached_chart_formulas(package: Package, sheet: str) -> str:
             try:
                 references = package.xml(chart).iter("{*}numRef", "{*}strRef")
             except etree.XMLSyntaxError:
-                continue  # costs this chart, not the cover
+                continue  # A damaged chart is left out later. The cover can do without it.
             formulas += [
                 ref.findtext("{*}f", "") for ref in references if ref.find(".//{*}pt") is None
             ]
@@ -111,6 +111,7 @@ def _rewrite_book(package: Package, book: etree._Element, sheets: set[str]) -> N
         if link.target in sheets or not link.kind.lower().endswith(("sheet", "cachedefinition"))
     ]
     package.relink(package.main, links)
-    if not package.related(package.main, "styles"):  # the engine insists on them
+    # The engine refuses a workbook that has no styles.
+    if not package.related(package.main, "styles"):
         package.add(package.main, "styles", "xml", PLAIN_STYLES.encode())
     package.write(package.main, book)

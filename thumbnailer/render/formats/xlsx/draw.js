@@ -14,10 +14,10 @@ export function draw(canvas, bytes, task) {
     }
     const numbers = sheet.rows
       .flatMap((row) => row.cells)
-      .filter((it) => it.value.type === "number");
+      .filter((cell) => cell.value.type === "number");
     keepNumbersTrue(
       canvas.getContext("2d"),
-      new Set(numbers.map((it) => book.cellText(sheet, it))),
+      new Set(numbers.map((cell) => book.cellText(sheet, cell))),
     );
     const { range, width, height } = frameContent(sheet);
     await book.renderViewport(canvas, index, range, { width, height, dpr: task.size / width });

@@ -1,4 +1,4 @@
-"""Formulas whose values were not saved, as libraries write them. LibreOffice works them out."""
+"""Has LibreOffice calculate formulas whose values were not saved, as is usual for libraries."""
 
 from lxml import etree
 
@@ -11,11 +11,13 @@ from .worksheet import TRUE, Worksheet
 
 
 def fill_in_values(package: Package, book: etree._Element, sheets: dict[str, Worksheet]) -> None:
-    """Give the sheets' formulas true values, or failing that none. `sheets` is by name."""
+    """Give the formulas their true values, or leave them blank if that fails. `sheets` is keyed by
+    name.
+    """
     settings = book.find("{*}calcPr")
     # Such a file asks to be calculated on opening, and may have 0 in place of every result.
     distrusts_zero = settings is not None and settings.get("fullCalcOnLoad") in TRUE
-    unknown = {name: _unknown_cells(it, distrusts_zero) for name, it in sheets.items()}
+    unknown = {name: _unknown_cells(sheet, distrusts_zero) for name, sheet in sheets.items()}
     if not any(unknown.values()):
         return
     try:
@@ -55,7 +57,8 @@ def _results(
             calculated.targets(calculated.main).get(attribute(entry, "id")),
         )
         if name in sheets and part:
-            # Rows that were empty may have values now, so this reads no less far.
+            # Rows that were empty may have values now, and so count. Reading more rows makes sure
+            # that we get as far.
             twin = Worksheet(calculated, part, 2 * sheets[name].wanted_rows)
             cells = twin.root.iterfind("{*}sheetData/{*}row/{*}c[{*}f]")
             results |= {(name, cell.get("r")): cell for cell in cells}

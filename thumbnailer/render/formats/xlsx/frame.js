@@ -2,7 +2,8 @@
 
 const ASPECT = 4 / 3;
 const MIN_WIDTH = 360;
-// Past this, text is too small to suggest what it says. Charts still read well further out.
+// In a wider frame, text is too small to suggest what it says. Charts can still be read in a wider
+// one.
 const MAX_CELLS_WIDTH = 880;
 const MAX_DRAWINGS_WIDTH = 1500;
 const MAX_CELLS_HEIGHT = 480;
@@ -27,21 +28,23 @@ function axesOf(sheet) {
   };
 }
 
-/** The length from the start of band `first` to the start of band `last`. */
+/** The length from the start of row or column `first` to the start of `last`. */
 function distance(sizeOf, first, last) {
   let total = 0;
   for (let index = first; index < last && total < 1e4; index++) total += sizeOf(index);
   return total;
 }
 
-/** How many bands it takes, from `first`, to fill `length`. */
+/** How many rows or columns it takes, from `first`, to fill `length`. */
 function bandsToFill(sizeOf, first, length) {
   let count = 0;
   for (let total = 0; total < length && count < 2 ** 20; count++) total += sizeOf(first + count);
   return count;
 }
 
-/** Step back over a narrow margin, so that a sheet designed with one keeps it. */
+/**
+ * Start at the first row or column if only a narrow margin is empty, so that the margin is kept.
+ */
 function withMargin(sizeOf, first, margin) {
   return first < MAX_BANDS && distance(sizeOf, 1, first) <= margin ? 1 : first;
 }
@@ -55,16 +58,17 @@ export function frameContent(sheet) {
   const drawings = [...sheet.images, ...sheet.charts, ...(sheet.shapeGroups ?? [])];
   const corners = [
     ...cells,
-    ...drawings.map((each) => ({ row: each.fromRow + 1, col: each.fromCol + 1 })),
+    ...drawings.map((drawing) => ({ row: drawing.fromRow + 1, col: drawing.fromCol + 1 })),
   ];
 
-  // The topmost content decides; the left edge is that of whatever is in view with it.
-  const top = corners.reduce((least, each) => Math.min(least, each.row), Infinity);
+  // The frame starts at the topmost content. Its left edge is that of whatever is in view with
+  // that.
+  const top = corners.reduce((least, corner) => Math.min(least, corner.row), Infinity);
   const row = corners.length ? withMargin(rowHeight, top, 70) : 1;
   const lastRow = row + bandsToFill(rowHeight, row, MAX_CELLS_HEIGHT / 1.5);
   const left = corners
-    .filter((each) => each.row <= Math.max(top, lastRow))
-    .reduce((least, each) => Math.min(least, each.col), Infinity);
+    .filter((corner) => corner.row <= Math.max(top, lastRow))
+    .reduce((least, corner) => Math.min(least, corner.col), Infinity);
   const col = corners.length ? withMargin(columnWidth, left, 140) : 1;
 
   const x = (index) => HEADINGS.width + distance(columnWidth, col, index);
@@ -75,7 +79,7 @@ export function frameContent(sheet) {
   let bottom = 0;
   for (const cell of cells) {
     if (y(cell.row) > MAX_CELLS_WIDTH / ASPECT) break;
-    const merge = sheet.mergeCells.find((each) => each.top === cell.row && each.left === cell.col);
+    const merge = sheet.mergeCells.find((area) => area.top === cell.row && area.left === cell.col);
     const spill = merge ? 0 : Math.min(cell.value.text?.length ?? 0, 70) * 6;
     right = Math.max(right, x((merge?.right ?? cell.col) + 1), x(cell.col) + spill);
     bottom = Math.max(bottom, y((merge?.bottom ?? cell.row) + 1));
@@ -84,11 +88,11 @@ export function frameContent(sheet) {
   width = Math.max(MIN_WIDTH, Math.min(width, MAX_CELLS_WIDTH));
 
   const cellsWidth = width;
-  for (const each of drawings) {
-    const [startX, startY] = [x(each.fromCol + 1), y(each.fromRow + 1)];
+  for (const drawing of drawings) {
+    const [startX, startY] = [x(drawing.fromCol + 1), y(drawing.fromRow + 1)];
     const needed = widthToShow(
-      x(each.toCol + 1) + each.toColOff / EMU_PER_PIXEL,
-      y(each.toRow + 1) + each.toRowOff / EMU_PER_PIXEL,
+      x(drawing.toCol + 1) + drawing.toColOff / EMU_PER_PIXEL,
+      y(drawing.toRow + 1) + drawing.toRowOff / EMU_PER_PIXEL,
     );
     const startsInView = widthToShow(startX, startY) < Math.max(cellsWidth, MAX_CELLS_WIDTH);
     if (startsInView && (needed <= MAX_DRAWINGS_WIDTH || !cells.length)) {
@@ -98,7 +102,7 @@ export function frameContent(sheet) {
 
   width = Math.ceil(width / 4) * 4;
   const height = width / ASPECT;
-  // Twice what we estimate, as the engine's own measures may be smaller.
+  // We ask for twice what we estimate, because the engine's own measures may be smaller.
   const rows = bandsToFill(rowHeight, row, 2 * height);
   const cols = bandsToFill(columnWidth, col, 2 * width);
   return { range: { row, col, rows, cols }, width, height };

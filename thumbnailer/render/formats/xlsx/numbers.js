@@ -1,7 +1,7 @@
-// The engine clips a number that is too wide for its column, and what is left reads as another.
+// The engine clips a number that is too wide for its column, and the rest reads as another number.
 
 const PADDING = 4;
-// A stand-in font may be a little wider than the one that the column was made for.
+// A substitute font may be a little wider than the font that the column was made for.
 const MOST_SQUEEZED = 1.25;
 
 /** Have `context` draw these texts as Excel does: whole, with fewer decimals, or as ####. */

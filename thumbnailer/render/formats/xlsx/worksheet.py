@@ -9,12 +9,13 @@ from ...toolkit.damage import Damaged
 from ...toolkit.xml import integer, local_name, number, remove
 from ..ooxml.cells import address, position
 from ..ooxml.package import Package
-from ..ooxml.streaming import Reader, after_end_tag, parse_fragment, qualified
+from ..ooxml.streaming import StreamingReader, after_end_tag, parse_fragment, qualified
 
 MAX_ROW, MAX_COLUMN = 2**20, 2**14
 MAX_CELLS_IN_ROW = 120
-# Rows that are only formatted stay for their height; their cells go past this many.
-MAX_IDLE_ROWS = 200
+# Before the first value, formatted rows are kept for their height. After this many, their cells are
+# dropped.
+MAX_EMPTY_ROWS = 200
 NAMESPACE = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
 TRUE = ("1", "true")
 
@@ -24,11 +25,13 @@ class Worksheet:
         self.part = part
         self.wanted_rows = rows
         self.hidden_rows: list[list[int]] = []
-        """The first and last of each run. They are taken out, as there may be a million."""
+        """The first and last row of each hidden run. The rows are removed, as there may be a
+        million.
+        """
         self.has_values = False
         self.has_cells = False
         with package.open_xml(part) as stream:
-            reader = Reader(stream, "row")
+            reader = StreamingReader(stream, "row")
             last = self._read_rows(reader, rows)
         if last is not None:
             reader.cut_after(last)
@@ -37,33 +40,35 @@ class Worksheet:
         for unseen in self.root.findall("{*}dataValidations"):
             remove(unseen)
 
-    def _read_rows(self, reader: Reader, wanted: int) -> etree._Element | None:
-        """Thin out the rows as they come, and return the last one if there may be more."""
-        idle = index = 0
+    def _read_rows(self, reader: StreamingReader, wanted: int) -> etree._Element | None:
+        """Drop what will not show from each row, and return the last row if more may follow."""
+        empty = index = 0
         hidden_columns: set[int] | None = None
         for row in reader:
-            if local_name(row.getparent()) != "sheetData":  # an anchor's row number
+            # A drawing's anchor has an element called `row` too.
+            if local_name(row.getparent()) != "sheetData":
                 continue
             row.set("r", str(index := integer(row.get("r"), index + 1)))
             if row.get("hidden") in TRUE:
                 self._hide(index)
-                # The parser may still be adding to this one, so the one before it goes.
+                # The parser may still be attaching the next row to this one, so we remove the one
+                # before it.
                 del row[:]
                 if (before := row.getprevious()) is not None and before.get("hidden") in TRUE:
                     remove(before)
                 continue
             if hidden_columns is None:
                 hidden_columns = _hidden_columns(row.getroottree().getroot())
-            _thin_out(row, index, hidden_columns)
+            _drop_unseen_cells(row, index, hidden_columns)
             self.has_cells |= len(row) > 0
             self.has_values = self.has_values or any(
-                each.text for each in row.iter("{*}v", "{*}t", "{*}f")
+                value.text for value in row.iter("{*}v", "{*}t", "{*}f")
             )
             if self.has_values:
                 wanted -= 1
                 if not wanted:
                     return row
-            elif (idle := idle + 1) > MAX_IDLE_ROWS:
+            elif (empty := empty + 1) > MAX_EMPTY_ROWS:
                 del row[:]
         return None
 
@@ -72,7 +77,7 @@ class Worksheet:
             return
         if self.hidden_rows and self.hidden_rows[-1][1] == row - 1:
             self.hidden_rows[-1][1] = row
-        elif len(self.hidden_rows) < self.wanted_rows + MAX_IDLE_ROWS:
+        elif len(self.hidden_rows) < self.wanted_rows + MAX_EMPTY_ROWS:
             self.hidden_rows.append([row, row])
 
 
@@ -87,7 +92,7 @@ def _hidden_columns(sheet: etree._Element) -> set[int]:
     }
 
 
-def _thin_out(row: etree._Element, index: int, hidden_columns: set[int]) -> None:
+def _drop_unseen_cells(row: etree._Element, index: int, hidden_columns: set[int]) -> None:
     column = 0
     for cell in list(row) if hidden_columns else ():
         column = position(cell.get("r", ""))[1] if cell.get("r") else column + 1
@@ -99,7 +104,9 @@ def _thin_out(row: etree._Element, index: int, hidden_columns: set[int]) -> None
 
 
 def _restore_tail(package: Package, part: str, root: etree._Element, last_row: int) -> None:
-    """Merges, conditional formats, tables and drawings are stated after the last row."""
+    """Put back the merges, conditional formats, tables and drawings, which are stated after the
+    last row.
+    """
     with package.open_xml(part) as stream:
         tail = after_end_tag(stream, qualified(root, "sheetData"))
     if not tail or b"</" not in tail:
@@ -112,7 +119,7 @@ def _restore_tail(package: Package, part: str, root: etree._Element, last_row: i
 
 
 class SharedStrings:
-    """Numbers afresh the few strings that an excerpt uses."""
+    """Renumbers the few shared strings that an excerpt uses, and builds a table of only those."""
 
     def __init__(self) -> None:
         self._new_numbers: dict[int, int] = {}
@@ -131,7 +138,9 @@ class SharedStrings:
         table = etree.Element(f"{{{NAMESPACE}}}sst", nsmap={None: NAMESPACE})
         found: dict[int, etree._Element] = {}
         with package.open_xml(part) as stream:
-            for index, string in enumerate(Reader(stream, "si") if self.are_needed else ()):
+            for index, string in enumerate(
+                StreamingReader(stream, "si") if self.are_needed else ()
+            ):
                 if index in self._new_numbers:
                     found[index] = deepcopy(string)
                     if len(found) == len(self._new_numbers):

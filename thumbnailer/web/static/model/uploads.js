@@ -86,7 +86,9 @@ async function setAside(upload, error) {
     return change([upload], { status: "unsent", problem, triesLeft: 0 });
   }
   // Those behind it would fare no better now. They keep their tries.
-  const behind = state.uploads.filter((it) => it.subject === upload.subject && isWaiting(it));
+  const behind = state.uploads.filter(
+    (other) => other.subject === upload.subject && isWaiting(other),
+  );
   const problem = state.token ? error.message : "Sign in again to send it.";
   upload.triesLeft -= 1;
   change([upload, ...behind], { status: "unsent", problem });

@@ -26,7 +26,7 @@ export class KeyedList {
   }
 
   draw(items) {
-    const focused = [...this.element.children].findIndex((it) => it.matches(":focus-within"));
+    const focused = [...this.element.children].findIndex((child) => child.matches(":focus-within"));
     const old = this.#rows;
     this.#rows = new Map(items.map(({ id }) => [id, old.get(id) ?? this.createRow()]));
     for (const [id, row] of old) if (!this.#rows.has(id)) row.element.remove();

@@ -85,7 +85,9 @@ const tally = (numbers) =>
 export function drawUploads() {
   const uploads = ownUploads();
   const having = (status) => uploads.filter((upload) => upload.status === status);
-  const [done, failed, unsent] = ["ready", "failed", "unsent"].map((it) => having(it).length);
+  const [done, failed, unsent] = ["ready", "failed", "unsent"].map(
+    (status) => having(status).length,
+  );
   const toSend = uploads.filter(isOnlyHere).length - unsent;
   const toDraw = uploads.filter(isQueued).length;
 

@@ -1,7 +1,7 @@
-"""Everything that the browser engine gets wrong and that we put right beforehand, in order.
+"""Workarounds, in order, for what the browser engine would draw wrongly.
 
-Each row names the kinds of part that a repair is for, and what a part must contain to need it.
-Each function's docstring gives its reason.
+Each row names the kinds of part that a repair is for, and a pattern that a part must contain to
+need it. Each function's docstring gives its reason.
 """
 
 import re
@@ -16,7 +16,7 @@ from .part import Part
 
 class Repair(NamedTuple):
     kinds: set[str]
-    sign: bytes
+    marker: bytes
     apply: Callable[[Part], None]
 
 
@@ -43,15 +43,16 @@ REPAIRS = [
     Repair(STORIES | {"chart"}, rb"[:<]tile\b", fills.stretch_textures),
     Repair(STORIES | SLIDES | SHEET_DRAWINGS, rb"link=|imagedata", fills.note_linked_pictures),
 ]
-# The engine takes the text before a comment for all of it, and reads no CDATA.
+# The engine ignores text after an XML comment, and reads no CDATA. Parsing and writing the part
+# removes both.
 NEEDS_TIDYING = re.compile(rb"<!(--|\[CDATA\[)")
 
 
 def repair(package: Package, link: Relationship, data: bytes) -> bytes:
-    due = [it for it in REPAIRS if link.kind in it.kinds and re.search(it.sign, data)]
+    due = [row for row in REPAIRS if link.kind in row.kinds and re.search(row.marker, data)]
     if not due and not NEEDS_TIDYING.search(data):
         return data
     part = Part(package, link.target, parse_xml(data))
-    for each in due:
-        each.apply(part)
+    for row in due:
+        row.apply(part)
     return serialise(part.root)

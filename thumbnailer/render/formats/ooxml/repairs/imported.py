@@ -1,4 +1,6 @@
-"""Whole files that a Word document imports: report generators write their HTML so."""
+"""Whole files that a Word document imports with `altChunk`. Report generators add their HTML this
+way.
+"""
 
 from collections.abc import Iterator
 
@@ -14,19 +16,19 @@ from ....toolkit.web_page import take_screenshot
 from ....toolkit.xml import attribute, integer
 from ...detection import identify
 from ..hidden import MAX_IMPORT_DEPTH
-from .part import EMU_PER_PIXEL, PREFIXES, Part, Size, built, picture_markup, replace
+from .part import EMU_PER_PIXEL, PREFIXES, Part, Size, parse_own_xml, picture_markup, replace
 
 EMU_PER_TWIP = 635
-# One picture could not break across pages, so it is laid out as lines of this height.
+# A single picture could not break across pages, so it is laid out as strips of this height.
 STRIP_TWIPS = 240
-# Or seams would show between them.
+# The strips overlap, or seams would show between them.
 OVERLAP = 1.15
 WHOLE = 100_000
 MAX_IMPORTS = 8
 
 
 def draw_imported_files(part: Part) -> None:
-    """The engine leaves them out. Each is drawn as the file that it is, and set in as a picture."""
+    """The engine leaves them out. We draw each by its own format, and insert it as a picture."""
     page, text = _page_and_text_sizes(part.root)
     room = text[1]
     for index, chunk in enumerate(part.all("altChunk")):
@@ -37,7 +39,9 @@ def draw_imported_files(part: Part) -> None:
             file.lose("engine" if source else "missing", share=1)
             continue
         try:
-            cover, width = _drawn(file.with_content(part.package.read(source), source), page, text)
+            cover, width = _draw_import(
+                file.with_content(part.package.read(source), source), page, text
+            )
         except (RenderError, *DAMAGE):
             file.lose("engine", share=1)
             continue
@@ -47,14 +51,14 @@ def draw_imported_files(part: Part) -> None:
         room -= height
 
 
-def _drawn(file: InputFile, page: Size, text: Size) -> tuple[Cover, int]:
-    """Its picture without margins, and how wide that is on the page."""
-    from ... import html  # few documents need it, and it is slow to import
+def _draw_import(file: InputFile, page: Size, text: Size) -> tuple[Cover, int]:
+    """Return the imported file's cover without margins, and its width on the page."""
+    from ... import html  # Few documents need this module, and it is slow to import.
 
     format = identify(file)
     if format.name in ("html", "text", "csv"):
         source = html.page_of(file) if format.name == "html" else plain_page(file.text or "")
-        width, height = (max(1, it // EMU_PER_PIXEL) for it in text)
+        width, height = (max(1, length // EMU_PER_PIXEL) for length in text)
         cover, span = take_screenshot(file, source, width, height), text[0]
     else:
         cover, span = format.prepare(file), page[0]
@@ -71,7 +75,7 @@ def _strips(id: str, size: Size) -> Iterator[etree._Element]:
     for top in range(0, size[1], step):
         height = min(round(step * OVERLAP), size[1] - top)
         crop = f't="{WHOLE * top // size[1]}" b="{WHOLE * (size[1] - top - height) // size[1]}"'
-        yield built(
+        yield parse_own_xml(
             f'<w:p><w:pPr><w:spacing w:before="0" w:after="0" w:line="{STRIP_TWIPS}" '
             'w:lineRule="exact"/></w:pPr><w:r><w:drawing><wp:anchor distT="0" distB="0" distL="0" '
             'distR="0" simplePos="0" relativeHeight="1" behindDoc="0" locked="0" layoutInCell="1" '
@@ -93,7 +97,7 @@ def _page_and_text_sizes(root: etree._Element) -> tuple[Size, Size]:
 
     width, height = length("pgSz", "w", 12_240), length("pgSz", "h", 15_840)
     left, right, top, bottom = (
-        length("pgMar", it, 1440) for it in ("left", "right", "top", "bottom")
+        length("pgMar", side, 1440) for side in ("left", "right", "top", "bottom")
     )
     least = 100 * EMU_PER_PIXEL
     return (width, height), (max(least, width - left - right), max(least, height - top - bottom))

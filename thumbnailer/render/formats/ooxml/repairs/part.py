@@ -1,4 +1,4 @@
-"""What a repair is given."""
+"""The part that a repair works on, and helpers for writing markup into it."""
 
 from dataclasses import dataclass
 
@@ -22,7 +22,7 @@ PREFIXES = {
     "wps": "http://schemas.microsoft.com/office/word/2010/wordprocessingShape",
 }
 XMLNS = " ".join(f'xmlns:{prefix}="{name}"' for prefix, name in PREFIXES.items())
-# Office's unit of length.
+# The EMU is Office's unit of length.
 EMU_PER_PIXEL = 9525
 Size = tuple[int, int]
 
@@ -37,7 +37,7 @@ class Part:
         return list(self.root.iter(*(f"{{*}}{name}" for name in names)))
 
     def target(self, element: etree._Element | None, name: str) -> str | None:
-        """The part that an attribute links to."""
+        """Return the part that an element's attribute links to."""
         id = "" if element is None else attribute(element, name)
         return self.package.targets(self.name).get(id)
 
@@ -48,8 +48,10 @@ class Part:
         return self.package.link(self.name, "image", picture).id
 
 
-def built(source: str) -> etree._Element:
-    """An element of our own, which may use `PREFIXES`. No text of the file's may go into it."""
+def parse_own_xml(source: str) -> etree._Element:
+    """Parse an element that we wrote, which may use `PREFIXES`. It must contain no text from the
+    file.
+    """
     return parse_xml(f"<holder {XMLNS}>{source}</holder>".encode())[0]
 
 

@@ -1,4 +1,6 @@
-"""Figures that only the slide engine knows. Each becomes a picture, drawn alone on a slide."""
+"""Figures that only the slide engine can draw. Each is drawn alone on a slide, and inserted as a
+picture.
+"""
 
 from copy import deepcopy
 
@@ -8,7 +10,7 @@ from ....errors import RenderError
 from ....toolkit.xml import local_name
 from ..excerpt import Excerpt
 from ..package import Relationship
-from .part import PREFIXES, XMLNS, Part, Size, built, picture_markup, replace, size_of
+from .part import PREFIXES, XMLNS, Part, Size, parse_own_xml, picture_markup, replace, size_of
 
 DIAGRAM = "http://schemas.openxmlformats.org/drawingml/2006/diagram"
 USUAL_SIZE = (5_486_400, 3_200_400)
@@ -23,7 +25,7 @@ BARE = "<p:cSld><p:spTree/></p:cSld>"
 
 
 def draw_smart_art(part: Part) -> None:
-    """The engines for Word and Excel leave it out."""
+    """The engines for Word and Excel leave SmartArt out."""
     for links in part.all("relIds")[:MAX_REDRAWN]:
         frame = next(links.iterancestors("{*}inline", "{*}anchor", "{*}graphicFrame"), None)
         if frame is None:
@@ -31,7 +33,7 @@ def draw_smart_art(part: Part) -> None:
         is_on_sheet = local_name(frame) == "graphicFrame"
         size = size_of(frame.find("{*}xfrm/{*}ext" if is_on_sheet else "{*}extent"), USUAL_SIZE)
         note_missing_shapes(part, links)
-        copy = built(
+        copy = parse_own_xml(
             '<p:graphicFrame><p:nvGraphicFramePr><p:cNvPr id="2" name=""/></p:nvGraphicFramePr>'
             f'<p:xfrm><a:off x="0" y="0"/><a:ext cx="{size[0]}" cy="{size[1]}"/></p:xfrm>'
             f'<a:graphic><a:graphicData uri="{DIAGRAM}"/></a:graphic></p:graphicFrame>'
@@ -40,18 +42,22 @@ def draw_smart_art(part: Part) -> None:
         if not (id := _drawn_alone(part, copy, size)):
             continue
         if is_on_sheet:
-            replace(frame, built(picture_markup("xdr", id, size)))
+            replace(frame, parse_own_xml(picture_markup("xdr", id, size)))
         elif (holder := links.getparent()) is not None:
             holder.set("uri", PREFIXES["pic"])
-            replace(links, built(picture_markup("pic", id, size)))
+            replace(links, parse_own_xml(picture_markup("pic", id, size)))
 
 
 def draw_shaped_pictures(part: Part) -> None:
-    """Excel's engine fills no shape with a picture, and shows the corners cut off a picture."""
+    """The engine for Excel cannot fill a shape with a picture, and does not crop a picture to a
+    shape.
+    """
     plain = "{*}spPr/{*}prstGeom[@prst='rect']"
-    shapes = [it for it in part.all("sp") if it.find("{*}spPr/{*}blipFill") is not None]
+    shapes = [shape for shape in part.all("sp") if shape.find("{*}spPr/{*}blipFill") is not None]
     pictures = [
-        it for it in part.all("pic") if it.find(plain) is None and len(it.findall("{*}spPr/*")) > 1
+        picture
+        for picture in part.all("pic")
+        if picture.find(plain) is None and len(picture.findall("{*}spPr/*")) > 1
     ]
     for index, figure in enumerate(shapes + pictures):
         if index >= MAX_REDRAWN:
@@ -63,9 +69,12 @@ def draw_shaped_pictures(part: Part) -> None:
             element.tag = f"{{{PREFIXES['p']}}}{local_name(element)}"
         whole = f'<a:xfrm><a:off x="0" y="0"/><a:ext cx="{size[0]}" cy="{size[1]}"/></a:xfrm>'
         for properties in copy.iterfind("{*}spPr"):
-            properties[:] = [built(whole), *(it for it in properties if local_name(it) != "xfrm")]
+            properties[:] = [
+                parse_own_xml(whole),
+                *(child for child in properties if local_name(child) != "xfrm"),
+            ]
         if id := _drawn_alone(part, copy, size):
-            picture = built(picture_markup("xdr", id, size))
+            picture = parse_own_xml(picture_markup("xdr", id, size))
             for place in figure.iterfind("{*}spPr/{*}xfrm"):
                 replace(next(picture.iter("{*}xfrm")), place)
             replace(figure, picture)
@@ -87,7 +96,7 @@ def note_missing_shapes(part: Part, links: etree._Element) -> None:
 
 
 def _drawn_alone(part: Part, figure: etree._Element, size: Size) -> str | None:
-    """The id of the new picture, or None if it cannot be drawn."""
+    """Draw a figure on a slide of its own. Return the new picture's id, or None on failure."""
     package = part.package
 
     def add(source: str, kind: str, markup: str) -> Relationship:
@@ -98,7 +107,7 @@ def _drawn_alone(part: Part, figure: etree._Element, size: Size) -> str | None:
     slide = add(deck, "slide", f"<p:sld>{BARE}</p:sld>")
     package.write(
         deck,
-        built(
+        parse_own_xml(
             f'<p:presentation><p:sldMasterIdLst><p:sldMasterId id="1" r:id="{master.id}"/>'
             f'</p:sldMasterIdLst><p:sldIdLst><p:sldId id="256" r:id="{slide.id}"/></p:sldIdLst>'
             f'<p:sldSz cx="{size[0]}" cy="{size[1]}"/></p:presentation>'
@@ -108,7 +117,9 @@ def _drawn_alone(part: Part, figure: etree._Element, size: Size) -> str | None:
     root[0][0].append(figure)
     package.write(slide.target, root)
     links = package.relationships(part.name)
-    package.relink(slide.target, [it for it in links if it.kind.startswith(("diagram", "image"))])
+    package.relink(
+        slide.target, [link for link in links if link.kind.startswith(("diagram", "image"))]
+    )
     layout = add(slide.target, "slideLayout", f"<p:sldLayout>{BARE}</p:sldLayout>").target
     package.link(layout, "slideMaster", master.target)
     for theme in package.related(package.main, "theme"):

@@ -10,7 +10,7 @@ from ....toolkit.xml import attribute, integer, number
 from ..cells import position
 from ..package import OFFICE_LINKS, Package
 from ..pictures import open_picture
-from .part import EMU_PER_PIXEL, XMLNS, Part, built, picture_markup
+from .part import EMU_PER_PIXEL, XMLNS, Part, parse_own_xml, picture_markup
 
 WPS_PICTURE = re.compile(r'DISPIMG\("([^"]+)"')
 DIGIT_PIXELS, POINT_PIXELS = 7, 4 / 3
@@ -18,7 +18,9 @@ MAX_PICTURES = 60
 
 
 def float_pictures_in_cells(sheet: Part) -> None:
-    """The engine shows the error or formula that such a cell holds for older programs."""
+    """Turn pictures in cells into floating ones. The engine would show the error that such a cell
+    holds for older programs.
+    """
     package = sheet.package
     excels, wps = _rich_value_pictures(package), _wps_pictures(package)
     placed: list[tuple[etree._Element, str]] = []
@@ -47,11 +49,15 @@ def float_pictures_in_cells(sheet: Part) -> None:
 
 
 def _rich_value_pictures(package: Package) -> dict[int, str | None]:
-    """By a cell's `vm`, which leads through four lists to a link."""
+    """Return the pictures by the `vm` attribute of their cells, which leads through four lists to a
+    link.
+    """
 
     def listed(kind: str, path: str) -> dict[int, etree._Element]:
         parts = package.related(package.main, kind)
-        return dict(enumerate(it for part in parts for it in package.xml(part).iterfind(path)))
+        return dict(
+            enumerate(element for part in parts for element in package.xml(part).iterfind(path))
+        )
 
     blocks = listed("sheetMetadata", "{*}futureMetadata[@name='XLRICHVALUE']/{*}bk//{*}rvb")
     values, structures = listed("rdRichValue", "{*}rv"), listed("rdRichValueStructure", "{*}s")
@@ -97,33 +103,34 @@ def _drawing_of(sheet: Part) -> Part:
 
 
 def _anchor(sheet: Part, cell: etree._Element, shape: tuple[int, int], id: str) -> etree._Element:
-    """The picture, as large as fits in the middle of its cell."""
+    """Return an anchor that shows the picture in the middle of its cell, as large as fits."""
     row, column = position(cell.get("r", ""))
-    merges = (it.get("ref", "").partition(":") for it in sheet.all("mergeCell"))
+    merges = (merge.get("ref", "").partition(":") for merge in sheet.all("mergeCell"))
     last_row, last_column = position(
-        next((it[2] for it in merges if it[0] == cell.get("r")), "") or cell.get("r", "")
+        next((ends[2] for ends in merges if ends[0] == cell.get("r")), "") or cell.get("r", "")
     )
     widths = {
-        index: number(it.get("width"), 9)
-        for it in sheet.all("col")
+        index: number(span.get("width"), 9)
+        for span in sheet.all("col")
         for index in range(
-            max(column, integer(it.get("min"))), min(last_column, integer(it.get("max"))) + 1
+            max(column, integer(span.get("min"))), min(last_column, integer(span.get("max"))) + 1
         )
     }
-    heights = {integer(it.get("r")): number(it.get("ht"), 15) for it in sheet.all("row")}
+    heights = {integer(line.get("r")): number(line.get("ht"), 15) for line in sheet.all("row")}
     room = (
-        sum(widths.get(it, 9) for it in range(column, last_column + 1)) * DIGIT_PIXELS,
-        sum(heights.get(it, 15) for it in range(row, min(last_row, row + 99) + 1)) * POINT_PIXELS,
+        sum(widths.get(index, 9) for index in range(column, last_column + 1)) * DIGIT_PIXELS,
+        sum(heights.get(index, 15) for index in range(row, min(last_row, row + 99) + 1))
+        * POINT_PIXELS,
     )
     scale = min(room[0] / shape[0], room[1] / shape[1])
-    width, height = (max(1, round(it * scale * EMU_PER_PIXEL)) for it in shape)
+    width, height = (max(1, round(side * scale * EMU_PER_PIXEL)) for side in shape)
     left, top = (
-        max(0, round(it * EMU_PER_PIXEL - used) // 2)
-        for it, used in zip(room, (width, height), strict=True)
+        max(0, round(length * EMU_PER_PIXEL - used) // 2)
+        for length, used in zip(room, (width, height), strict=True)
     )
     start = f"<xdr:col>{column - 1}</xdr:col><xdr:colOff>{{}}</xdr:colOff>"
     start += f"<xdr:row>{row - 1}</xdr:row><xdr:rowOff>{{}}</xdr:rowOff>"
-    return built(
+    return parse_own_xml(
         f'<xdr:twoCellAnchor editAs="oneCell"><xdr:from>{start.format(left, top)}</xdr:from>'
         f"<xdr:to>{start.format(left + width, top + height)}</xdr:to>"
         f"{picture_markup('xdr', id, (width, height))}<xdr:clientData/></xdr:twoCellAnchor>"

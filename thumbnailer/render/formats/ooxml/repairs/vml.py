@@ -1,4 +1,4 @@
-"""Repairs to VML and frames: how Word 2007, and documents converted from DOC, place things."""
+"""Repairs to VML and frames, with which Word 2007 and documents converted from DOC place things."""
 
 import re
 from itertools import groupby
@@ -6,18 +6,18 @@ from itertools import groupby
 from lxml import etree
 
 from ....toolkit.xml import attribute, integer, remove
-from .part import PREFIXES, Part, built, picture_markup, replace
+from .part import PREFIXES, Part, parse_own_xml, picture_markup, replace
 
 VML = f"{{{PREFIXES['v']}}}"
 POINTS_IN = {"pt": 1, "in": 72, "cm": 28.35, "mm": 2.835, "pc": 12, "px": 0.75, "": 0.75}
 EMU_PER_POINT, TWIPS_PER_POINT = 12700, 20
-# In points, for a frame that is as large as what it holds.
+# These are in points, for a frame that states no size.
 USUAL_FRAME_WIDTH, LINE_HEIGHT = 200, 15
 ALIGNMENTS = ("left", "center", "right", "top", "bottom", "inside", "outside")
 
 
 def show_pictures_in_groups(part: Part) -> None:
-    """The engine draws no VML picture in a group's text box, and knows no `v:image`."""
+    """The engine draws no VML picture in a group's text box, and does not know `v:image`."""
     for image in list(part.root.iter(f"{VML}image")):
         image.tag = f"{VML}rect"
         image.attrib.update({"stroked": "f", "filled": "f"})
@@ -30,8 +30,8 @@ def _modernise_pictures(part: Part, shape_with_text: etree._Element) -> None:
         shape = holder.find(f"{VML}*[{VML}imagedata]")
         if shape is None or not (picture := part.target(shape.find(f"{VML}imagedata"), "id")):
             continue
-        width, height = (round(it * EMU_PER_POINT) for it in _size(shape))
-        drawing = built(
+        width, height = (round(side * EMU_PER_POINT) for side in _size(shape))
+        drawing = parse_own_xml(
             f'<w:drawing><wp:inline><wp:extent cx="{width}" cy="{height}"/>'
             f'<wp:docPr id="1" name=""/><a:graphic><a:graphicData uri="{PREFIXES["pic"]}">'
             f"{picture_markup('pic', part.link_picture(picture), (width, height))}"
@@ -41,13 +41,13 @@ def _modernise_pictures(part: Part, shape_with_text: etree._Element) -> None:
 
 
 def float_header_frames(part: Part) -> None:
-    """The engine keeps a header's frames in the header, wherever on the page they belong."""
+    """The engine keeps a header's frames inside the header, wherever on the page they belong."""
     for _, same in groupby(part.root.findall("{*}p"), _frame_settings):
         paragraphs = list(same)
         frame = paragraphs[0].find("{*}pPr/{*}framePr")
         if frame is None or attribute(frame, "vAnchor") not in ("page", "margin"):
             continue
-        box = built(
+        box = parse_own_xml(
             '<w:p><w:pPr><w:spacing w:after="0" w:line="20" w:lineRule="exact"/></w:pPr>'
             f'<w:r><w:pict><v:rect style="{_placement(frame, paragraphs)}" stroked="f" filled="f">'
             '<v:textbox inset="0,0,0,0" style="mso-fit-shape-to-text:t"><w:txbxContent/>'
@@ -55,8 +55,8 @@ def float_header_frames(part: Part) -> None:
         )
         paragraphs[0].addprevious(box)
         next(box.iter("{*}txbxContent")).extend(paragraphs)
-        for each in list(box.iter("{*}framePr")):
-            remove(each)
+        for moved in list(box.iter("{*}framePr")):
+            remove(moved)
         _modernise_pictures(part, box)
 
 
@@ -68,9 +68,13 @@ def _placement(frame: etree._Element, paragraphs: list[etree._Element]) -> str:
     def points(name: str) -> float:
         return integer(attribute(frame, name)) / TWIPS_PER_POINT
 
-    sizes = [_size(it) for each in paragraphs for it in each.iterfind(f".//{VML}*[{VML}imagedata]")]
-    width = points("w") or max((it[0] for it in sizes), default=USUAL_FRAME_WIDTH)
-    height = max(points("h"), sum(it[1] for it in sizes) + LINE_HEIGHT * len(paragraphs))
+    sizes = [
+        _size(picture)
+        for paragraph in paragraphs
+        for picture in paragraph.iterfind(f".//{VML}*[{VML}imagedata]")
+    ]
+    width = points("w") or max((size[0] for size in sizes), default=USUAL_FRAME_WIDTH)
+    height = max(points("h"), sum(size[1] for size in sizes) + LINE_HEIGHT * len(paragraphs))
     style = f"position:absolute;z-index:-1;width:{width}pt;height:{height}pt"
     for axis, side, anchor, name in (
         ("horizontal", "left", "hAnchor", "x"),

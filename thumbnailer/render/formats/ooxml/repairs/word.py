@@ -1,20 +1,22 @@
 """Repairs to Word's own markup."""
 
 from ....toolkit.xml import attribute, integer, local_name, remove
-from .part import PREFIXES, Part, built, replace
+from .part import PREFIXES, Part, parse_own_xml, replace
 
-# No file has this many notes.
+# This id is free, because no file has this many notes.
 FREE_NOTE_ID = str(2**30)
 
 
 def unwrap_custom_xml(part: Part) -> None:
-    """The engine skips these wrappers, with the paragraphs, rows or cells that they hold."""
+    """The engine skips these wrappers, along with the paragraphs, rows or cells that they hold."""
     for wrapper in part.all("customXml"):
-        replace(wrapper, *(it for it in wrapper if local_name(it) != "customXmlPr"))
+        replace(wrapper, *(child for child in wrapper if local_name(child) != "customXmlPr"))
 
 
 def drop_default_frame(part: Part) -> None:
-    """Apple Pages puts a frame of no width in the defaults, where Word ignores it."""
+    """Apple Pages puts a frame of no width in the default style. Word ignores it, and the engine
+    does not.
+    """
     for frame in part.all("framePr"):
         is_default = any(True for _ in frame.iterancestors("{*}docDefaults"))
         if is_default or (attribute(frame, "w"), attribute(frame, "h")) == ("0", "0"):
@@ -31,16 +33,22 @@ def renumber_note_zero(part: Part) -> None:
 
 
 def crop_pictures_to_shape(part: Part) -> None:
-    """The engine shows the corners that a shape cuts off a picture, but not off a shape's fill."""
+    """The engine does not crop a picture to its shape, so we make it a shape that is filled with
+    the picture.
+    """
     for picture in part.all("pic"):
         outline = picture.find("{*}spPr/{*}prstGeom")
         outline = picture.find("{*}spPr/{*}custGeom") if outline is None else outline
         fill, holder = picture.find("{*}blipFill"), picture.getparent()
         if outline is None or outline.get("prst") == "rect" or fill is None or holder is None:
             continue
-        shape = built("<wps:wsp><wps:cNvSpPr/><wps:spPr/><wps:bodyPr/></wps:wsp>")
+        shape = parse_own_xml("<wps:wsp><wps:cNvSpPr/><wps:spPr/><wps:bodyPr/></wps:wsp>")
         fill.tag = f"{{{PREFIXES['a']}}}blipFill"
-        others = [it for it in outline.itersiblings() if not local_name(it).endswith("Fill")]
+        others = [
+            sibling
+            for sibling in outline.itersiblings()
+            if not local_name(sibling).endswith("Fill")
+        ]
         shape[1].extend([*picture.iterfind("{*}spPr/{*}xfrm"), outline, fill, *others])
         replace(picture, shape)
         if local_name(holder) == "graphicData":

@@ -1,0 +1,121 @@
+-- The tables as they are today, for reading. The migrations are what builds them, and a test checks
+-- that this file describes the result. The view and the other functions are in functions.sql.
+
+CREATE DOMAIN thumbnailer.identifier AS text
+  CONSTRAINT ids_and_subjects_are_1_to_255_characters CHECK (char_length(VALUE) BETWEEN 1 AND 255);
+
+-- The migrations that have been applied.
+CREATE TABLE thumbnailer.migrations (
+  number integer PRIMARY KEY,
+  applied_at timestamptz NOT NULL DEFAULT now()
+);
+
+-- This table has one row.
+CREATE TABLE thumbnailer.installation (
+  only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+  -- The schema that holds pg-boss.
+  queue_schema text NOT NULL,
+  -- Documents are announced on this channel. Any role may listen, so the name is a secret.
+  channel text NOT NULL DEFAULT 'thumbnailer_' || replace(gen_random_uuid()::text, '-', ''),
+  functions_version integer NOT NULL DEFAULT 0
+);
+
+-- All documents share this sequence, so a render that began before a removal cannot publish its
+-- thumbnail under a reused id.
+CREATE SEQUENCE thumbnailer.versions;
+
+CREATE TABLE thumbnailer.documents (
+  id thumbnailer.identifier PRIMARY KEY,
+  -- The order of creation, by which listings are paged.
+  position bigint GENERATED ALWAYS AS IDENTITY UNIQUE,
+  owner thumbnailer.identifier NOT NULL,
+  name text NOT NULL CONSTRAINT names_are_at_most_1024_characters CHECK (char_length(name) <= 1024),
+  -- This changes whenever the content does.
+  version bigint NOT NULL DEFAULT nextval('thumbnailer.versions'),
+  -- A document has either the hash of an original in original_pieces, or a key in the store.
+  content_hash bytea,
+  source_key text CONSTRAINT source_keys_are_1_to_1024_characters
+    CHECK (char_length(source_key) BETWEEN 1 AND 1024),
+  source_version text,
+  state text NOT NULL DEFAULT 'pending'
+    CHECK (state IN ('pending', 'queued', 'processing', 'ready', 'failed')),
+  -- The only job that may publish this document's thumbnail.
+  job_id uuid,
+  attempts integer NOT NULL DEFAULT 0,
+  format text,
+  error_code text,
+  error_message text,
+  created_at timestamptz NOT NULL DEFAULT now(),
+  content_at timestamptz NOT NULL DEFAULT now(),
+  updated_at timestamptz NOT NULL DEFAULT now(),
+  -- The version of the renderer that last refused it.
+  refused_version integer NOT NULL DEFAULT 1
+);
+CREATE INDEX ON thumbnailer.documents (state, position) WHERE state <> 'ready';
+CREATE INDEX documents_by_owner ON thumbnailer.documents (owner, position);
+CREATE INDEX documents_in_store ON thumbnailer.documents (position) WHERE source_key IS NOT NULL;
+CREATE INDEX documents_waiting_with_content ON thumbnailer.documents (position)
+  WHERE source_key IS NULL AND state IN ('pending', 'queued', 'processing');
+
+-- An original is kept in pieces, because pg_dump fails on a value of about 512 MiB.
+CREATE TABLE thumbnailer.original_pieces (
+  document_id thumbnailer.identifier
+    CONSTRAINT originals_document_id_fkey REFERENCES thumbnailer.documents ON DELETE CASCADE,
+  content bytea NOT NULL,
+  -- Where this piece lies in the file. An empty file is one empty piece.
+  start bigint NOT NULL DEFAULT 0,
+  PRIMARY KEY (document_id, start)
+);
+-- It is stored uncompressed, so that a worker can read a slice of it.
+ALTER TABLE thumbnailer.original_pieces ALTER content SET STORAGE EXTERNAL;
+
+-- A row exists only for a document's current content.
+CREATE TABLE thumbnailer.thumbnails (
+  document_id thumbnailer.identifier PRIMARY KEY REFERENCES thumbnailer.documents ON DELETE CASCADE,
+  etag text NOT NULL,
+  width smallint NOT NULL,
+  height smallint NOT NULL,
+  pages integer,
+  placeholder text NOT NULL,
+  renderer_version integer NOT NULL,
+  rendered_at timestamptz NOT NULL DEFAULT now(),
+  webp bytea NOT NULL,
+  incomplete boolean NOT NULL DEFAULT false,
+  -- The sizes that were asked for. A small picture is not enlarged, so it may have fewer previews.
+  preview_sizes smallint[] NOT NULL DEFAULT '{}'
+);
+ALTER TABLE thumbnailer.thumbnails ALTER webp SET STORAGE EXTERNAL;
+
+-- Previews belong to the thumbnail, so whatever withdraws the thumbnail withdraws them too.
+CREATE TABLE thumbnailer.previews (
+  document_id thumbnailer.identifier REFERENCES thumbnailer.thumbnails ON DELETE CASCADE,
+  size smallint GENERATED ALWAYS AS (greatest(width, height)) STORED,
+  width smallint NOT NULL,
+  height smallint NOT NULL,
+  etag text NOT NULL,
+  webp bytea NOT NULL,
+  PRIMARY KEY (document_id, size)
+);
+ALTER TABLE thumbnailer.previews ALTER webp SET STORAGE EXTERNAL;
+
+CREATE TABLE thumbnailer.grants (
+  document_id thumbnailer.identifier REFERENCES thumbnailer.documents ON DELETE CASCADE,
+  subject thumbnailer.identifier,
+  -- A copy of the document's position, so that a subject's documents can be read in order.
+  document_position bigint NOT NULL,
+  PRIMARY KEY (document_id, subject)
+);
+-- The condition is always true. It hides this index from queries that do not repeat it, or the check
+-- of one grant could be planned as a read of all the subject's grants.
+CREATE INDEX grants_by_subject ON thumbnailer.grants (subject, document_position)
+  WHERE document_position > 0;
+
+-- Names for searching, without case or accents. They are kept apart from the documents, where each
+-- change of state would write every trigram again. Migration 2 defines _folded and _trigrams.
+CREATE TABLE thumbnailer.names (
+  position bigint PRIMARY KEY REFERENCES thumbnailer.documents (position) ON DELETE CASCADE,
+  folded text NOT NULL
+);
+-- Every search reads the pending list, and one unlucky `submit` merges it, so it is kept short.
+CREATE INDEX names_by_trigram ON thumbnailer.names USING gin (thumbnailer._trigrams(folded))
+  WITH (gin_pending_list_limit = 256);
