@@ -8,8 +8,10 @@ from fractions import Fraction
 import av
 
 from fixtures import SAMPLES, documents, legacy, mail, media, packages, pictures, texts
+from fixtures.carried import eps_of, indd_of, xmp_of
 from fixtures.documents import PROSE
 from fixtures.pictures import landscape, saved
+from fixtures.signed import signed
 from tests.support.documents import parts_of
 
 
@@ -73,6 +75,11 @@ def table(rows):
     return (f"{header}\n" + body * (rows // body.count("\n"))).encode()
 
 
+def comic(pages):
+    page = saved(photo(300_000), "JPEG")
+    return texts.zipped({"ComicInfo.xml": ""} | {f"{n}.jpg": page for n in range(pages)})
+
+
 def notebook(cells):
     return mail.notebook_of(*[mail.code_cell("print(notes)", {"text/plain": PROSE})] * cells)
 
@@ -103,7 +110,19 @@ GROWING = {
     "epub": with_entries("guide.epub"),
     "iwork": with_entries("poster.pages"),
     "sketch": with_entries("screens.sketch"),
-    "font": ("letters", 1000, packages.bars_ttf),
+    "paint": with_entries("painting.kra"),
+    "cdr": with_entries("sign.cdr"),
+    "xmind": with_entries("ideas.xmind"),
+    "3mf": with_entries("post.3mf"),
+    "xps": with_entries("leaflet.xps"),
+    "cbz": ("pages", 200, comic),
+    "eps": ("lines", 100_000, lambda n: eps_of(xmp_of(photo(50_000)) + b"0 0 lineto\n" * n)),
+    "indd": ("bytes", 5_000_000, lambda n: indd_of(photo(50_000), bytes(n))),
+    "p7m": ("pages", 200, lambda n: signed(documents.report_pdf(n))),
+    "tnef": ("paragraphs", 2000, lambda n: mail.winmail_of(paragraphs(n))),
+    "ics": ("events", 1000, lambda n: mail.calendar_of(*[mail.OPENING_EVENT] * n)),
+    "vcf": ("contacts", 1000, lambda n: mail.OFFICE_CARD.encode() * n),
+    "font": ("letters", 1000, lambda n: packages.bars_ttf(range(33, 33 + n))),
     "video": looped("valley.mp4", "mp4"),
     "audio": looped("birdsong.mp3", "mp3"),
     "jpeg": photos("JPEG", quality=90),

@@ -4,7 +4,7 @@ import zlib
 import pypdf
 import pytest
 from PIL import ImageStat
-from pypdf.generic import DictionaryObject, NameObject
+from pypdf.generic import ArrayObject, BooleanObject, DictionaryObject, NameObject
 from reportlab.lib.colors import Color
 from reportlab.pdfgen.canvas import Canvas
 
@@ -59,6 +59,24 @@ async def test_dynamic_form_is_refused_even_with_fields(renderer):
     extra = [pdf_stream("<xdp/>"), "<</FT/Tx/T(a)>>"]
     error = await refusal(renderer, pdf_of(RED_PAGE, extra=extra, catalog=form))
     assert error.code == "unsupported" and "XFA" in error.message
+
+
+@pytest.mark.parametrize("words", ["Bitte warten... Adobe Reader", "Order form"])
+async def test_dynamic_form_of_two_pages_is_refused_if_the_first_only_says_to_wait(renderer, words):
+    canvas = Canvas(buffer := io.BytesIO())
+    for _ in range(2):
+        canvas.drawString(50, 700, words)
+        canvas.showPage()
+    canvas.save()
+    writer = pypdf.PdfWriter(clone_from=buffer)
+    form = DictionaryObject({NameObject("/XFA"): ArrayObject()})
+    writer.root_object[NameObject("/AcroForm")] = form
+    writer.root_object[NameObject("/NeedsRendering")] = BooleanObject(True)
+    writer.write(buffer := io.BytesIO())
+    if "Adobe" in words:
+        assert "XFA" in (await refusal(renderer, buffer.getvalue())).message
+    else:
+        assert (await renderer.render(buffer.getvalue())).pages == 2
 
 
 async def test_form_values_show(renderer):

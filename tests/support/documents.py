@@ -49,12 +49,12 @@ def written(document):
     return buffer.getvalue()
 
 
-def pdf_of(content, resources="", extra=(), catalog=""):
+def pdf_of(content, resources="", extra=(), catalog="", page=""):
     """A one-page PDF with this content stream. Extra objects are numbered from 5."""
     objects = [
         f"<</Type/Catalog/Pages 2 0 R{catalog}>>",
         "<</Type/Pages/Kids[3 0 R]/Count 1>>",
-        f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 200 200]/Contents 4 0 R"
+        f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 200 200]/Contents 4 0 R{page}"
         f"/Resources<<{resources}>>>>",
         pdf_stream(content),
         *extra,

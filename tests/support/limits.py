@@ -1,6 +1,7 @@
 """Ways to run a process with less: a small TMPDIR, few descriptors, or no root powers."""
 
 import os
+import resource
 from contextlib import contextmanager, suppress
 from itertools import count, islice
 from pathlib import Path
@@ -39,11 +40,13 @@ def filled(service, leaving=0):
 @contextmanager
 def few_descriptors(process, free=0):
     """Let a process open only this many more files than it has open now."""
-    limits = process.rlimit(psutil.RLIMIT_NOFILE)
+    # psutil opens a file before it sets a limit, so it could not lift this one from ourselves.
+    limits = resource.prlimit(process.pid, resource.RLIMIT_NOFILE)
     taken = set(map(int, os.listdir(f"/proc/{process.pid}/fd")))
     unused = (number for number in count() if number not in taken)
-    process.rlimit(psutil.RLIMIT_NOFILE, (next(islice(unused, free, None)), limits[1]))
+    lowered = next(islice(unused, free, None)), limits[1]
+    resource.prlimit(process.pid, resource.RLIMIT_NOFILE, lowered)
     try:
         yield
     finally:
-        process.rlimit(psutil.RLIMIT_NOFILE, limits)
+        resource.prlimit(process.pid, resource.RLIMIT_NOFILE, limits)

@@ -164,6 +164,8 @@ class TakeScreenshot(FileMessage):
     height: WindowSide
     max_width: WindowSide
     """For a page that does not fit, the window may grow to this width, keeping its shape."""
+    fits_pictures: bool = False
+    """A picture that is much wider than the window is reduced to fit, as in a mail program."""
     size: DrawingSide
 
 
@@ -221,6 +223,10 @@ class Drawing(Message):
     pages: PageCount | None = None
     losses: tuple[Loss, ...] = ()
     has_attachments: bool = False
+    first_words: Detail = ""
+    """The start of a PDF page's text, if that was asked for."""
+    cicp: tuple[int, int] | None = None
+    """The code points of the pixels' primaries and transfer function, if they are not sRGB."""
     console: Detail = ""
 
     def check_payload_size(self, size: int, max_file_bytes: int) -> None:

@@ -15,6 +15,7 @@ from ..toolkit.damage import Damaged
 from ..toolkit.file_tree import ArchiveMember, draw_file_tree
 from ..toolkit.input_file import InputFile
 from ..toolkit.plain_text import decode
+from .rar import draw_rar
 from .registry import COMPRESSED
 
 MAX_MEMBERS = 20_000
@@ -31,6 +32,8 @@ def recognises(file: InputFile) -> bool:
 
 
 def prepare(file: InputFile) -> Cover:
+    if file.head.startswith(b"Rar!\x1a\x07"):
+        return draw_rar(file)
     members: list[ArchiveMember] = []
     unpacked, is_compressed = 0, bool(COMPRESSED.compiled.match(file.head))
     try:
@@ -38,7 +41,7 @@ def prepare(file: InputFile) -> Cover:
             members.append(member)
             unpacked += member.size * is_compressed
             if len(members) == MAX_MEMBERS or unpacked > MAX_UNPACKED_BYTES:
-                return draw_file_tree(file, members, is_whole=False)
+                return draw_file_tree(file, members, partial_heading="Listing stopped after")
     except libarchive.ArchiveError as error:
         if "encrypt" in str(error.msg).lower():
             raise encrypted() from None

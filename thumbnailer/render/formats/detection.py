@@ -51,7 +51,9 @@ def _matches(file: InputFile, matcher: Matcher, format: Format) -> bool:
     match matcher:
         case StartsWith():
             return bool(matcher.compiled.match(file.head))
-        case InZip(entries, containing):
+        case InZip(entries, containing, extension):
+            if extension not in (None, file.extension):
+                return False
             if not (file.is_zip and all(map(file.zip.find, entries))):
                 return False
             return not containing or _entry_contains(file, entries[0], containing)

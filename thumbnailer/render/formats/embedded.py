@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from ..errors import Fault, RenderError
 from ..toolkit.cover import Cover, on_white
 from ..toolkit.damage import Damaged
 from ..toolkit.input_file import InputFile
@@ -28,3 +29,15 @@ def read_attachment(content: bytes, name: str, container: InputFile) -> Cover:
 def embedded_cover(content: bytes, container: InputFile) -> Cover:
     """Draw a picture that stands for its container's first page. Like a page, it lies on white."""
     return Cover(on_white(_read_image(container.with_content(content)).image), is_page=True)
+
+
+def readable_picture(content: bytes, container: InputFile) -> Cover | None:
+    """Return None for a picture that is damaged or unknown, where the cover can do without it."""
+    try:
+        return embedded_cover(content, container)
+    except Damaged:
+        return None
+    except RenderError as error:
+        if error.fault is not Fault.FILE:
+            raise
+        return None

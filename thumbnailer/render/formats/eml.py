@@ -1,16 +1,11 @@
 """Internet mail: an EML file, the first message of an mbox, or Apple Mail's EMLX."""
 
-import email.utils
 import re
-from contextlib import suppress
-from email.message import EmailMessage
 
-from ..errors import ErrorCode, RenderError
 from ..toolkit.cover import Cover
-from ..toolkit.damage import Damaged, decoding
-from ..toolkit.email_cover import draw_email
 from ..toolkit.input_file import InputFile
-from ..toolkit.mime import body_of, read_message
+from .mail.cover import draw_mail
+from .mail.internet import read_internet_mail
 from .registry import FORMATS
 
 HEADERS = re.compile(
@@ -24,6 +19,8 @@ MACHINE_MADE = re.compile(
 ADDRESSED = re.compile(rb"^(From|To|Received):", re.I | re.M)
 # Transport headers alone can be longer than the start of a file that detection usually reads.
 HEADER_BYTES = 2**17
+FIRST_READ_BYTES = 2**20
+NEXT_MESSAGE = re.compile(rb"\nFrom .*\n[!-9;-~]+:")
 
 
 def recognises(file: InputFile) -> bool:
@@ -40,19 +37,21 @@ def recognises(file: InputFile) -> bool:
 
 
 def prepare(file: InputFile) -> Cover:
-    headers = HEADERS.match(file.head)
-    message = read_message(file, headers.start(2) if headers else 0)
-    kind = message.get_content_type()
-    if kind == "multipart/encrypted" or "enveloped-data" in _header(message, "Content-Type"):
-        raise RenderError(ErrorCode.ENCRYPTED, "The message is encrypted.")
-    name, address = email.utils.parseaddr(_header(message, "From"))
-    date = None
-    with suppress(ValueError, OverflowError):
-        date = email.utils.parsedate_to_datetime(_header(message, "Date"))
-    return draw_email(file, _header(message, "Subject"), name or address, date, body_of(message))
+    return draw_mail(read_internet_mail(_first_message(file), file))
 
 
-def _header(message: EmailMessage, name: str) -> str:
-    with suppress(Damaged), decoding():
-        return str(message.get(name, ""))
-    return ""
+def _first_message(file: InputFile) -> bytes:
+    """Leave out what wraps or follows it. The next message's headers could show its Bcc."""
+    if not (headers := HEADERS.match(file.head)):
+        return file.rewound().read()
+    start, apples_length = headers.start(2), headers[1]
+    if apples_length:
+        return file.rewound().read(min(file.length, headers.end(1) + int(apples_length[:12])))[
+            start:
+        ]
+    is_mailbox = b"From " in file.head[:start] or file.extension == ".mbox"
+    for size in file.growing_sizes(FIRST_READ_BYTES) if is_mailbox else ():
+        content = file.rewound().read(size)
+        if following := NEXT_MESSAGE.search(content, start):
+            return content[start : following.start()]
+    return file.rewound().read()[start:]

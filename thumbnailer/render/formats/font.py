@@ -2,8 +2,12 @@
 
 import io
 import struct
+import unicodedata
+from collections import defaultdict
 from itertools import chain, islice
 
+from fontTools.ttLib import TTFont
+from fontTools.unicodedata import script
 from PIL import ImageDraw, ImageFont
 
 from ..errors import ErrorCode, RenderError
@@ -13,17 +17,13 @@ from ..toolkit.input_file import InputFile
 from ..toolkit.paper import FAINT_INK, INK, PORTRAIT, SANS, Paper, printable, span
 
 LATIN = ["Aa", "ABCDEFGHIJ", "abcdefghijklm", "0123456789", "The quick brown fox"]
-# Where to look in a font with no Latin letters: Greek to Myanmar, symbols, kana, Han, Hangul,
-# icons, emoji.
-BLOCKS = (
-    *(range(0x391, 0x10A0), range(0x2600, 0x27C0), range(0x3041, 0x3100)),
-    *(range(0x4E00, 0x4F00), range(0xAC00, 0xAD00), range(0xE000, 0xF900), range(0x1F300, 0x1F700)),
-    range(0x21, 0x7F),
-)
-# Each line's size and baseline.
-LINES = [(190, 255), (46, 325), (46, 378), (46, 431), (30, 480)]
+LETTERS_SHOWN = 26
+# Unicode's categories for capital, small and caseless letters, and for symbols and private use.
+LETTERS, PICTURES = ("Lu", "Ll", "Lo"), ("So", "Sm", "Co")
+# Each line's size and baseline, and how far down its ink may reach.
+LINES = [(190, 255, 282), (46, 325, 345), (46, 378, 398), (46, 431, 451), (30, 480, 505)]
+MAX_LINE_HEIGHT = 1.05
 MARGIN, HEADER_HEIGHT = 24, 76
-NO_CHARACTER = "\U0010ffff"
 
 
 def prepare(file: InputFile) -> Cover:
@@ -33,9 +33,11 @@ def prepare(file: InputFile) -> Cover:
         if _end_of_tables(content) > len(content):
             raise Damaged("a table runs past the end of the file")
         font = _opened(content)
-        for text, (size, baseline) in zip(_specimen(font), LINES, strict=False):
-            width = font.getlength(text) / 16 * size
-            shrink = min(1, (paper.width - 2 * MARGIN) / (width or 1))
+        for text, (size, baseline, lowest) in zip(_specimen(font, content), LINES, strict=False):
+            _, top, width, depth = (side / 16 * size for side in font.getbbox(text, anchor="ls"))
+            shrink = min(1, (paper.width - 2 * MARGIN) / max(1, width))
+            shrink = min(shrink, size * MAX_LINE_HEIGHT / max(1, depth - top))
+            baseline = min(baseline, lowest - round(depth * shrink))
             fitted = font.font_variant(size=size * shrink * paper.scale)
             place = MARGIN * paper.scale, baseline * paper.scale
             ImageDraw.Draw(paper.image).text(place, text, INK, fitted, "ls", embedded_color=True)
@@ -62,22 +64,39 @@ def _end_of_tables(content: bytes) -> int:
     return int(max(map(sum, struct.iter_unpack(">8xII", directory))))
 
 
-def _specimen(font: ImageFont.FreeTypeFont) -> list[str]:
-    def shape_of(character: str) -> bytes:
-        return bytes(font.getmask(character))
-
-    missing = shape_of(NO_CHARACTER)
+def _specimen(font: ImageFont.FreeTypeFont, content: bytes) -> list[str]:
+    # Pillow draws a box for a character that the font lacks, so that is what we compare with.
+    missing = bytes(font.getmask("\U0010ffff"))
 
     def has(character: str) -> bool:
-        return any(shape := shape_of(character)) and shape != missing
+        return any(shape := bytes(font.getmask(character))) and shape != missing
 
     if all(map(has, "AaBbqx")):
         return [
             "".join(character for character in line if character == " " or has(character))
             for line in LATIN
         ]
-    characters = sorted(map(chr, chain(*BLOCKS)), key=lambda character: not character.isalpha())
-    letters = "".join(islice(filter(has, characters), 26))
+    letters = "".join(islice(filter(has, _typical_characters(content)), LETTERS_SHOWN))
     if not letters:
         raise RenderError(ErrorCode.UNSUPPORTED, "The font has no letters that we can show.")
-    return [letters[:2], letters[2:10], letters[10:18], letters[18:]]
+    step = -1 if unicodedata.bidirectional(letters[0]) in ("R", "AL") else 1
+    return [line[::step] for line in (letters[:2], letters[2:10], letters[10:18], letters[18:])]
+
+
+def _typical_characters(content: bytes) -> list[str]:
+    """Return the font's characters, starting with its largest alphabet or set of symbols."""
+    tables = TTFont(io.BytesIO(content), fontNumber=0, lazy=True)["cmap"].tables
+    codes = {
+        code for table in tables if table.isUnicode() or table.isSymbol() for code in table.cmap
+    }
+    groups, others = defaultdict(list), []
+    for character in map(chr, sorted(codes)):
+        category = unicodedata.category(character)
+        # Ligatures and positional forms decompose, and would outnumber the plain letters.
+        if category in LETTERS and not unicodedata.decomposition(character):
+            groups[script(character)].append(character)
+        elif category in PICTURES:
+            groups["symbols"].append(character)
+        elif not category.startswith("M"):  # A mark needs a letter to stand on.
+            others.append(character)
+    return [*chain(*sorted(groups.values(), key=len, reverse=True)), *others]

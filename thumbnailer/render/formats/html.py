@@ -1,14 +1,14 @@
-"""HTML, and MHTML: a page saved as one file with its pictures."""
+"""HTML and XHTML, also when saved as one file with their pictures."""
 
 import re
 
 from ..errors import ErrorCode, RenderError
 from ..toolkit.cover import Cover
 from ..toolkit.input_file import InputFile
-from ..toolkit.mime import body_of, read_message
 from ..toolkit.plain_text import load_encodings
 from ..toolkit.web_page import WebPage, is_enough_markup, take_screenshot
 from .registry import FORMATS
+from .saved_pages import WEB_ARCHIVE, read_mhtml, read_web_archive
 
 MHTML_EXTENSIONS = (".mht", ".mhtml")
 # Web applications export HTML under these extensions, or the extensions say nothing.
@@ -25,12 +25,20 @@ SOURCE_EXTENSIONS = (
 )
 MIME_HEADERS = re.compile(r"\s*(?:[\w-]+:.*\n(?:[ \t].*\n)*)+")
 SAVED_PAGE = re.compile(r"^(From: .?Saved (by|with)|Snapshot-Content-Location:)", re.I | re.M)
+XHTML = re.compile(r"\ufeff?\s*<\?xml")
+# In HTML, only an element that can have no content may close itself.
+SELF_CLOSED = re.compile(
+    r"<(?!(?:area|base|br|col|embed|hr|img|input|link|meta|param|source|track|wbr)\b)"
+    r"""([\w:-]++)((?:[^<>"'/]++|"[^"]*+"|'[^']*+')*+)/>"""
+)
 FIRST_READ_BYTES = 2**23
 
 load_encodings()
 
 
 def recognises(file: InputFile) -> bool:
+    if file.head.startswith(WEB_ARCHIVE):
+        return b"WebMainResource" in file.head or file.extension == ".webarchive"
     if (text := file.text) is None:
         return False
     is_named_so = FORMATS["html"].has_extension(file.extension)
@@ -54,12 +62,17 @@ def prepare(file: InputFile) -> Cover:
 
 
 def page_of(file: InputFile) -> WebPage:
+    if file.head.startswith(WEB_ARCHIVE):
+        return read_web_archive(file)
     if _is_mhtml(file):
-        return body_of(read_message(file)) or WebPage("")
+        return read_mhtml(file)
     for size in file.growing_sizes(FIRST_READ_BYTES):
         markup = file.read_text(size) or file.text or ""
         if size == file.length or is_enough_markup(markup):
             break
+    if XHTML.match(markup) or file.extension in (".xhtml", ".xht"):
+        # The page is parsed as HTML, in which `<title/>` would swallow all that follows it.
+        markup = re.sub(r"<!\[CDATA\[|\]\]>", "", SELF_CLOSED.sub(r"<\1\2></\1>", markup))
     return WebPage(markup)
 
 

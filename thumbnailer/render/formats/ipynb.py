@@ -99,8 +99,14 @@ def _output(output: Any) -> str:
     markup = "".join(forms.get("text/html", ""))
     if markup and ("<table" in markup or "<script" not in markup):
         return markup
+    if markdown := _top(forms.get("text/markdown")):
+        return str(MARKDOWN.render(markdown))
     error = output.get("ename") and f"{output['ename']}: {output.get('evalue')}"
-    text = _top(output.get("text") or forms.get("text/plain") or error)
+    # Beside LaTeX, the plain form is often only the name of a Python class.
+    plain = _top(forms.get("text/plain"))
+    if plain.startswith("<IPython."):
+        plain = _top(forms.get("text/latex")) or plain
+    text = _top(output.get("text") or plain or error)
     return f"<pre>{html.escape(TERMINAL_CODES.sub('', text))}</pre>"
 
 

@@ -40,6 +40,8 @@ class InZip:
     stage: ClassVar = Stage.CONTAINER
     entries: tuple[str, ...] = ()
     containing: bytes = b""
+    extension: str | None = None
+    """If given, the file's name must have this extension too."""
 
 
 @dataclass(frozen=True)

@@ -1,121 +1,101 @@
 """Outlook's messages: an OLE file with a stream for each property."""
 
-import re
 import struct
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from functools import partial
+from typing import Any
 
-import compressed_rtf
-
-from ..messages import Loss
+from ..toolkit import mime
 from ..toolkit.cover import Cover
-from ..toolkit.damage import Damaged, decoding
-from ..toolkit.email_cover import draw_email
+from ..toolkit.damage import decoding
 from ..toolkit.input_file import InputFile
-from ..toolkit.mime import plain_page
 from ..toolkit.plain_text import decode
-from ..toolkit.web_page import Resource, WebPage
+from .mail.content import Mail
+from .mail.cover import draw_mail
+from .mail.internet import add_body, add_signed_body
+from .mail.outlook import Attachment, add_meeting, add_outlook_body
 
-SUBJECT, SENDER, SENDER_ADDRESS, TEXT, RTF, HTML = "0037", "0C1A", "0C1F", "1000", "1009", "1013"
-CONTENT, CONTENT_ID, MEDIA_TYPE = "3701", "3712", "370E"
-UNICODE, BYTES, BINARY = "001F", "001E", "0102"
-SENT_AT, RECEIVED_AT, CODE_PAGE = 0x00390040, 0x0E060040, 0x3FFD0003
-PROPERTIES_START, PROPERTY = 32, struct.Struct("<I4xQ")
-MAX_RTF_BYTES = 2**20
-RTF_TOKEN = re.compile(
-    rb"\\([a-z]+)(-?\d{0,9}) ?|\\'([0-9a-fA-F]{2})|\\(.)|([{}])|[\r\n]+|([^\\{}\r\n]+)", re.S
-)
-RTF_SPACES = {b"par": b"\n", b"line": b"\n", b"tab": b"\t"}
+MESSAGE_CLASS, SUBJECT, SENDER, SENDER_ADDRESS = 0x001A, 0x0037, 0x0C1A, 0x0C1F
+SENT_AT, RECEIVED_AT, START, END = 0x0039, 0x0E06, 0x0060, 0x0061
+TEXT, RTF, HTML, CODE_PAGE = 0x1000, 0x1009, 0x1013, 0x3FFD
+CONTENT, CONTENT_ID, MEDIA_TYPE = 0x3701, 0x3712, 0x370E
+NAMES = (0x3707, 0x3704, 0x3001)
+# These are named properties, to which each file gives numbers of its own.
+NAMED_LOCATION, NAMED_START, NAMED_END = 0x8208, 0x820D, 0x820E
+NAME_TABLE, NAME_ENTRY = "__nameid_version1.0/", struct.Struct("<IHH")
+UNICODE, BYTES, BINARY = 0x001F, 0x001E, 0x0102
+PROPERTIES_START, PROPERTY = 32, struct.Struct("<2xH4xQ")
 
 
 def prepare(file: InputFile) -> Cover:
     with decoding():
         message = MessageProperties(file)
-        ticks = message.numbers.get(SENT_AT) or message.numbers.get(RECEIVED_AT)
-        date = None
-        with suppress(OverflowError):
-            date = (
-                datetime(1601, 1, 1, tzinfo=UTC) + timedelta(microseconds=ticks // 10)
-                if ticks
-                else None
-            )
-        subject, sender = (
-            message.text(SUBJECT),
-            message.text(SENDER) or message.text(SENDER_ADDRESS),
+        mail = Mail(
+            file, message.text(SUBJECT), message.text(SENDER) or message.text(SENDER_ADDRESS)
         )
-        body = _body(message)
-        is_body_lost = not body and len(message.content(RTF)) >= MAX_RTF_BYTES
-    cover = draw_email(file, subject, sender, date, body)
-    if is_body_lost:
-        cover.losses += (Loss(reason="limit", share=0),)
-    return cover
+        mail.date = message.time(SENT_AT) or message.time(RECEIVED_AT)
+        kind, attachments = message.text(MESSAGE_CLASS), list(message.attachments())
+        html = message.text(HTML) or decode(message.content(HTML)) or ""
+        packed_rtf, text = message.content(RTF), message.text(TEXT)
+        start = message.time(message.named(NAMED_START)) or message.time(START)
+        end = message.time(message.named(NAMED_END)) or message.time(END)
+        place = message.text(message.named(NAMED_LOCATION))
+    if ".smime" in kind.lower() and len(attachments) == 1:
+        # Outlook keeps a signed or encrypted message whole, as its only attachment.
+        if (wrapped := attachments[0].read()).startswith(b"0"):
+            add_signed_body(mail, wrapped)
+        else:
+            add_body(mail, mime.parse(wrapped))
+    else:
+        add_outlook_body(mail, html, packed_rtf, text, attachments)
+    add_meeting(mail, kind, start, end, place)
+    return draw_mail(mail)
 
 
 class MessageProperties:
     def __init__(self, file: InputFile) -> None:
-        self.ole = file.ole
-        fixed = self.ole.openstream("__properties_version1.0").read()[PROPERTIES_START:]
-        self.numbers = dict(
-            PROPERTY.iter_unpack(fixed[: len(fixed) // PROPERTY.size * PROPERTY.size])
-        )
+        self._ole = file.ole
+        fixed = self._ole.openstream("__properties_version1.0").read()[PROPERTIES_START:]
+        self._numbers = dict(_records(PROPERTY, fixed))
 
-    def content(self, id: str, kind: str = BINARY, folder: str = "") -> bytes:
-        path = f"{folder}__substg1.0_{id}{kind}"
-        return bytes(self.ole.openstream(path).read()) if self.ole.exists(path) else b""
+    def content(self, id: int, kind: int = BINARY, folder: str = "") -> bytes:
+        path = f"{folder}__substg1.0_{id:04X}{kind:04X}"
+        with decoding():
+            return bytes(self._ole.openstream(path).read()) if self._ole.exists(path) else b""
 
-    def text(self, id: str, folder: str = "") -> str:
+    def text(self, id: int, folder: str = "") -> str:
         if wide := self.content(id, UNICODE, folder):
             return wide.decode("utf-16-le", "replace").rstrip("\0")
         narrow = self.content(id, BYTES, folder).rstrip(b"\0")
         with suppress(LookupError, ValueError):
-            return narrow.decode(f"cp{self.numbers[CODE_PAGE] & 0xFFFF}")
+            return narrow.decode(f"cp{self._numbers[CODE_PAGE] & 0xFFFF}")
         return decode(narrow) or ""
 
+    def time(self, id: int) -> datetime | None:
+        with suppress(OverflowError):
+            if ticks := self._numbers.get(id):
+                return datetime(1601, 1, 1, tzinfo=UTC) + timedelta(microseconds=ticks // 10)
+        return None
 
-def _body(message: MessageProperties) -> WebPage | None:
-    html = message.text(HTML) or decode(message.content(HTML)) or _html_in_rtf(message.content(RTF))
-    if not html:
-        return plain_page(text) if (text := message.text(TEXT)) else None
-    folders = {f"{path[0]}/" for path in message.ole.listdir() if path[0].startswith("__attach")}
-    resources = {
-        f"cid:{id}": Resource(
-            message.text(MEDIA_TYPE, folder) or "image/png",
-            message.content(CONTENT, BINARY, folder),
-        )
-        for folder in folders
-        if (id := message.text(CONTENT_ID, folder).strip("<>")) and id in html
-    }
-    return WebPage(html, resources)
+    def named(self, name: int) -> int:
+        """Return this file's number for a named property, or 0, which no property has."""
+        entries = _records(NAME_ENTRY, self.content(3, BINARY, NAME_TABLE))
+        # An odd kind means that the entry's name is a text, and not a number.
+        found = (index for number, kind, index in entries if number == name and not kind % 2)
+        return next((0x8000 + index for index in found), 0)
+
+    def attachments(self) -> Iterator[Attachment]:
+        folders = {path[0] for path in self._ole.listdir() if path[0].startswith("__attach")}
+        for folder in sorted(f"{name}/" for name in folders):
+            yield Attachment(
+                next(filter(None, (self.text(id, folder) for id in NAMES)), ""),
+                self.text(MEDIA_TYPE, folder),
+                self.text(CONTENT_ID, folder).strip("<>"),
+                partial(self.content, CONTENT, BINARY, folder),
+            )
 
 
-def _html_in_rtf(packed: bytes) -> str:
-    """Extract the HTML that Outlook keeps inside RTF.
-
-    The tags are in `htmltag` groups, and what Outlook added for RTF readers is marked by `htmlrtf`.
-    """
-    rtf = b""
-    with suppress(Damaged), decoding():
-        rtf = compressed_rtf.decompress(packed) if 0 < len(packed) < MAX_RTF_BYTES else b""
-    if b"\\fromhtml" not in rtf[:200]:
-        return ""
-    html, is_hidden, outer, to_skip = bytearray(), False, [], 0
-    for word, number, code, escaped, brace, text in RTF_TOKEN.findall(rtf):
-        piece = bytes.fromhex(code.decode()) or text or RTF_SPACES.get(word, b"")
-        if brace == b"{":
-            outer.append(is_hidden)
-        elif brace:
-            is_hidden = outer.pop() if outer else False
-        elif escaped == b"*" or word in (b"fonttbl", b"colortbl", b"stylesheet", b"pntext"):
-            is_hidden = True
-        elif word in (b"htmltag", b"htmlrtf"):
-            is_hidden = word == b"htmlrtf" and number != b"0"
-        elif word == b"u" and number.strip(b"-") and not is_hidden:
-            html += b"&#%d;" % (int(number) % 0x10000)
-            to_skip = 1
-        elif not is_hidden and (piece or escaped in (b"\\", b"{", b"}")):
-            html += (piece or escaped)[to_skip:]
-            to_skip = 0
-    code_page = re.search(rb"\\ansicpg(\d+)", rtf[:200])
-    with suppress(LookupError):
-        return html.decode(f"cp{int(code_page[1]) if code_page else 1252}", "replace")
-    return html.decode("cp1252", "replace")
+def _records(layout: struct.Struct, content: bytes) -> Iterator[tuple[Any, ...]]:
+    return layout.iter_unpack(content[: len(content) // layout.size * layout.size])

@@ -31,6 +31,12 @@ def _zip_media_type(media_type: bytes) -> Matcher:
     return InZip(("mimetype",), rb"^\s*" + media_type)
 
 
+def _begins(component: bytes) -> Matcher:
+    """Match the first line of a calendar or a contact, also in UTF-16."""
+    letters = rb"\0?".join(bytes([letter]) for letter in b"BEGIN:" + component)
+    return StartsWith(rb"(?i)(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\0]*%s[ \0]*[\r\n]" % letters)
+
+
 def _not_drawn(name: str, label: str, family: Family, *matchers: Matcher) -> Format:
     """A format that we recognise but do not draw. Its refusal names it, and `status` counts it."""
     return Format(name, label, family, list(matchers), version=2, engine=None)
@@ -40,29 +46,38 @@ _OFFICE_XML = r"\{(urn:schemas-microsoft-com:office:|http://schemas.microsoft.co
 _RAW = rb"II\*\0....CR|IIR[OS]|MMOR|IIU\0|FUJIFILMCCD-RAW|\0MRM|II\x1a\0\0\0HEAPCCDR|....ftypcrx "
 _WMF = rb"\xd7\xcd\xc6\x9a|[\x01\x02]\0\x09\0\0[\x01\x03]"
 _AUDIO = (
-    rb"ID3[\x02-\x04]|\xff[\xe2\xe3\xf1\xf2\xf3\xf9\xfa\xfb]|fLaC[\0\x80]|OggS\0"
-    rb"|RIFF....WAVE|RF64|FORM....AIF[FC]|....ftypM4[AB]"
+    rb"(\0{8,}+)?(ID3[\x02-\x04]|\xff[\xe2\xe3\xf1\xf2\xf3\xf9\xfa\xfb])|fLaC[\0\x80]|OggS\0"
+    rb"|RIFF....WAVE|RF64|FORM....AIF[FC]|....ftypM4[AB]|DSD \x1c\0|FRM8.{8}DSD "
 )
 _VIDEO = (
-    rb"\0...(ftyp|moov)|(\0\0\0.(wide|free|skip)|[\0-\x08]...mdat)|\x1aE\xdf\xa3|RIFF....AVI "
+    rb"\0...(ftyp|moov|wide|free|skip|pnot)|[\0-\x08]...mdat|\x1aE\xdf\xa3|RIFF....AVI "
     rb"|FLV\x01|0&\xb2u\x8ef\xcf\x11|\0\0\x01[\xb3\xba]"
     rb"|(G[@-_\0-\x1f].{186}){4}|(.{4}G[@-_\0-\x1f].{186}){4}"
 )
 _FONT = rb"(\0\x01\0\0|OTTO|true)\0[\x04-\x40]|wOF[F2](\0\x01\0\0|OTTO|true|ttcf)|ttcf\0[\x01\x02]"
 _ARCHIVE = rb".{257}ustar(\0|  \0)|7z\xbc\xaf\x27\x1c|Rar!\x1a\x07"
+# A TAR from before POSIX has no signature, only a name and then numbers in octal.
+_OLD_TAR = rb"[^\0].{99}[0-7 ]{6}[0-7 \0]{18}[0-7 ]{11}[0-7 \0]{13}[0-7 ]{6}"
+_DXF = rb"(\xef\xbb\xbf)?(\s*999\r?\n[^\n]*\n){0,99}\s*0\s+SECTION\s+2\s"
+_CMS = rb"0(\x80|\x81.|\x82..|\x83...|\x84....|[\x0b-\x7f])\x06\x09\*\x86H\x86\xf7\r\x01\x07"
+# The same in base64. Its letters depend on how many bytes the length takes.
+_CMS_AS_TEXT = rb"-----BEGIN (PKCS7|CMS)-----|MI.{1,6}(GCSqGSIb3DQEH|YJKoZIhvcNAQc|BgkqhkiG9w0BB)"
 COMPRESSED = StartsWith(rb"\x1f\x8b|BZh|\xfd7zXZ\0|\x28\xb5\x2f\xfd|\x04\x22\x4d\x18")
 
 _chromium = partial(Format, engine="chromium")
 _legacy = partial(Format, engine="libreoffice", module="legacy")
 _metafile = partial(Format, engine="libreoffice", module="metafile")
+_carried = partial(Format, module="carried")
 _media = partial(Format, module="media", is_read_by_ranges=True)
 
 # fmt: off
 _ROWS = [
     # This comes first, because a TAR starts with a member's name, which may look like anything.
     Format("archive", "archive", "archive",
-           [StartsWith(_ARCHIVE), AskModule(Stage.SEARCH, only_if=COMPRESSED)],
-           version=2, extensions="tar gz bz2 xz 7z rar"),
+           [StartsWith(_ARCHIVE), AskModule(Stage.SIGNATURE, only_if=StartsWith(_OLD_TAR)),
+            AskModule(Stage.SEARCH, only_if=COMPRESSED)],
+           version=3, extensions="tar gz bz2 xz 7z rar"),
+    Format("p7m", "signed file", "other", [StartsWith(_CMS), StartsWith(_CMS_AS_TEXT)], version=3),
 
     Format("jpeg", "JPEG image", "image", [StartsWith(rb"\xff\xd8\xff")],
            version=2, extensions="jpg"),
@@ -71,30 +86,31 @@ _ROWS = [
     Format("webp", "WebP image", "image", [StartsWith(rb"RIFF....WEBP")], version=2),
     Format("raw", "raw photo", "image",
            [StartsWith(_RAW), AskModule(Stage.SIGNATURE, only_if=StartsWith(rb"II\*\0|MM\0\*"))],
-           version=2, extensions="nef nrw arw sr2 pef srw 3fr erf iiq kdc dcr",
+           version=3, extensions="nef nrw arw sr2 pef srw 3fr erf iiq kdc dcr",
            depends_on_extension=True),
     Format("tiff", "TIFF image", "image", [StartsWith(rb"II[*+]\0|MM\0[*+]")],
            version=2, extensions="tif", depends_on_extension=True),
     Format("avif", "AVIF image", "image", [_brand(rb"avi[fs]")], version=1),
     Format("heic", "HEIC image", "image", [_brand(rb"he[iv].|m[is]f1")], version=1),
     Format("bmp", "BMP image", "image", [StartsWith(rb"BM.{12}[\x0c(48@l|]\0\0\0")], version=1),
-    Format("psd", "Photoshop image", "image", [StartsWith(rb"8BPS\0")], version=1),
+    Format("psd", "Photoshop image", "image", [StartsWith(rb"8BPS\0")], version=3),
     Format("jp2", "JPEG 2000 image", "image", [StartsWith(rb"\0\0\0\x0cjP  |\xffO\xffQ")],
            version=1),
-    Format("jxl", "JPEG XL image", "image", [StartsWith(rb"\xff\x0a|\0\0\0\x0cJXL ")], version=2),
+    _chromium("jxl", "JPEG XL image", "image", [StartsWith(rb"\xff\x0a|\0\0\0\x0cJXL ")],
+              version=3),
     _media("audio", "recording", "media", [StartsWith(_AUDIO)],
-           version=2, extensions="mp3 wav flac"),
+           version=3, extensions="mp3 wav flac"),
     _media("video", "video", "media", [StartsWith(_VIDEO)],
-           version=2, extensions="mp4 mov mkv avi webm"),
+           version=3, extensions="mp4 mov mkv avi webm"),
     Format("ico", "icon", "image", [StartsWith(rb"\0\0\x01\0[^\0]\0")], version=1),
     _chromium("svg", "SVG image", "image", [XmlRoot(r"(\{.*\})?svg")], version=2),
     _metafile("emf", "metafile", "image", [StartsWith(rb"\x01\0\0\0.{36} EMF")], version=2),
     _metafile("wmf", "metafile", "image", [StartsWith(_WMF)], version=2),
-    Format("font", "font", "other", [StartsWith(_FONT)], version=2),
+    Format("font", "font", "other", [StartsWith(_FONT)], version=3),
 
     _chromium("pdf", "PDF", "pdf",
               [StartsWith(rb"%PDF-.{0,999}?\d\s+\d+\s+obj"), AskModule(Stage.SEARCH)],
-              version=2, is_warmed=True),
+              version=3, is_warmed=True, extensions="ai"),
     Format("tga", "TGA image", "image",
            [AskModule(Stage.SEARCH, only_if=StartsWith(rb".[\0\x01][\x01-\x03\x09-\x0b]"))],
            version=1, depends_on_extension=True),
@@ -112,6 +128,11 @@ _ROWS = [
            version=1, module="ooxml.encrypted"),
 
     _chromium("msg", "Outlook message", "mail", [InOle("__properties_version1.0")], version=3),
+    _chromium("tnef", "winmail.dat", "mail", [StartsWith(rb"x\x9f>\"")], version=3),
+    Format("ics", "calendar", "mail", [_begins(b"VCALENDAR")],
+           version=3, extensions="ical vcs"),
+    Format("vcf", "contact card", "mail", [_begins(b"VCARD")],
+           version=3, extensions="vcard"),
     _legacy("doc", "Word document", "document",
             [InOle("WordDocument"), XmlRoot(_OFFICE_XML % r"word/2003/wordml\}wordDocument"),
              StartsWith(rb"\xdb\xa5-\0")],
@@ -137,30 +158,44 @@ _ROWS = [
            version=1),
     Format("iwork", "iWork file", "document", [AskModule(Stage.CONTAINER)],
            version=2, extensions="pages key numbers"),
-    Format("sketch", "Sketch file", "image", [InZip(("document.json", "meta.json", "user.json"))],
-           version=2),
 
-    _not_drawn("xps", "XPS document", "pdf", *_package(rb"fixeddocumentsequence")),
-    _not_drawn("eps", "PostScript file", "pdf", StartsWith(rb"\x04?%!PS|\xc5\xd0\xd3\xc6")),
+    _carried("sketch", "Sketch file", "image", [InZip(("document.json", "meta.json", "user.json"))],
+             version=2),
+    _carried("paint", "painting program's file", "image",
+             [StartsWith(rb"gimp xcf "), _zip_media_type(rb"application/x-krita|image/openraster")],
+             version=3, extensions="kra ora xcf"),
+    _carried("cdr", "CorelDRAW file", "image",
+             [StartsWith(rb"RIFF....(CDR|cdr)"), _zip_media_type(rb"application/x-vnd\.corel\.")],
+             version=3),
+    _carried("xmind", "mind map", "image",
+             [InZip(("content.json", "manifest.json", "metadata.json")),
+              InZip(("META-INF/manifest.xml",), rb"urn:xmind:")],
+             version=3),
+    _carried("3mf", "3D model", "image", _package(rb"3dmanufacturing"), version=3),
+    _carried("xps", "XPS document", "pdf", _package(rb"fixeddocumentsequence"),
+             version=3, extensions="oxps"),
+    _carried("cbz", "comic book", "document", [InZip(("ComicInfo.xml",)), InZip(extension=".cbz")],
+             version=3, depends_on_extension=True),
+    _carried("eps", "PostScript file", "pdf", [StartsWith(rb"\x04?%!PS|\xc5\xd0\xd3\xc6")],
+             version=3, extensions="ps"),
+    _carried("indd", "InDesign file", "document",
+             [StartsWith(rb"\x06\x06\xed\xf5"),
+              _zip_media_type(rb"application/vnd\.adobe\.indesign")],
+             version=3),
+
     _not_drawn("djvu", "DjVu document", "pdf", StartsWith(rb"AT&TFORM")),
     _not_drawn("mobi", "Kindle book", "document", StartsWith(rb".{60}BOOKMOBI")),
-    _not_drawn("indd", "InDesign file", "document", StartsWith(rb"\x06\x06\xed\xf5"),
-               _zip_media_type(rb"application/vnd\.adobe\.indesign")),
     _not_drawn("one", "OneNote section", "document", StartsWith(rb"\xe4R\\{\x8c\xd8\xa7M")),
     _not_drawn("wpd", "WordPerfect file", "document", StartsWith(rb"\xffWPC")),
     _not_drawn("drawio", "draw.io diagram", "image", XmlRoot("mxfile|mxGraphModel")),
-    _not_drawn("xmind", "mind map", "image",
-               InZip(("content.json", "manifest.json", "metadata.json"))),
+    _not_drawn("excalidraw", "Excalidraw drawing", "image",
+               StartsWith(rb'(\xef\xbb\xbf)?\s*\{\s*"type"\s*:\s*"excalidraw')),
     _not_drawn("figma", "Figma file", "image", InZip(("canvas.fig",)), StartsWith(rb"fig-kiwi")),
-    _not_drawn("paint", "painting program's file", "image", StartsWith(rb"gimp xcf "),
-               _zip_media_type(rb"application/x-krita|image/openraster")),
     _not_drawn("pixmap", "pixmap", "image", MediaType("image/x-(portable-.*|xpm.*|xbitmap)")),
     _not_drawn("cad", "CAD drawing", "image",
-               StartsWith(rb"AC10\d\d\0|\s*0\s+SECTION\s+2\s|ISO-10303-21;")),
-    _not_drawn("model", "3D model", "image", *_package(rb"3dmanufacturing"),
+               StartsWith(rb"AC10\d\d\0|ISO-10303-21;|AutoCAD Binary DXF"), StartsWith(_DXF)),
+    _not_drawn("model", "3D model", "image",
                StartsWith(rb"glTF\x02|BLENDER[_-]|ply\r?\nformat |solid .{0,200}?\sfacet normal")),
-    _not_drawn("ics", "calendar", "mail", MediaType("text/calendar")),
-    _not_drawn("vcf", "contact card", "mail", MediaType("text/(x-)?vcard")),
     _not_drawn("pst", "Outlook mailbox", "mail", StartsWith(rb"!BDN....S[MO]")),
     _not_drawn("database", "database", "sheet",
                StartsWith(rb"SQLite format 3\0|.{4}Standard (Jet|ACE) DB"),
@@ -171,9 +206,10 @@ _ROWS = [
     _not_drawn("compressed", "compressed file", "archive",
                MediaType("application/(gzip|zstd|x-(gzip|bzip2|xz|lz4|lzma|compress))")),
 
-    Format("zip", "ZIP archive", "archive", [InZip()], version=2),
+    Format("zip", "ZIP archive", "archive", [InZip()], version=2, depends_on_extension=True),
     _chromium("html", "web page", "other", [AskModule(Stage.TEXT)],
-              version=3, extensions="htm xhtml shtml mht mhtml", depends_on_extension=True),
+              version=3, extensions="htm xhtml xht shtml mht mhtml webarchive",
+              depends_on_extension=True),
     _chromium("eml", "message", "mail", [AskModule(Stage.TEXT)],
               version=3, extensions="emlx mbox", depends_on_extension=True),
     _chromium("ipynb", "notebook", "other", [AskModule(Stage.TEXT)],

@@ -21,6 +21,7 @@ NO_MEMORY = re.compile(
 # No file's content can make a correct program raise these.
 BUGS = (ImportError, NameError, PermissionError, FileNotFoundError)
 XML_LIMIT = re.compile(r"XML_PARSE_HUGE|huge|too (big|long)|limit exceeded|amplification", re.I)
+VOLUME_NAME = re.compile(r"\.\w{2,4}\.00[01]$")
 
 
 class Damaged(Exception):
@@ -60,6 +61,14 @@ def explain(exception: Exception, label: str, max_memory_bytes: int) -> RenderEr
         message = f"The {label} is damaged or cut short."
         return RenderError(ErrorCode.CORRUPT, message, cause=cause, detail=detail)
     return internal(cause, detail)
+
+
+def explain_volume(error: RenderError, name: str) -> RenderError:
+    """The first volume of a split file looks like a file that is cut short, but for its name."""
+    if error.code != ErrorCode.CORRUPT or not VOLUME_NAME.search(name):
+        return error
+    message = "This is one of several volumes of a split file, and cannot be read alone."
+    return RenderError(ErrorCode.UNSUPPORTED, message)
 
 
 def _is_out_of_memory(error: Exception) -> bool:

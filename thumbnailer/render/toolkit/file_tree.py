@@ -51,9 +51,10 @@ class Line:
 
 
 def draw_file_tree(
-    file: InputFile, members: list[ArchiveMember], *, is_whole: bool = True
+    file: InputFile, members: list[ArchiveMember], *, partial_heading: str = ""
 ) -> Cover:
-    summary, lines = tree_lines(members, is_whole=is_whole)
+    """If these are not all the members, `partial_heading` says why, in words before their count."""
+    summary, lines = tree_lines(members, partial_heading)
     paper = Paper(PORTRAIT, file.drawing_size)
     paper.rectangle((0, 0, paper.width, HEADER_HEIGHT), "#f6e7c1")
     heading = paper.typeset(span(summary, "#5c4400", bold=True), SANS, 19)
@@ -70,7 +71,7 @@ def draw_file_tree(
     return paper.cover()
 
 
-def tree_lines(members: list[ArchiveMember], *, is_whole: bool = True) -> tuple[str, list[Line]]:
+def tree_lines(members: list[ArchiveMember], partial_heading: str = "") -> tuple[str, list[Line]]:
     root, files = TreeNode(is_folder=True), []
     for member in members:
         name = member.name
@@ -87,8 +88,8 @@ def tree_lines(members: list[ArchiveMember], *, is_whole: bool = True) -> tuple[
             files.append(member)
         entry.is_folder |= len(steps) > MAX_DEPTH
     facts = [f"{len(files):,} file{'s' * (len(files) != 1)}"]
-    if not is_whole:
-        facts = [f"Listing stopped after {facts[0]}"]
+    if partial_heading:
+        facts = [f"{partial_heading} {facts[0]}"]
     elif files:
         facts.append(_readable_size(sum(member.size for member in files)))
     if any(member.is_locked for member in files):

@@ -1,88 +1,153 @@
 """MIME, which both mail and saved web pages are written in."""
 
 import email
-import email.parser
+import email.errors
+import email.header
 import email.policy
-import html
 import re
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from email.message import EmailMessage, MIMEPart
+from email.message import Message
+from typing import TypeVar, cast
 
-from .damage import decoding
-from .input_file import InputFile
-from .plain_text import decode
-from .web_page import Resource, WebPage
+from .damage import Damaged, decoding
+from .inlining import Resource
+from .input_file import READ_GROWTH
+from .plain_text import decode_labelled
 
-# Attachments usually come last, and a cover needs none of them.
-FIRST_READ_BYTES = 2**20
-CONTENT_ID = re.compile(r"""cid:([^"'()<>\s]+)""")
-PLAIN_TEXT = (
-    "<!doctype html><body style=\"margin: 28px 36px; font: 17px/1.45 'Noto Sans', sans-serif; "
-    'color: #1f2328; white-space: pre-wrap; overflow-wrap: anywhere">{}'
-)
-MAX_PLAIN_CHARACTERS = 10_000
+FIRST_PARSED_BYTES = 2**20
+# Every part keeps this much, which holds the headers of a message that is attached.
+LEAST_KEPT_BYTES = 2**13
+BOUNDARY_AND_HEADERS = re.compile(rb"(\n--.*\n(?:[^\r\n].*\n){0,50}+)")
+BLANK_LINE = re.compile(rb"\n\r?\n")
+STRAY_LINES = re.compile(rb"^(?:(?![!-9;-~]+:|[ \t]).*\n){1,9}(?=[!-9;-~]+:|[ \t])", re.MULTILINE)
+# This ends a part that was cut. It has no letter, so that base64 ignores it.
+CUT_MARK = "\n\0\1\2\3"
+# This much of a plain text, in any encoding, is more than a page shows.
+ENOUGH_TEXT_BYTES = 2**17
 
-
-def read_message(file: InputFile, start: int = 0) -> EmailMessage:
-    """Parse as much of the message as its body needs."""
-    for size in file.growing_sizes(FIRST_READ_BYTES):
-        file.stream.seek(start)
-        content = file.stream.read(size).lstrip(b"\xef\xbb\xbf \t\r\n")
-        with decoding():
-            message = email.message_from_bytes(content, policy=email.policy.default)
-            if size == file.length or _has_whole_body(message):
-                break
-    return message
+Result = TypeVar("Result")
 
 
-def _has_whole_body(start: EmailMessage) -> bool:
-    """Whether this start of a message holds all of the body, and all of the body's pictures."""
-    if not (body := start.get_body(("html", "plain"))):
-        return False
-    if body is start and body.get_content_subtype() == "plain":
-        return True  # We have read far more of it than fits on a page.
-    if start.get_content_type() != "multipart/mixed":
-        return False
-    whole = [part for section in list(start.iter_parts())[:-1] for part in section.walk()]
-    needed = set(CONTENT_ID.findall(_text_of(body)))
-    return any(part is body for part in whole) and needed <= set(map(_content_id, whole))
+class PartWasCut(Exception):
+    """The content of a part is needed, and only its start was parsed."""
 
 
-def body_of(message: EmailMessage) -> WebPage | None:
-    """Return its HTML, with the parts that the HTML may refer to, or else its plain text."""
+class _RawHeaders(email.policy.Compat32):
+    """Python would decode headers by its own idea of each charset, and not by the web's."""
+
+    def header_fetch_parse(self, name: str, value: str) -> str:
+        return value
+
+
+def parse(content: bytes) -> Message:
+    content = content.lstrip(b"\xef\xbb\xbf \t\r\n")
+    # The parser starts the body at the first line that is no header. The headers after that line
+    # would then show, a Bcc among them.
+    end = blank.start() + 1 if (blank := BLANK_LINE.search(content)) else 0
+    content = STRAY_LINES.sub(b"", content[:end]) + content[end:]
     with decoding():
-        if not (body := message.get_body(("html", "plain"))):
-            return None
-        text = _text_of(body)
-        if body.get_content_subtype() != "html":
-            return plain_page(text)
-        resources = {}
-        for part in message.walk():
-            content_id = _content_id(part)
-            for address in filter(None, [content_id and f"cid:{content_id}", _location(part)]):
-                resources[address] = Resource(part.get_content_type(), _content_of(part))
-        return WebPage(text, resources, _location(body))
+        return email.message_from_bytes(content, policy=_RawHeaders())
 
 
-def plain_page(text: str) -> WebPage:
-    return WebPage(PLAIN_TEXT.format(html.escape(text.strip()[:MAX_PLAIN_CHARACTERS])))
+def read_sparingly(content: bytes, read: Callable[[Message], Result]) -> Result:
+    """Call `read` with the message, parsing no more of its large parts than `read` uses.
+
+    The parser is slow, and of most attachments a cover needs only the name.
+    """
+    budget = FIRST_PARSED_BYTES
+    while budget < len(content):
+        with suppress(PartWasCut):
+            return read(parse(b"".join(_with_parts_cut(content, budget))))
+        budget *= READ_GROWTH
+    return read(parse(content))
 
 
-def _text_of(part: MIMEPart) -> str:
-    content = _content_of(part)
-    with suppress(LookupError, ValueError):
-        return content.decode(part.get_content_charset("undeclared"))
-    return decode(content) or content.decode(errors="replace")
+def _with_parts_cut(content: bytes, budget: int) -> Iterator[bytes]:
+    for index, piece in enumerate(BOUNDARY_AND_HEADERS.split(content)):
+        kept = len(piece) if index % 2 else max(budget, LEAST_KEPT_BYTES)
+        budget -= len(piece)
+        # Base64 can be decoded only in whole groups, and each line ends with one.
+        end = piece.find(b"\n", kept)
+        yield piece if end < 0 else piece[:end] + CUT_MARK.encode()
 
 
-def _content_of(part: MIMEPart) -> bytes:
-    content = part.get_payload(decode=True)
-    return content if isinstance(content, bytes) else b""
+def children(part: Message) -> list[Message]:
+    return cast(list[Message], part.get_payload()) if part.is_multipart() else []
 
 
-def _content_id(part: MIMEPart) -> str:
-    return str(part.get("Content-ID", "")).strip("<> ")
+def own_parts(message: Message) -> Iterator[Message]:
+    """Yield each part that has content, but none from inside an attached message."""
+    if message.get_content_maintype() != "multipart":
+        yield message
+    else:
+        for child in children(message):
+            yield from own_parts(child)
 
 
-def _location(part: MIMEPart) -> str:
-    return "".join(str(part.get("Content-Location", "")).split())
+def has_content(part: Message) -> bool:
+    return part.is_multipart() or bool(content_of(part, least=0).strip())
+
+
+def content_of(part: Message, least: int | None = None) -> bytes:
+    """If `least` is given, a start of that many bytes is as good as the whole."""
+    with decoding():
+        content = part.get_payload(decode=True)
+        is_cut = not part.is_multipart() and CUT_MARK in cast(str, part.get_payload())
+    content = content if isinstance(content, bytes) else b""
+    if is_cut and (least is None or len(content) < least):
+        raise PartWasCut
+    return content.replace(CUT_MARK.encode(), b"") if is_cut else content
+
+
+def text_of(part: Message, *, may_be_cut: bool = False) -> str:
+    content = content_of(part, ENOUGH_TEXT_BYTES if may_be_cut else None)
+    return decode_labelled(content, charset_of(part))
+
+
+def charset_of(part: Message) -> str:
+    return parameter(part, "charset")
+
+
+def resource_of(part: Message) -> Resource:
+    return Resource(part.get_content_type(), content_of(part), charset_of(part))
+
+
+def addresses_of(part: Message) -> list[str]:
+    """The addresses by which a page may refer to this part."""
+    content_id = part.get("Content-ID", "").strip("<> \r\n\t")
+    return [
+        address for address in (content_id and f"cid:{content_id}", location_of(part)) if address
+    ]
+
+
+def location_of(part: Message) -> str:
+    # A long address is folded in mid-word, so the fold is no space.
+    return header_text(re.sub(r"\s*\n\s*", "", part.get("Content-Location", ""))).strip()
+
+
+def file_name(part: Message) -> str:
+    return parameter(part, "filename", "Content-Disposition") or parameter(part, "name")
+
+
+def parameter(part: Message, name: str, header: str = "Content-Type") -> str:
+    value: str | tuple[str | None, str | None, str] = ""
+    with suppress(Damaged), decoding():
+        value = part.get_param(name, "", header)
+    if isinstance(value, tuple):  # RFC 2231 gives a charset, a language and the bytes.
+        return decode_labelled(value[2].encode("latin-1", "replace"), value[0], "utf-8")
+    return header_text(value)
+
+
+def header_text(raw: str, charset: str | None = None) -> str:
+    """Decode a header. Old programs write it unmarked, in the `charset` of the body."""
+    raw = re.sub(r"\r?\n", "", raw).encode("utf-8", "surrogateescape").decode("latin-1")
+    pieces: list[tuple[bytes | str, str | None]] = [(raw, None)]
+    with suppress(email.errors.HeaderParseError):
+        pieces = list(email.header.decode_header(raw))
+    return "".join(
+        decode_labelled(
+            piece.encode("latin-1") if isinstance(piece, str) else piece, label, "utf-8", charset
+        )
+        for piece, label in pieces
+    )

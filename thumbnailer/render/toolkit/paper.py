@@ -35,6 +35,10 @@ def printable(text: str) -> str:
     return unicodedata.normalize("NFC", UNPRINTABLE.sub("", text).replace("\xa0", " "))
 
 
+def one_line(text: str) -> str:
+    return " ".join(printable(text[:1000]).split())[:150]
+
+
 def span(text: str, colour: str = INK, *, bold: bool = False) -> str:
     """Return Pango markup that shows `text` literally. Users' text must enter markup only through
     here.

@@ -79,9 +79,13 @@ def _shown_side(width: int, height: int, file: InputFile) -> float:
 
 
 def check_pixels(width: int, height: int, file: InputFile) -> None:
-    if width * height > (limit := file.limits.max_pixels):
-        message = f"The image is over the limit of {limit / 1e6:g} megapixels."
-        raise RenderError(ErrorCode.TOO_LARGE, message)
+    if width * height > file.limits.max_pixels:
+        raise too_many_pixels(file)
+
+
+def too_many_pixels(file: InputFile) -> RenderError:
+    message = f"The image is over the limit of {file.limits.max_pixels / 1e6:g} megapixels."
+    return RenderError(ErrorCode.TOO_LARGE, message)
 
 
 def _source(file: InputFile) -> pyvips.Source:

@@ -16,8 +16,8 @@ def flags(origin: str) -> list[str]:
         "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
         "--no-proxy-server",
         # The network service has no sandbox either way, and a process of its own costs time and
-        # memory.
-        "--enable-features=NetworkServiceInProcess2,CDPScreenshotNewSurface",
+        # memory. Some versions have a JPEG XL decoder that is off by default.
+        "--enable-features=NetworkServiceInProcess2,CDPScreenshotNewSurface,JXLImageFormat",
         "--disable-gpu",
         "--disable-gpu-compositing",
         "--num-raster-threads=1",

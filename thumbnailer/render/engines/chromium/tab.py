@@ -120,7 +120,12 @@ class Tab:
         return report
 
     async def take_screenshot(self, task: TakeScreenshot) -> Screenshot:
-        window = {"width": task.width, "height": task.height, "maxWidth": task.max_width}
+        window = {
+            "width": task.width,
+            "height": task.height,
+            "maxWidth": task.max_width,
+            "fitsPictures": task.fits_pictures,
+        }
         shown = answer_or_raise(await self._run(window, task.payload, PageShown), PageShown)
         scale = task.size / max(shown.width, shown.height)
         png = await self._wait_or_crash(

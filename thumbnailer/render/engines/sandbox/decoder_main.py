@@ -10,7 +10,7 @@ from ...formats.registry import FORMATS
 from ...messages import ErrorReport, Expected, Identified, Message, Open, answer_or_raise
 from ...toolkit import vips  # noqa: F401 - importing it blocks the loaders that we do not use
 from ...toolkit.cover import Cover
-from ...toolkit.damage import explain
+from ...toolkit.damage import explain, explain_volume
 from ...toolkit.encoding import encode
 from ...toolkit.input_file import InputFile
 from ...toolkit.judge import final_error, judge
@@ -39,6 +39,7 @@ def serve(parent: ChildChannel) -> None:
         parent.send(encode(judge(format.prepare(file)), request.sizes))
     except Exception as exception:
         error = explain(exception, label, request.limits.max_memory_bytes)
+        error = explain_volume(error, file.name)
         parent.send(ErrorReport.of(final_error(error, file.setbacks)))
 
 

@@ -1,23 +1,27 @@
 """Video and audio. They share their containers, so a file's streams decide which it is."""
 
 import io
+import re
 from dataclasses import replace
 
 import av
 import av.subtitles.stream  # This is imported here, or each decoder would have to import it.
+from av.container import InputContainer
 from av.stream import Disposition
 
 from ...errors import ErrorCode, RenderError, file_too_large
 from ...toolkit.cover import Cover
 from ...toolkit.damage import decoding
 from ...toolkit.input_file import InputFile
-from ..embedded import embedded_cover
-from .frames import representative_frame
+from ..embedded import readable_picture
+from .frames import copy_protected, representative_frame
 from .waveform import draw_waveform
 
 # These allow no playlist, and nothing else that could name another file.
 OPTIONS = {
-    "format_whitelist": "mov,matroska,avi,asf,mpeg,mpegts,mpegvideo,flv,ogg,mp3,flac,wav,aiff,aac",
+    "format_whitelist": (
+        "mov,matroska,avi,asf,mpeg,mpegts,mpegvideo,flv,ogg,mp3,flac,wav,aiff,aac,dsf,iff"
+    ),
     "protocol_whitelist": "none",
     "probesize": "2000000",
     "fflags": "+discardcorrupt",
@@ -26,6 +30,12 @@ OPTIONS = {
 # index, a seek reads everything that it passes.
 ENOUGH_BYTES = 20 * 2**20
 FRAGMENTED = b"mvex"
+# An MP4 describes a protected track by one of these names, in place of its codec's.
+PROTECTED_TRACK = re.compile(rb"stsd.{12}(enc[va]|drm[si]|aavd)", re.DOTALL)
+# FFmpeg reports the protection of WebM and Windows Media files in these tags.
+PROTECTION_TAGS = {"enc_key_id", "ASF_Protection_Type", "encryption"}
+# The keys are ID3's kinds of picture. Many programs file a front cover under "Other".
+COVER_RANKS = {"Cover (front)": 2, "Other": 1, "Cover (back)": -1}
 
 
 class MeteredStream(io.RawIOBase):
@@ -57,6 +67,8 @@ class MeteredStream(io.RawIOBase):
 
 
 def prepare(file: InputFile) -> Cover:
+    if PROTECTED_TRACK.search(file.head):
+        raise copy_protected()
     stream = MeteredStream(file)
     # Without `ignidx`, opening a fragmented MP4 would read the header of every fragment.
     options = OPTIONS | ({"fflags": "+discardcorrupt+ignidx"} if FRAGMENTED in file.head else {})
@@ -67,18 +79,36 @@ def prepare(file: InputFile) -> Cover:
             if track.disposition & Disposition.attached_pic
         ]
         videos = [track for track in container.streams.video if track not in art]
-        if any(track.codec_context is None for track in videos or container.streams.audio):
+        tracks = videos or container.streams.audio
+        if PROTECTION_TAGS & {
+            *container.metadata,
+            *(tag for each in tracks for tag in each.metadata),
+        }:
+            raise copy_protected()
+        if not tracks:
+            raise RenderError(ErrorCode.EMPTY, "The file has neither picture nor sound.")
+        if all(track.codec_context is None for track in tracks):
             raise RenderError(
                 ErrorCode.UNSUPPORTED, "The file's codec is unknown, or the file is copy-protected."
             )
         if videos:
-            video = max(videos, key=lambda track: track.width * track.height)
+            video = max((track for track in videos if track.codec_context), key=_preference)
             cover = representative_frame(container, video, file, stream.note_frame)
             return replace(cover, format="video")
-        if not container.streams.audio:
-            raise RenderError(ErrorCode.EMPTY, "The file has neither picture nor sound.")
-        if art:
-            cover = embedded_cover(bytes(next(container.demux(art[0]))), file)
-        else:
-            cover = draw_waveform(container, file)
+        cover = _cover_art(container, art, file) or draw_waveform(container, file)
         return replace(cover, format="audio")
+
+
+def _preference(video: av.VideoStream) -> tuple[bool, int]:
+    """Players show the default track. Among several, we take the largest."""
+    return bool(video.disposition & Disposition.default), video.width * video.height
+
+
+def _cover_art(
+    container: InputContainer, art: list[av.VideoStream], file: InputFile
+) -> Cover | None:
+    """Return None if there is no picture, or if it is damaged. The recording still plays."""
+    if not art:
+        return None
+    track = max(art, key=lambda track: COVER_RANKS.get(track.metadata.get("comment", "Other"), 0))
+    return readable_picture(bytes(next(container.demux(track))), file)

@@ -11,7 +11,8 @@ from ...messages import Loss
 from ...toolkit.browser import cover_of, draw_in_browser
 from ...toolkit.cover import MAX_RATIO, START_RATIO, Cover
 from ...toolkit.input_file import InputFile
-from ..embedded import read_attachment
+from ..carried import xmp_thumbnail
+from ..embedded import embedded_cover, read_attachment
 
 if TYPE_CHECKING:
     from .structure import PdfStructure
@@ -20,6 +21,8 @@ HEADER = re.compile(rb"%PDF-\d\.\d")
 OBJECT = re.compile(rb"\d+\s+\d+\s+obj\b")
 ENDING = re.compile(rb"startxref\s+\d+\s+%%EOF[\s\0]*\Z")
 BINARY = re.compile(rb"[\0-\x08\x0e-\x1a]")
+# In every language, Illustrator's notice names the program and PDF in its first sentence.
+ILLUSTRATOR_NOTICE = re.compile(r".{0,60}Adobe.{0,4}Illustrator.{0,80}PDF", re.DOTALL)
 # Mail gateways and download scripts put their own output before the PDF. Readers skip it, so we do
 # too.
 MAX_JUNK_BYTES = 2**17
@@ -41,16 +44,20 @@ def recognises(file: InputFile) -> bool:
 
 
 def prepare(file: InputFile) -> Cover:
-    header = HEADER.search(file.rewound().read(MAX_JUNK_BYTES))
+    start = file.rewound().read(MAX_JUNK_BYTES)
+    header = HEADER.search(start)
     hints: dict[str, JsonValue] = {
         "start": header.start() if header else 0,
         "maxRatio": None if file.is_figure else MAX_RATIO,
         "startRatio": START_RATIO,
         "withoutPaper": file.is_figure,
+        "wantsWords": b"Illustrator" in start,
     }
     drawing = draw_in_browser(file, "pdf", hints)
     if drawing.has_attachments and (portfolio := _portfolio_cover(file)):
         return portfolio
+    if ILLUSTRATOR_NOTICE.match(drawing.first_words) and (artwork := _illustrator_cover(file)):
+        return replace(artwork, pages=drawing.pages)
     cover = cover_of(drawing, is_transparent=file.is_figure)
     if cover.is_flat and _structure(file).has_damaged_first_page():
         cover.losses = (Loss(share=1, reason="damage"),)
@@ -68,6 +75,16 @@ def _portfolio_cover(file: InputFile) -> Cover | None:
         message = "The portfolio holds no document that can be drawn."
         raise RenderError(ErrorCode.UNSUPPORTED, message)
     return replace(read_attachment(*first, file), pages=None)
+
+
+def _illustrator_cover(file: InputFile) -> Cover | None:
+    """Saved without "PDF compatibility", the artwork is in a private stream that we cannot draw."""
+    if (xmp := _structure(file).illustrator_xmp()) is None:
+        return None
+    for thumbnail in xmp_thumbnail(xmp):
+        return embedded_cover(thumbnail, file)
+    message = "The Illustrator file was saved without PDF content, and carries no thumbnail."
+    raise RenderError(ErrorCode.UNSUPPORTED, message)
 
 
 def _structure(file: InputFile) -> "PdfStructure":

@@ -13,6 +13,7 @@ const WITH_ANNOTATIONS_AS_RGBA = 0x01 | 0x10;
 // we draw the page larger and reduce it.
 const MAX_EXCESS_INK = 0.15;
 const MAX_SIDE = 4096;
+const MAX_LETTERS = 800;
 
 offerSystemFonts();
 
@@ -89,6 +90,25 @@ function paint(canvas, page, form, full, zoom, withoutPaper) {
   c.FPDFBitmap_Destroy(bitmap);
 }
 
+function firstWords(page) {
+  const text = c.FPDFText_LoadPage(page);
+  const buffer = c.malloc(2 * MAX_LETTERS + 2);
+  const count = c.FPDFText_GetText(text, 0, MAX_LETTERS, buffer);
+  c.FPDFText_ClosePage(text);
+  return new TextDecoder("utf-16le").decode(bytes().slice(buffer, buffer + 2 * count));
+}
+
+/**
+ * A dynamic XFA form is laid out by the reader, and its own pages usually say "Please wait...". In
+ * every language, they go on to name Adobe's reader.
+ */
+function isWaitingPage(pdf, page, pages) {
+  const formType = c.FPDF_GetFormType(pdf);
+  const hasFields = c.FPDFPage_GetAnnotCount(page) > 0;
+  if (formType !== XFA_DYNAMIC && (formType !== XFA_STATIC || hasFields)) return false;
+  return pages === 1 || /Adobe.{0,20}(Reader|Acrobat)|adobe\.com/is.test(firstWords(page));
+}
+
 function drawFirstPage(canvas, pdf, task) {
   const pages = c.FPDF_GetPageCount(pdf);
   if (pages < 1) throw new RenderError("empty", "The document has no pages.");
@@ -97,9 +117,7 @@ function drawFirstPage(canvas, pdf, task) {
   const page = c.FPDF_LoadPage(pdf, 0);
   if (!page) throw corrupt();
   c.FORM_OnAfterLoadPage(page, form);
-  // The only page of a dynamic XFA form says "Please wait...".
-  const formType = pages === 1 && c.FPDF_GetFormType(pdf);
-  if (formType === XFA_DYNAMIC || (formType === XFA_STATIC && !c.FPDFPage_GetAnnotCount(page))) {
+  if (isWaitingPage(pdf, page, pages)) {
     throw new RenderError("unsupported", "Dynamic XFA forms are not supported.");
   }
 
@@ -117,6 +135,7 @@ function drawFirstPage(canvas, pdf, task) {
   const drawn = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
   const share = lostShare(images, page, drawn);
   if (share && state.ranOutOfMemory) throw outOfMemory();
+  const words = task.wantsWords ? firstWords(page) : "";
   if (task.isWarmUp) {
     c.FORM_OnBeforeClosePage(page, form);
     c.FPDF_ClosePage(page);
@@ -124,7 +143,7 @@ function drawFirstPage(canvas, pdf, task) {
     c.FPDF_CloseDocument(pdf);
   }
   const losses = share ? [{ share, reason: "damage" }] : [];
-  return { pages, losses, has_attachments: hasAttachments };
+  return { pages, losses, has_attachments: hasAttachments, first_words: words };
 }
 
 export function draw(canvas, head, task) {

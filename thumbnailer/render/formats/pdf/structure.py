@@ -48,6 +48,14 @@ class PdfStructure:
                 return attachment.content, attachment.alternative_name or attachment.name
         return None
 
+    def illustrator_xmp(self) -> bytes | None:
+        """Return the file's XMP, or None if its first page holds no artwork of Illustrator's."""
+        with suppress(Damaged), decoding():
+            if "/Illustrator" in self._first_page["/PieceInfo"]:
+                has_xmp = "/Metadata" in self._catalog
+                return bytes(self._catalog["/Metadata"].get_data()) if has_xmp else b""
+        return None
+
     def has_damaged_first_page(self) -> bool:
         """PDFium draws a page whose content stream is damaged as blank, and reports nothing."""
         if "/Contents" not in self._first_page:

@@ -11,8 +11,7 @@ from ....errors import RenderError
 from ....toolkit.cover import Cover
 from ....toolkit.damage import DAMAGE
 from ....toolkit.input_file import InputFile
-from ....toolkit.mime import plain_page
-from ....toolkit.web_page import take_screenshot
+from ....toolkit.web_page import plain_page, take_screenshot
 from ....toolkit.xml import attribute, integer
 from ...detection import identify
 from ..hidden import MAX_IMPORT_DEPTH

@@ -1,0 +1,80 @@
+"""A calendar, drawn as a card of its first event. Invitations in mail get the same card."""
+
+import re
+from contextlib import suppress
+from datetime import datetime, timedelta
+
+from vobject.icalendar import stringToDurations
+
+from ..errors import ErrorCode, RenderError
+from ..toolkit.card import Card, card_cover
+from ..toolkit.content_lines import Component, unfolded_text
+from ..toolkit.cover import Cover
+from ..toolkit.damage import Damaged, decoding
+from ..toolkit.input_file import InputFile
+
+COLOUR = "#c2410c"
+CANCELLED = re.compile(r"^METHOD:CANCEL", re.IGNORECASE | re.MULTILINE)
+FREQUENCY = re.compile(r"FREQ=(DAILY|WEEKLY|MONTHLY|YEARLY)")
+
+
+def prepare(file: InputFile) -> Cover:
+    if not (card := first_event(unfolded_text(file))):
+        raise RenderError(ErrorCode.EMPTY, "The calendar has no events.")
+    return card_cover(card, file)
+
+
+def first_event(calendar: str) -> Card | None:
+    event = Component(calendar, "VEVENT|VTODO|VJOURNAL")
+    if not event.count:
+        return None
+    start_name = "dtstart" if event.text("dtstart") else "due"
+    written = event.text(start_name).strip()
+    start, end = _moment(written), _moment(event.text("dtend"))
+    if start and not end and event.text("duration"):
+        with suppress(Damaged), decoding():
+            end = start + stringToDurations(event.text("duration"))[0]
+    # Times stay as they were written, because we cannot know where the reader is.
+    zone = "UTC" if written.endswith("Z") else event.parameter(start_name, "TZID")
+    if event.parameter("dtend", "TZID") != event.parameter(start_name, "TZID") and event.text(
+        "dtend"
+    ):
+        end = None
+    title = event.text("summary") or "(No title)"
+    if event.text("status").upper() == "CANCELLED" or CANCELLED.search(calendar):
+        title = f"Cancelled: {title}"
+    card = event_card(title, start, end, zone if "T" in written else None, event.text("location"))
+    rule = event.text("rrule").upper()
+    if (repeats := FREQUENCY.search(rule)) and not re.search(r"INTERVAL=(?!1\b)", rule):
+        card.facts.append(("Repeats", repeats[1].capitalize()))
+    organiser = event.parameter("organizer", "CN") or event.text("organizer").partition(":")[2]
+    others = event.count - 1
+    card.facts.append(("From", organiser))
+    card.facts.append(("Also", f"{others:,} more event{'s' * (others > 1)}" if others else ""))
+    card.note = event.text("description")
+    return card
+
+
+def event_card(
+    title: str, start: datetime | None, end: datetime | None, zone: str | None, place: str
+) -> Card:
+    """`zone` is None for an event of whole days, and empty for one in the reader's local time."""
+    if not start:
+        return Card(COLOUR, "?", title, facts=[("Where", place)])
+    if end and end > start:
+        # An event that ends at midnight does not take up the day that begins then.
+        last_day = (end - timedelta(seconds=1)).date()
+    else:
+        end, last_day = None, start.date()
+    days = f"{start:%A} {start.day} {start:%B %Y}"
+    if last_day != start.date():
+        days = f"{start.day} {start:%B %Y} to {last_day.day} {last_day:%B %Y}"
+    hours = f"{start:%H:%M} to {end:%H:%M}" if end else f"{start:%H:%M}"
+    facts = [("Date", days), ("Time", "" if zone is None else f"{hours} {zone}"), ("Where", place)]
+    return Card(COLOUR, str(start.day), title, f"{start:%b}".upper(), facts=facts)
+
+
+def _moment(written: str) -> datetime | None:
+    with suppress(ValueError):
+        return datetime.fromisoformat(written.strip()).replace(tzinfo=None)
+    return None
