@@ -50,6 +50,12 @@ async def test_other_archives_are_listed_too(renderer, archive):
     assert (await refusal(renderer, archive[: archive.index(b"%%EOF")])).code == "corrupt"
 
 
+async def test_listing_of_a_rar_stops_at_its_bound(renderer):
+    files = dict.fromkeys(map(str, range(20_000)), b"")
+    first, second = [await renderer.render(rar_of(files | {name: b""})) for name in ("a/b", "c/d")]
+    assert first.webp == second.webp
+
+
 async def test_volume_is_not_called_damaged(renderer):
     volume, whole = [await renderer.render(rar_of(FILES, flags)) for flags in (1, 0)]
     assert volume.format == "archive" and volume.webp != whole.webp

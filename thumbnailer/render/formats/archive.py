@@ -12,13 +12,12 @@ import libarchive
 from ..errors import encrypted
 from ..toolkit.cover import Cover
 from ..toolkit.damage import Damaged
-from ..toolkit.file_tree import ArchiveMember, draw_file_tree
+from ..toolkit.file_tree import MAX_MEMBERS, STOPPED, ArchiveMember, draw_file_tree
 from ..toolkit.input_file import InputFile
 from ..toolkit.plain_text import decode
 from .rar import draw_rar
 from .registry import COMPRESSED
 
-MAX_MEMBERS = 20_000
 # A compressed TAR has no directory: reaching a name means unpacking all that comes before it.
 MAX_UNPACKED_BYTES = 64 * 2**20
 
@@ -41,7 +40,7 @@ def prepare(file: InputFile) -> Cover:
             members.append(member)
             unpacked += member.size * is_compressed
             if len(members) == MAX_MEMBERS or unpacked > MAX_UNPACKED_BYTES:
-                return draw_file_tree(file, members, partial_heading="Listing stopped after")
+                return draw_file_tree(file, members, partial_heading=STOPPED)
     except libarchive.ArchiveError as error:
         if "encrypt" in str(error.msg).lower():
             raise encrypted() from None

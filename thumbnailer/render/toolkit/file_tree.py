@@ -10,6 +10,8 @@ from .paper import FAINT_INK, INK, PORTRAIT, SANS, Paper, printable, span
 
 CLUTTER = ("__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini")
 MAX_DEPTH = 40
+# An archive with no central directory is listed only this far, and its heading then says so.
+MAX_MEMBERS, STOPPED = 20_000, "Listing stopped after"
 
 HEADER_HEIGHT, LINE_HEIGHT, INDENT, MARGIN = 58, 29, 20, 22
 MAX_LINES = 15
