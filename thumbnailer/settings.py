@@ -145,16 +145,18 @@ class Settings(BaseSettings):
     public_url: PublicUrl | None = None
     cors_origins: Annotated[list[WebOrigin], NoDecode, BeforeValidator(_split)] = []
     secret: SecretStr | None = None
+    old_secret: SecretStr | None = None
     jwks_url: Url | None = None
-    jwt_issuer: str | None = None
+    jwt_issuer: Annotated[list[str], NoDecode, BeforeValidator(_split_at_commas)] = []
     jwt_audience: Annotated[list[str], NoDecode, BeforeValidator(_split_at_commas)] = []
     jwt_manage_scope: Scope = "manage"
+    jwt_manage_claim: str | None = None
     jwt_subject_claim: str = "sub"
     link_lifetime: WholeSeconds = 3600
 
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
-    @field_validator("secret")
+    @field_validator("secret", "old_secret")
     @classmethod
     def _is_strong(cls, secret: SecretStr | None) -> SecretStr | None:
         if secret and is_weak_secret(secret.get_secret_value()):

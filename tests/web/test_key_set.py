@@ -3,6 +3,7 @@
 import asyncio
 import time
 import uuid
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 import jwt
@@ -64,6 +65,11 @@ async def test_only_the_providers_and_our_own_tokens_pass(provider):
 ENTRA = {"aud": "thumbnails", "sub": "pairwise", "oid": "object id", "ver": "2.0"}
 OKTA = {"aud": "thumbnails", "sub": "login", "uid": "00u1", "cid": "0oa1", "ver": 1}
 COGNITO = {"aud": None, "client_id": "thumbnails", "token_use": "access"}
+KEYCLOAK = GOOD | {
+    "scope": "openid manage",
+    "realm_access": {"roles": ["user"]},
+    "resource_access": {"app": {"roles": []}, "app.example": {"roles": ["manage"]}},
+}
 COGNITO_SCOPE = {"jwt_manage_scope": "https://covers.example/manage"}
 
 
@@ -81,7 +87,26 @@ COGNITO_SCOPE = {"jwt_manage_scope": "https://covers.example/manage"}
         (COGNITO | {"scope": "openid https://covers.example/manage"}, COGNITO_SCOPE, True),
         (COGNITO | {"scope": "https://other.example/manage"}, {}, False),
         (COGNITO | {"client_id": "back end"}, {"jwt_audience": "thumbnails, back end"}, False),
+        (KEYCLOAK, {"jwt_manage_claim": "realm_access.roles"}, False),
+        (KEYCLOAK, {"jwt_manage_claim": "resource_access.app.example.roles"}, True),
+        (KEYCLOAK, {"jwt_manage_claim": "resource_access.app.roles"}, False),
+        (GOOD | {"permissions": ["manage"]}, {"jwt_manage_claim": "permissions"}, True),
+        (GOOD | {"permissions": ["manage"]}, {}, False),
+        (
+            GOOD | {"https://a.example/roles": ["manage"]},
+            {"jwt_manage_claim": "https://a.example/roles"},
+            True,
+        ),
+        (COGNITO | {"cognito:groups": ["manage"]}, {"jwt_manage_claim": "cognito:groups"}, True),
+        (
+            OKTA | {"groups": "may not manage", "scp": ["manage"]},
+            {"jwt_manage_claim": "groups"},
+            False,
+        ),
+        (GOOD | {"iss": "second"}, {"jwt_issuer": "issuer, second"}, False),
         # None: it is refused.
+        (GOOD | {"iss": "sec"}, {"jwt_issuer": "issuer, second"}, None),
+        (GOOD | {"token_use": "id"}, {}, None),
         (COGNITO | {"client_id": "another client"}, {}, None),
         (COGNITO | {"aud": "another service"}, {}, None),
         (COGNITO | {"token_use": "id"}, {}, None),
@@ -97,6 +122,36 @@ async def test_tokens_as_each_provider_shapes_them(provider, claims, settings, m
     else:
         assert (await verifying).may_manage is may_manage
     assert (await tokens.verify(tokens.issue("ours", 60, manage=True))).may_manage
+
+
+async def test_token_needs_no_key_id_while_there_is_one_key(provider):
+    token = jwt.encode(GOOD | {"sub": "owner", "exp": time.time() + 60}, KEY, "RS256")
+    for key in public(KEY), public(KEY, kid=None):
+        provider.keys = [key]
+        assert (
+            await Tokens(Settings(**provider.settings), SECRET).verify(token)
+        ).subject == "owner"
+    provider.keys = [public(KEY, kid=None), public(OTHER_KEY, kid=None)]
+    with pytest.raises(InvalidToken):
+        await Tokens(Settings(**provider.settings), SECRET).verify(token)
+
+
+async def test_old_secret_is_accepted_but_never_signs():
+    new_secret = "also for tests only: 9876543210 klmnop"
+    old, new = Tokens(Settings(), SECRET), Tokens(Settings(), new_secret)
+    changing = Tokens(Settings(old_secret=SECRET), new_secret)
+    for signer, reader, passes in (
+        (old, changing, True),
+        (new, changing, True),
+        (changing, new, True),
+        (changing, old, False),
+        (old, new, False),
+    ):
+        token, link = signer.issue("owner", 60, manage=False), signer.links.signer("owner")("a")
+        with nullcontext() if passes else pytest.raises(InvalidToken):
+            assert (await reader.verify(token)).subject == "owner"
+        with nullcontext() if passes else pytest.raises(InvalidToken):
+            assert reader.verify_link(link).document == "a"
 
 
 async def test_subject_can_be_another_claim_and_clocks_may_differ(provider):

@@ -27,14 +27,14 @@ class KeySet:
 
     def __init__(self, url: str) -> None:
         self._url = url
-        self._keys: dict[str, jwt.PyJWK] = {}
+        self._keys: dict[str | int, jwt.PyJWK] = {}
         self._failure: str | None = None
         self._fetched_at = -math.inf
         self._fetching: asyncio.Task[None] | None = None
 
     async def find(self, key_id: object) -> jwt.PyJWK | None:
         age = time.monotonic() - self._fetched_at
-        is_known = key_id in self._keys
+        is_known = self._key(key_id) is not None
         pause = REFRESH_AFTER if is_known else PAUSE_AFTER_SUCCESS
         if age > (PAUSE_AFTER_FAILURE if self._failure else pause) and not self._fetching:
             self._fetching = asyncio.create_task(self._refresh())
@@ -43,7 +43,13 @@ class KeySet:
                 await asyncio.shield(self._fetching)
             if self._failure:
                 raise Unavailable("The signing keys cannot be fetched.", cause=self._failure)
-        return self._keys.get(str(key_id))
+        return self._key(key_id)
+
+    def _key(self, key_id: object) -> jwt.PyJWK | None:
+        """A token need not name its key if there is only one."""
+        if key_id is None and len(self._keys) == 1:
+            return next(iter(self._keys.values()))
+        return self._keys.get(key_id) if isinstance(key_id, str) else None
 
     async def count(self) -> int:
         await self.find(None)
@@ -59,7 +65,7 @@ class KeySet:
         finally:
             self._fetched_at, self._fetching = time.monotonic(), None
 
-    async def _download(self) -> dict[str, jwt.PyJWK]:
+    async def _download(self) -> dict[str | int, jwt.PyJWK]:
         async with (
             asyncio.timeout(FETCH_TIMEOUT),
             aiohttp.ClientSession(trust_env=True) as session,
@@ -68,4 +74,5 @@ class KeySet:
             if response.status != 200:
                 raise Unavailable(f"HTTP {response.status}")
             keys = jwt.PyJWKSet.from_dict(await response.json(content_type=None))
-        return {key.key_id: key for key in keys if key.key_id and key.public_key_use != "enc"}
+        signing = (key for key in keys if key.public_key_use != "enc")
+        return {key.key_id or position: key for position, key in enumerate(signing)}

@@ -1,6 +1,7 @@
 """Finds out who is asking, from a bearer token or from the token in a thumbnail link."""
 
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,6 +22,7 @@ CLOCK_SKEW = 60
 # rest of the request. So we remember the result.
 REMEMBER_SECONDS = 60
 REMEMBER_BYTES = 2**23
+SCOPE_CLAIMS = ("scope", "scp")
 
 Claims = dict[str, Any]
 
@@ -39,7 +41,10 @@ class Caller:
 
 class Tokens:
     def __init__(self, settings: Settings, secret: str) -> None:
+        old = [settings.old_secret.get_secret_value()] if settings.old_secret else []
         self.links = Links(secret, settings.link_lifetime)
+        self._accepted_secrets = [secret, *old]
+        self._accepted_links = [self.links, *(Links(each, settings.link_lifetime) for each in old)]
         self.manage_scope = settings.jwt_manage_scope
         self._settings = settings
         self._secret = secret
@@ -52,7 +57,7 @@ class Tokens:
             "sub": subject,
             "exp": int(time.time()) + lifetime,
             "scope": self.manage_scope if manage else None,
-            "iss": self._settings.jwt_issuer,
+            "iss": next(iter(self._settings.jwt_issuer), None),
             "aud": next(iter(self._settings.jwt_audience), None),
         }
         return jwt.encode(
@@ -60,7 +65,9 @@ class Tokens:
         )
 
     def verify_link(self, token: str) -> Link:
-        if not (link := self.links.read(token)):
+        if not (
+            link := next(filter(None, (links.read(token) for links in self._accepted_links)), None)
+        ):
             raise InvalidToken("the link's signature is wrong")
         if time.time() >= link.expires_at:
             raise InvalidToken("the link has expired")
@@ -87,11 +94,22 @@ class Tokens:
                 raise InvalidToken("THUMBNAILER_JWKS_URL has no key with its `kid`")
             claims = self._claims(token, found.key, header["alg"])
             subject_claim = self._settings.jwt_subject_claim
+            manage_claim = self._settings.jwt_manage_claim
         else:
-            claims, subject_claim = self._claims(token, self._secret, "HS256"), "sub"
+            claims, subject_claim, manage_claim = self._own_claims(token), "sub", None
+        # Cognito gives an ID token the same issuer, keys and audience as an access token.
+        if claims.get("token_use") == "id":
+            raise InvalidToken("it is an ID token, and not an access token")
         if not is_identifier(subject := claims.get(subject_claim)):
             raise InvalidToken(f"`{subject_claim}` is not 1 to 255 characters")
-        return Caller(subject, int(claims["exp"]), self.manage_scope in _permissions(claims))
+        may_manage = self.manage_scope in _permissions(claims, manage_claim)
+        return Caller(subject, int(claims["exp"]), may_manage)
+
+    def _own_claims(self, token: str) -> Claims:
+        for secret in self._accepted_secrets:
+            with suppress(jwt.InvalidSignatureError):
+                return self._claims(token, secret, "HS256")
+        raise jwt.InvalidSignatureError
 
     def _claims(self, token: str, key: Any, algorithm: str) -> Claims:
         audiences = self._settings.jwt_audience
@@ -99,7 +117,7 @@ class Tokens:
             token,
             key,
             [algorithm],
-            issuer=self._settings.jwt_issuer,
+            issuer=self._settings.jwt_issuer or None,
             leeway=CLOCK_SKEW,
             options={"require": ["exp"], "verify_iat": False, "verify_aud": False},
         )
@@ -120,12 +138,29 @@ def _audiences(claims: Claims) -> list[object]:
     return _as_list(claims.get("aud"))
 
 
-def _permissions(claims: Claims) -> list[object]:
+def _permissions(claims: Claims, only_claim: str | None) -> list[object]:
     """Scopes come as a list, or as one string with spaces. A role's name may have spaces."""
-    found = _as_list(claims.get("roles"))
-    for scopes in claims.get("scope"), claims.get("scp"):
-        found += scopes.split(" ") if isinstance(scopes, str) else _as_list(scopes)
+    found: list[object] = []
+    for name in [only_claim] if only_claim else [*SCOPE_CLAIMS, "roles"]:
+        value = _claim_at(claims, name)
+        found += (
+            value.split(" ") if name in SCOPE_CLAIMS and isinstance(value, str) else _as_list(value)
+        )
     return found
+
+
+def _claim_at(claims: object, path: str) -> object:
+    """Follow a path such as `realm_access.roles`. A name on the way may have dots of its own."""
+    if not isinstance(claims, dict):
+        return None
+    if path in claims:
+        return claims[path]
+    inner = (
+        _claim_at(value, path.removeprefix(f"{name}."))
+        for name, value in claims.items()
+        if path.startswith(f"{name}.")
+    )
+    return next(filter(None, inner), None)
 
 
 def _as_list(value: object) -> list[object]:
