@@ -37,7 +37,7 @@ def store(request, library, tmp_path, monkeypatch):
             bucket.put("root/docs/folder marker/", b"")
             yield SimpleNamespace(
                 address=f"s3://{bucket.name}/root",
-                put=lambda key, content: bucket.put(f"root/{key}", content),
+                put=lambda key, content, **options: bucket.put(f"root/{key}", content, **options),
                 delete=lambda key: bucket.delete(f"root/{key}"),
                 stop=bucket.proxy.stop,
                 start=bucket.proxy.start,

@@ -237,7 +237,7 @@ async def test_import_marks_what_vanished_but_not_in_an_outage(library, store):
 @LISTABLE
 async def test_import_skips_and_names_what_it_cannot_take(library, store):
     is_folder = store.address.startswith("/")
-    odd = ["lost+found/a"] if is_folder else ["Icon\r", "b//c", "b/../c"]
+    odd = ["lost+found/a"] if is_folder else ["Icon\r", "b/./c", "b/../c"]
     for key in "A", *odd, "locked", "z":
         store.put(key, b"Words")
     library.submit_key("locked", "locked")

@@ -44,8 +44,8 @@ class Bucket:
     def delete(self, key):
         self.client.delete_object(Bucket=self.name, Key=key)
 
-    def put(self, key, content):
-        self.client.put_object(Bucket=self.name, Key=key, Body=content)
+    def put(self, key, content, **options):
+        self.client.put_object(Bucket=self.name, Key=key, Body=content, **options)
 
     def contents(self):
         listed = self.client.list_objects_v2(Bucket=self.name).get("Contents", [])

@@ -20,4 +20,4 @@ def open_store(address: str | None, pool: DocumentPool, max_file_bytes: int) -> 
         from .s3 import S3Store
     except ImportError:
         raise ConfigurationError("An s3:// store needs the package's `s3` extra.") from None
-    return S3Store(address)
+    return S3Store(address, max_file_bytes)

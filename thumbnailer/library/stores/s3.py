@@ -13,7 +13,8 @@ from aiobotocore.session import get_session
 from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError
 
 from ...database import describe
-from ...errors import ConfigurationError, Unavailable
+from ...errors import ConfigurationError, ErrorCode, Fault, ThumbnailerError, Unavailable
+from ...render.errors import file_too_large
 from ...render.original import Chunk
 from .store import (
     STALL_TIMEOUT,
@@ -22,15 +23,17 @@ from .store import (
     StoredFile,
     StoredFiles,
     everything,
-    is_valid_key,
-    require_valid_key,
     source_missing,
 )
 
 CHUNK_BYTES = 2**20
 # We retry little here, because the queue has retries of its own.
 CONFIG = AioConfig(
-    connect_timeout=5, read_timeout=30, retries={"mode": "standard", "total_max_attempts": 2}
+    connect_timeout=5,
+    read_timeout=30,
+    retries={"mode": "standard", "total_max_attempts": 2},
+    # Older Ceph sends the whole object's checksum with a range, which could never match.
+    response_checksum_validation="when_required",
 )
 NO_SUCH_KEY = ("404", "NoSuchKey", "KeyTooLongError")
 CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f]")
@@ -41,7 +44,8 @@ class S3Store:
 
     stall_timeout = STALL_TIMEOUT
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, max_file_bytes: int) -> None:
+        self._max_file_bytes = max_file_bytes
         self._bucket, _, root = url.removeprefix("s3://").partition("/")
         self._root = f"{root.strip('/')}/".lstrip("/")
         self._endpoint = os.environ.get("AWS_ENDPOINT") or os.environ.get("AWS_ENDPOINT_URL")
@@ -56,7 +60,8 @@ class S3Store:
         await self.has_folder("")
 
     async def read(self, key: str, wanted: range) -> AsyncGenerator[Chunk, None]:
-        require_valid_key(key)
+        if not _stays_inside(key):
+            raise source_missing("The key is not a path inside the store.")
         async with self._client() as client:
             try:
                 found = await client.get_object(
@@ -65,6 +70,8 @@ class S3Store:
                     Range=f"bytes={wanted.start}-{wanted.stop - 1}",
                 )
             except ClientError as error:
+                if _code_of(error) == "InvalidObjectState":
+                    raise _archived() from None
                 if _code_of(error) != "InvalidRange":
                     await self._require_absence(error)
                     raise source_missing() from None
@@ -72,7 +79,10 @@ class S3Store:
                 return
             async with found["Body"] as body:
                 whole_size = found.get("ContentRange", "").partition("/")[2]
-                chunk = Chunk(b"", int(whole_size or found["ContentLength"]), _version_of(found))
+                size = whole_size or found.get("ContentLength")
+                if size is None:
+                    size = await self._measure(client, key)
+                chunk = Chunk(b"", int(size), _version_of(found))
                 yield chunk
                 # A server that ignores the range sends the file from its start.
                 to_skip = 0 if whole_size else wanted.start
@@ -81,10 +91,10 @@ class S3Store:
                     to_skip = max(0, to_skip - len(data))
 
     async def has_file(self, key: str) -> bool:
-        return is_valid_key(key) and await self._version(key) is not None
+        return _stays_inside(key) and await self._version(key) is not None
 
     async def has_folder(self, key: str) -> bool:
-        prefix = self._root + f"{key}/".lstrip("/")
+        prefix = self._root + (f"{key}/" if key else "")
         async with self._client() as client:
             found = await client.list_objects_v2(Bucket=self._bucket, Prefix=prefix, MaxKeys=1)
         return bool(found.get("Contents"))
@@ -100,7 +110,7 @@ class S3Store:
                     key = entry["Key"].removeprefix(self._root)
                     if not is_wanted(key):
                         continue
-                    if is_valid_key(key) and not CONTROL_CHARACTER.search(key):
+                    if _stays_inside(key) and not CONTROL_CHARACTER.search(key):
                         yield StoredFile(key, _version_of(entry))
                     elif entry["Size"] or not entry["Key"].endswith("/"):
                         # An empty object whose key ends in `/` only marks a folder.
@@ -121,6 +131,15 @@ class S3Store:
             )
         except ValueError:
             raise ConfigurationError("AWS_ENDPOINT or AWS_REGION is malformed.") from None
+
+    async def _measure(self, client: Any, key: str) -> int:
+        """Count an object's bytes. Google's store unpacks gzip as it sends, and gives no length."""
+        found, size = await client.get_object(Bucket=self._bucket, Key=self._root + key), 0
+        async with found["Body"] as body:
+            async for data in body.iter_chunks(CHUNK_BYTES):
+                if (size := size + len(data)) > self._max_file_bytes:
+                    raise file_too_large(self._max_file_bytes)
+        return size
 
     async def _version(self, key: str) -> str | None:
         async with self._client() as client:
@@ -154,6 +173,18 @@ class S3Store:
             causes.append(getattr(causes[-1], "os_error", None))
             reason = ", ".join(describe(cause) for cause in causes if isinstance(cause, Exception))
             raise Unavailable(f"The bucket cannot be read: {reason}.") from None
+
+
+def _stays_inside(key: str) -> bool:
+    """Unlike a path, a key may have empty names, as in `a//b`. A server might resolve `..`."""
+    names = key.split("/")
+    return bool(names[-1]) and "\0" not in key and not {".", ".."} & set(names)
+
+
+def _archived() -> ThumbnailerError:
+    """Restoring takes hours and somebody's decision, so retries would be wasted."""
+    message = "The original is archived. Restore it in the bucket, and then retry the document."
+    return ThumbnailerError(ErrorCode.UNAVAILABLE, message, fault=Fault.FILE)
 
 
 def _code_of(error: ClientError) -> object:
