@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import subprocess
 import uuid
 from pathlib import Path
@@ -201,6 +202,7 @@ async def test_id_with_slashes_behind_nginx(library, client):
     api = await library.start("serve", public_url="/covers/", operations_port=0)
     headers = {"Authorization": f"Bearer {signed(groups=['x' * 36] * 200)}"}
     plain = f"location /plain/ {{ proxy_pass {api.url}/; }}"
+    plain += r"location ~ \.png$ { return 410; }"
     async with nginx(locations(api) + plain) as front:
         address = URL(f"{front}/covers{path_of(id)}", encoded=True)
         assert (await client.put(address, data=swatch(RED), headers=headers)).status == 202
@@ -210,3 +212,16 @@ async def test_id_with_slashes_behind_nginx(library, client):
             assert await (await client.get(front + each)).read() == library.thumbnail(id)
         assert (await client.delete(address, headers=headers)).status == 204
     assert library.status(id) is None
+
+
+async def test_nginx_logs_no_link_while_we_are_down(client, capfd):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        down = SimpleNamespace(url=f"http://127.0.0.1:{closed.getsockname()[1]}")
+        plain = f"error_log stderr; location /plain/ {{ proxy_pass {down.url}/; }}"
+        async with nginx(locations(down) + plain) as front:
+            for place in "covers", "plain":
+                response = await client.get(f"{front}/{place}/v1/thumbnail?token=of-{place}")
+                assert response.status == 502
+    logged = capfd.readouterr().err
+    assert "of-plain" in logged and "of-covers" not in logged

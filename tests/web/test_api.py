@@ -148,6 +148,11 @@ async def test_lookup_and_paging_show_only_what_may_be_viewed(serve, library, se
             ids, cursor = ids + [each["id"] for each in page["documents"]], page["next"]
         assert ids == [str(n) for n in range(2600, 0, -100)]
     assert (await api("GET", "/v1/documents?state=failed")).data == {"documents": [], "next": None}
+    repeated, single = [
+        (await api("GET", f"/v1/documents?{query}")).data
+        for query in ("state=failed&state=pending", "state=pending")
+    ]
+    assert repeated["documents"] and repeated == single
 
 
 async def test_listing_reads_only_the_subjects_documents_or_those_in_the_state(library):

@@ -68,6 +68,8 @@ def visible(response):
 
 async def test_description_matches_the_routes(library):
     openapi_spec_validator.validate(DESCRIPTION)
+    [upload] = DESCRIPTION["paths"]["/v1/documents/{id}"]["put"]["requestBody"]["content"].values()
+    assert upload["schema"]["format"] == "binary"
     settings = Settings(**library.settings)
     async with open_services(library.url, settings, Migrate.NEVER) as services:
         app = api_app(

@@ -16,6 +16,7 @@ Fields = TypeVar("Fields", bound=Model)
 
 # Where each variable stands in /v1/documents/{id}/grants/{subject}.
 PATH_POSITIONS = {"id": 3, "subject": 5}
+LISTS = ("state",)
 
 
 async def caller_of(request: web.Request, tokens: Tokens) -> Caller:
@@ -42,12 +43,13 @@ def parameters(request: web.Request, model: type[Fields]) -> Fields:
     """Read the parameters of the path and the query. An empty one counts as left out."""
     # We decode the raw URL ourselves. aiohttp leaves bad escapes as they are, so two paths would
     # name one id.
-    url, values = request.rel_url, {}
-    # If a name is repeated, its first value counts.
+    url, values = request.rel_url, dict[str, str]()
+    # If a name is repeated, its first value counts, but all the values of a list do.
     for pair in reversed(url.raw_query_string.split("&")):
         name, _, raw = pair.partition("=")
         if raw and name in model.__pydantic_fields__:
-            values[name] = unquote_plus(raw, errors="surrogateescape")
+            later = f",{values[name]}" if name in LISTS and name in values else ""
+            values[name] = unquote_plus(raw, errors="surrogateescape") + later
     for name in request.match_info:
         raw = url.raw_path.split("/")[PATH_POSITIONS[name]]
         values[name] = unquote(raw, errors="surrogateescape")

@@ -228,7 +228,10 @@ def _described(operation: Operation, used: list[type]) -> Json:
         if isinstance(kind, type):
             used.append(kind)
             return {"content": {json_type: {"schema": {"$ref": SCHEMAS + kind.__name__}}}}
-        return {"content": {kind: {}}} if kind else {}
+        # Without a schema, some generators of clients leave the whole operation out.
+        is_bytes = kind and not kind.startswith(("text/", "application/json"))
+        schema = {"schema": {"type": "string", "format": "binary"}} if is_bytes else {}
+        return {"content": {kind: schema}} if kind else {}
 
     responses = {
         status: {"description": words, **content(kind)}
