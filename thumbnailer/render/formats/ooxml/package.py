@@ -18,6 +18,7 @@ USUAL_MAIN_PARTS = {
     "docx": "word/document.xml",
     "pptx": "ppt/presentation.xml",
     "xlsx": "xl/workbook.xml",
+    "vsdx": "visio/document.xml",
 }
 NOT_UTF8 = re.compile(rb"\xff\xfe|\xfe\xff|<\0|\0<|<\?xml[^>]*encoding\s*=\s*.(?!utf-?8)", re.I)
 
@@ -41,6 +42,7 @@ class Package:
         self._zip = file.zip
         self._written: dict[str, bytes] = {}
         self._relationships: dict[str, list[Relationship]] = {}
+        self._added_links = 0
         main = next(iter(self.related("", "officeDocument")), None) or self._zip.find(
             self.usual_main
         )
@@ -77,7 +79,8 @@ class Package:
 
     def link(self, source: str, kind: str, target: str) -> Relationship:
         links = self.relationships(source)
-        links.append(Relationship(f"added{len(links)}", f"{OFFICE_LINKS}/{kind}", target))
+        self._added_links += 1
+        links.append(Relationship(f"added{self._added_links}", f"{OFFICE_LINKS}/{kind}", target))
         return links[-1]
 
     def relink(self, part: str, links: list[Relationship]) -> None:

@@ -10,6 +10,7 @@ from ...toolkit.xml import attribute, remove
 from ..ooxml.attempts import draw_or_convert, draw_package
 from ..ooxml.package import Package
 from .formulas import fill_in_values
+from .tables import cut_tables
 from .worksheet import SharedStrings, Worksheet
 
 COVER_ROWS = 60
@@ -43,6 +44,7 @@ def _draw(file: InputFile) -> Cover:
             kept[entry] = Worksheet(package, part, CHART_ROWS)
     if not file.is_converted:
         fill_in_values(package, book, {entry.get("name", ""): kept[entry] for entry in kept})
+    cut_tables(package, kept[cover_entry])
     strings = SharedStrings()
     for entry in parts:
         if entry in kept:
