@@ -3,23 +3,42 @@
 import re
 from dataclasses import replace
 
+from ..errors import RenderError
 from ..toolkit.converting import convert
 from ..toolkit.cover import Cover
+from ..toolkit.damage import DAMAGE
 from ..toolkit.input_file import InputFile
 from .registry import FORMATS
+from .saved_fields import with_saved_fields
 
 MARKUP_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*(\{\\rtf|<\?xml\s|<(?!\0))")
 
 
 def first_page(file: InputFile, extension: str, *, is_optional: bool = False) -> Cover:
-    page = convert(_with_markup_first(file), extension, "pdf", is_optional=is_optional)
+    return draw_converted_page(first_page_pdf(file, extension, is_optional=is_optional))
+
+
+def first_page_pdf(file: InputFile, extension: str, *, is_optional: bool = False) -> InputFile:
+    return convert(_prepared(file, extension), extension, "pdf", is_optional=is_optional)
+
+
+def draw_converted_page(page: InputFile) -> Cover:
     # The PDF has one page, however many the document has.
     return replace(FORMATS["pdf"].prepare(page), pages=None, engine="libreoffice")
 
 
 def first_sheet(file: InputFile, extension: str, *, is_optional: bool = False) -> Cover:
-    book = convert(_with_markup_first(file), extension, "xlsx", is_optional=is_optional)
+    book = convert(_prepared(file, extension), extension, "xlsx", is_optional=is_optional)
     return replace(FORMATS["xlsx"].prepare(book), engine="libreoffice")
+
+
+def _prepared(file: InputFile, extension: str) -> InputFile:
+    """If we cannot read the fields, LibreOffice has the last word on the file."""
+    file = _with_markup_first(file)
+    try:
+        return with_saved_fields(file, extension)
+    except (RenderError, *DAMAGE):
+        return file
 
 
 def _with_markup_first(file: InputFile) -> InputFile:

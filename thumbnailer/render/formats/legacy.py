@@ -4,14 +4,16 @@ LibreOffice reports a file with a password as damaged, so we look for passwords 
 """
 
 import struct
+from contextlib import suppress
 
 from ..errors import encrypted
 from ..toolkit.cover import Cover
-from ..toolkit.damage import Damaged, decoding
+from ..toolkit.damage import DAMAGE, Damaged, decoding
 from ..toolkit.input_file import InputFile
 from ..toolkit.xml import local_name
 from .converted import first_page, first_sheet
 from .detection import identify
+from .visio_theme import with_theme_applied
 
 # LibreOffice chooses its reader by extension. These are the extensions for an OLE file, for a ZIP,
 # and for anything else.
@@ -44,6 +46,9 @@ def prepare(file: InputFile) -> Cover:
         raise encrypted()
     if POWERPOINT_ENCRYPTED_USER in _start_of(file, "Current User"):
         raise encrypted()
+    if extension == "vsdx":
+        with suppress(*DAMAGE):  # LibreOffice has the last word on a damaged drawing.
+            file = with_theme_applied(file)
     try:
         return (first_sheet if format.family == "sheet" else first_page)(file, extension)
     except Damaged:

@@ -1,5 +1,7 @@
 """Has LibreOffice turn a file into one that our engines draw."""
 
+import io
+import zipfile
 from dataclasses import replace
 from typing import Literal
 
@@ -28,3 +30,15 @@ def convert(
             file.setbacks.append(error)
         raise
     return replace(file.with_content(converted.payload), is_converted=True)
+
+
+def with_entries(file: InputFile, changed: dict[str, bytes]) -> InputFile:
+    """Return a copy of a zipped document in which these entries are replaced."""
+    if not changed:
+        return file
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", compresslevel=1) as copy:
+        for name in file.zip.names:
+            # OpenDocument requires its media type to be stored as it is.
+            method = zipfile.ZIP_STORED if name == "mimetype" else zipfile.ZIP_DEFLATED
+            copy.writestr(name, changed[name] if name in changed else file.zip.read(name), method)
+    return file.with_content(buffer.getvalue())

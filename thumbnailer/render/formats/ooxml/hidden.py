@@ -1,12 +1,11 @@
 """Removes what Office does not show, so that no engine can draw it."""
 
-import io
 import re
-import zipfile
 from collections.abc import Iterator
 
 from lxml import etree
 
+from ...toolkit.converting import with_entries
 from ...toolkit.input_file import ZIP, InputFile
 from ...toolkit.xml import attribute, is_on, local_name, parse_xml, remove, serialise
 from .package import Package, Relationship
@@ -105,14 +104,7 @@ def without_hidden_content(file: InputFile, format: str) -> InputFile:
             if not is_too_deep:
                 imported = without_hidden_content(imported, format)
             changed[link.target] = imported.rewound().read()
-    if not changed:
-        return file
-    with zipfile.ZipFile(
-        buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1
-    ) as copy:
-        for name in file.zip.names:
-            copy.writestr(name, changed[name] if name in changed else file.zip.read(name))
-    return file.with_content(buffer.getvalue())
+    return with_entries(file, changed)
 
 
 def _hidden_shapes(root: etree._Element, *, is_template: bool) -> Iterator[etree._Element]:
