@@ -15,6 +15,7 @@ from ...toolkit.cover import Cover
 from ...toolkit.damage import DAMAGE
 from ...toolkit.xml import parse_xml, remove
 from .hidden import HiddenContent
+from .narrow_fonts import narrow_fonts
 from .package import CONTENT_TYPES, OFFICE_LINKS, Package, Relationship, relationships_part
 from .pictures import blank_png, browser_ready, extension_of
 
@@ -121,6 +122,9 @@ class Excerpt:
         """With the hint `withoutPaper`, the cover is transparent where nothing is drawn."""
         modules: list[JsonValue] = [*sorted(self.modules)]
         file, hints = self._package.file, hints | {"modules": modules}
+        if script != "xlsx":  # A sheet's columns keep their widths, whatever the font.
+            markup = (data for name, data in self._parts.items() if name.endswith(".xml"))
+            hints["narrowFonts"] = narrow_fonts(markup)
         drawing = draw_in_browser(file, script, hints, self.zipped(omitted))
         return cover_of(drawing, is_transparent=bool(hints.get("withoutPaper")))
 

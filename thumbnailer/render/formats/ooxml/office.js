@@ -2,6 +2,7 @@
 
 import { corrupt, RenderError } from "../../engines/chromium/errors.js";
 import { LocalWorker, wasmModule } from "./local-worker.js";
+import { squeezeSubstitutes } from "./narrow-fonts.js";
 
 globalThis.Worker = LocalWorker;
 
@@ -40,6 +41,7 @@ export async function drawPackage(Engine, canvas, bytes, task, paint) {
     resourceLimits: { maxArchiveEntryBytes: null, maxTotalInflatedBytes: null },
   };
   for (const name of task.modules ?? []) options[name] = (await OPTIONAL_MODULES[name]())[name];
+  squeezeSubstitutes(task.narrowFonts);
   let loaded;
   try {
     loaded = await Engine.load(bytes, options);

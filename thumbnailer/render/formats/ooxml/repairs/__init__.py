@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ....toolkit.xml import parse_xml, serialise
 from ..package import Package, Relationship
-from . import fills, imported, redrawn, sheets, slides, vml, word
+from . import fills, imported, redrawn, sheets, slide_fills, slide_text, slides, vml, word
 from .part import Part
 
 
@@ -38,7 +38,11 @@ REPAIRS = [
     Repair(SLIDES, rb"oleObj", slides.show_object_previews),
     Repair(SLIDES, rb"relIds", slides.note_smart_art_without_shapes),
     Repair({"slide"}, rb"[:<]ph\b", slides.inherit_picture_fills),
-    Repair({"slide"}, rb"[:<]txBody", slides.inherit_direction),
+    Repair({"slide"}, rb"[:<]txBody", slide_text.inherit_direction),
+    Repair(SLIDES, rb"[:<]txBody", slide_text.shrink_small_capitals),
+    Repair(SLIDES, rb"hlinkClick", slide_text.colour_links),
+    Repair(SLIDES, rb"useBgFill", slide_fills.fill_with_background),
+    Repair(SLIDES, rb"fillOverlay", slide_fills.blend_overlays),
     Repair(SLIDES | STORIES, rb"grpFill", fills.inherit_group_pictures),
     Repair(STORIES | {"chart"}, rb"[:<]tile\b", fills.stretch_textures),
     Repair(STORIES | SLIDES | SHEET_DRAWINGS, rb"link=|imagedata", fills.note_linked_pictures),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from lxml import etree
 from PIL import Image
 
-from ....toolkit.xml import attribute, integer, parse_xml
+from ....toolkit.xml import attribute, integer, local_name, parse_xml
 from ..package import OFFICE_LINKS, Package
 from ..pictures import encoded
 
@@ -69,6 +69,12 @@ def picture_markup(prefix: str, id: str, size: Size, crop: str = "") -> str:
 def size_of(extent: etree._Element | None, default: Size) -> Size:
     size = (0, 0) if extent is None else (integer(extent.get("cx")), integer(extent.get("cy")))
     return size if min(size) > 0 else default
+
+
+def fill_of(shape: etree._Element) -> etree._Element | None:
+    """A picture keeps its fill beside its properties, and a shape among them."""
+    children = [*shape.iterfind("{*}blipFill"), *shape.iterfind("{*}spPr/*")]
+    return next((child for child in children if local_name(child).endswith("Fill")), None)
 
 
 def replace(old: etree._Element, *new: etree._Element) -> None:

@@ -6,22 +6,13 @@ from copy import deepcopy
 
 from lxml import etree
 
-from ....errors import RenderError
 from ....toolkit.xml import local_name
-from ..excerpt import Excerpt
-from ..package import Relationship
-from .part import PREFIXES, XMLNS, Part, Size, parse_own_xml, picture_markup, replace, size_of
+from .alone import draw_alone
+from .part import PREFIXES, Part, Size, parse_own_xml, picture_markup, replace, size_of
 
 DIAGRAM = "http://schemas.openxmlformats.org/drawingml/2006/diagram"
 USUAL_SIZE = (5_486_400, 3_200_400)
 MAX_REDRAWN = 24
-COLOURS = " ".join(
-    [
-        'bg1="lt1" tx1="dk1" bg2="lt2" tx2="dk2" hlink="hlink" folHlink="folHlink"',
-        *(f'accent{number}="accent{number}"' for number in range(1, 7)),
-    ]
-)
-BARE = "<p:cSld><p:spTree/></p:cSld>"
 
 
 def draw_smart_art(part: Part) -> None:
@@ -96,38 +87,6 @@ def note_missing_shapes(part: Part, links: etree._Element) -> None:
 
 
 def _drawn_alone(part: Part, figure: etree._Element, size: Size) -> str | None:
-    """Draw a figure on a slide of its own. Return the new picture's id, or None on failure."""
-    package = part.package
-
-    def add(source: str, kind: str, markup: str) -> Relationship:
-        return package.add(source, kind, "xml", markup.replace(">", f" {XMLNS}>", 1).encode())
-
-    deck = add("deck", "officeDocument", "<p:presentation></p:presentation>").target
-    master = add(deck, "slideMaster", f"<p:sldMaster>{BARE}<p:clrMap {COLOURS}/></p:sldMaster>")
-    slide = add(deck, "slide", f"<p:sld>{BARE}</p:sld>")
-    package.write(
-        deck,
-        parse_own_xml(
-            f'<p:presentation><p:sldMasterIdLst><p:sldMasterId id="1" r:id="{master.id}"/>'
-            f'</p:sldMasterIdLst><p:sldIdLst><p:sldId id="256" r:id="{slide.id}"/></p:sldIdLst>'
-            f'<p:sldSz cx="{size[0]}" cy="{size[1]}"/></p:presentation>'
-        ),
-    )
-    root = package.xml(slide.target)
-    root[0][0].append(figure)
-    package.write(slide.target, root)
-    links = package.relationships(part.name)
-    package.relink(
-        slide.target, [link for link in links if link.kind.startswith(("diagram", "image"))]
-    )
-    layout = add(slide.target, "slideLayout", f"<p:sldLayout>{BARE}</p:sldLayout>").target
-    package.link(layout, "slideMaster", master.target)
-    for theme in package.related(package.main, "theme"):
-        package.link(master.target, "theme", theme)
-        package.link(deck, "theme", theme)
-    try:
-        excerpt = Excerpt(package, deck, "ppt/presentation.xml", lambda _, __, data: data)
-        return part.add_picture(excerpt.draw("pptx", {"withoutPaper": True}).image)
-    except RenderError:
-        package.file.lose("engine")
-        return None
+    """Return the id of a new picture of the figure, or None on failure."""
+    image = draw_alone(part, [figure], size)
+    return part.add_picture(image) if image else None
