@@ -19,6 +19,7 @@ FRAME = struct.Struct("!BII")
 # An engine may round a side up.
 MAX_DRAWING_SIDE = MAX_PREVIEW_SIZE + 8
 MAX_SENTENCE, MAX_DETAIL = 300, 4000
+MAX_DRAWN_TEXT = 16_000
 FIRST_RANGE_BYTES, MAX_RANGE_BYTES = 2**16, 2 * 2**20
 # A file that is unpacked or converted for an engine may be this much over the limit on files.
 FILE_GROWTH_BYTES = 64 * 2**20
@@ -223,10 +224,10 @@ class Drawing(Message):
     pages: PageCount | None = None
     losses: tuple[Loss, ...] = ()
     has_attachments: bool = False
-    first_words: Detail = ""
-    """The start of a PDF page's text, if that was asked for."""
     cicp: tuple[int, int] | None = None
     """The code points of the pixels' primaries and transfer function, if they are not sRGB."""
+    text: Annotated[str, Field(max_length=MAX_DRAWN_TEXT)] = ""
+    """The start of the text that was drawn, if the script reports it."""
     console: Detail = ""
 
     def check_payload_size(self, size: int, max_file_bytes: int) -> None:

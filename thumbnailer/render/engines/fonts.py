@@ -52,16 +52,37 @@ SUBSTITUTES = {
 # outright.
 RULE = """<match target="pattern">
   <test name="family" compare="eq" ignore-blanks="true"><string>{}</string></test>
-  <edit name="family" mode="assign" binding="strong"><string>{}</string></edit>
+  <edit name="family" mode="assign" binding="strong">{}</edit>
 </match>"""
+# Office's East Asian fonts make lines 1.3 times their size. Noto's make them 1.44, which takes two
+# lines of a grid. LibreOffice takes a line's height from the first font that it is given, and any
+# missing letter from the next, so a Latin font with lower lines goes first.
+EAST_ASIAN = {
+    ("Caladea", "Noto Serif CJK SC"): [
+        *("SimSun", "宋体", "NSimSun", "新宋体", "STSong", "华文宋体", "STZhongsong", "华文中宋"),
+        *("FangSong", "仿宋", "FangSong_GB2312", "仿宋_GB2312", "STFangsong", "华文仿宋"),
+        *("KaiTi", "楷体", "KaiTi_GB2312", "楷体_GB2312", "STKaiti", "华文楷体"),
+        *("STXingkai", "华文行楷", "LiSu", "隶书"),
+    ],
+    ("Carlito", "Noto Sans CJK SC"): ["SimHei", "黑体", "DengXian", "等线", "YouYuan", "幼圆"],
+    ("Caladea", "Noto Serif CJK TC"): [
+        *("PMingLiU", "新細明體", "MingLiU", "細明體", "DFKai-SB", "標楷體"),
+    ],
+    ("Caladea", "Noto Serif CJK JP"): ["MS Mincho", "ＭＳ 明朝", "MS PMincho", "ＭＳ Ｐ明朝"],
+    ("Carlito", "Noto Sans CJK JP"): [
+        *("MS Gothic", "ＭＳ ゴシック", "MS PGothic", "ＭＳ Ｐゴシック"),
+    ],
+    ("Caladea", "Noto Serif CJK KR"): ["Batang", "바탕", "Gungsuh", "궁서"],
+    ("Carlito", "Noto Sans CJK KR"): ["Gulim", "굴림", "Dotum", "돋움"],
+}
 PATTERN = re.compile(r"[A-Za-z ]{1,40}(:bold)?(:italic)?")
 COLLECTION, FIRST_FACE_AT = b"ttcf", 12
 
 
-def write_font_substitutes(home: Path) -> None:
+def write_font_substitutes(home: Path, *, is_for_libreoffice: bool = False) -> None:
     """Write the rules where a process that has this folder as its home will find them."""
     (path := home / ".config/fontconfig/fonts.conf").parent.mkdir(parents=True)
-    path.write_text(_substitution_rules())
+    path.write_text(_substitution_rules(is_for_libreoffice), encoding="utf-8")
 
 
 def installed_families() -> set[str]:
@@ -88,13 +109,22 @@ def read_font(file: BinaryIO, face: int, piece_bytes: int) -> Iterator[bytes]:
 
 
 @cache
-def _substitution_rules() -> str:
-    installed, rules = installed_families(), []
-    for choices, families in SUBSTITUTES.items():
-        for substitute in [choice for choice in choices if choice in installed][:1]:
-            rules += [
-                RULE.format(family, substitute) for family in families if family not in installed
-            ]
+def _substitution_rules(is_for_libreoffice: bool) -> str:
+    installed = installed_families()
+    chosen = [
+        ([choice for choice in choices if choice in installed][:1], families)
+        for choices, families in SUBSTITUTES.items()
+    ]
+    if is_for_libreoffice:
+        chosen += [
+            (list(pair), names) for pair, names in EAST_ASIAN.items() if installed >= {*pair}
+        ]
+    rules = (
+        RULE.format(family, "".join(f"<string>{name}</string>" for name in substitutes))
+        for substitutes, families in chosen
+        for family in families
+        if substitutes and family not in installed
+    )
     return f"<fontconfig>{''.join(rules)}</fontconfig>"
 
 

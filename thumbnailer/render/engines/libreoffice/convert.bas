@@ -2,8 +2,14 @@
 
 Const NEVER_EXECUTE = 0
 Const NO_UPDATE = 0
+Const PROPORTIONAL = 0
+Const AS_CHARACTER = 1
+Const POINTS_IN_UNIT = 72 / 2540 ' Lengths are in hundredths of a millimetre.
+Const FONT_LINE = 1.15 ' Our substitute fonts make lines this many times their size.
+Const PARAGRAPHS_ON_A_PAGE = 150
 
 Dim outcome ' What we report if the conversion fails at this point.
+Dim paragraphsLeft
 
 Function Setting(name, value)
   Dim result As New com.sun.star.beans.PropertyValue
@@ -82,6 +88,7 @@ Sub SaveFirstPage(document, target)
       CreateUnoService("com.sun.star.frame.DispatchHelper").executeDispatch( _
         document.CurrentController.Frame, ".uno:AcceptAllTrackedChanges", "", 0, Array())
     End If
+    SpaceGridLinesAsWord(document)
   ElseIf document.supportsService("com.sun.star.presentation.PresentationDocument") Then
     filter = "impress_pdf_Export"
     Do Until document.DrawPages.getByIndex(page - 1).Visible
@@ -97,6 +104,62 @@ Sub SaveFirstPage(document, target)
     Setting("ExportBookmarks", False), Setting("UseTaggedPDF", False), _
     Setting("ExportNotes", False), Setting("ReduceImageResolution", False)))))
 End Sub
+
+' On a line grid, Word gives text with 1.5 spacing either 1.5 lines or the whole lines that it needs,
+' whichever is more. LibreOffice multiplies the two, and pushes large text off the page.
+Sub SpaceGridLinesAsWord(document)
+  If Right(document.URL, 3) = "odt" Then Exit Sub
+  On Error GoTo Finished ' The page is still worth having with LibreOffice's own spacing.
+  styleName = document.Text.createTextCursor().PageStyleName
+  pageStyle = document.StyleFamilies.getByName("PageStyles").getByName(styleName)
+  If pageStyle.GridMode = 0 Then Exit Sub
+  pitch = (pageStyle.GridBaseHeight + pageStyle.GridRubyHeight) * POINTS_IN_UNIT
+  paragraphsLeft = PARAGRAPHS_ON_A_PAGE
+  SpaceParagraphs(document.Text, pitch)
+Finished:
+End Sub
+
+Sub SpaceParagraphs(text, pitch)
+  blocks = text.createEnumeration()
+  Do While blocks.hasMoreElements() And paragraphsLeft > 0
+    block = blocks.nextElement()
+    If block.supportsService("com.sun.star.text.TextTable") Then
+      For Each name In block.CellNames
+        If paragraphsLeft <= 0 Then Exit For
+        SpaceParagraphs(block.getCellByName(name), pitch)
+      Next
+    Else
+      paragraphsLeft = paragraphsLeft - 1
+      SpaceParagraph(block, pitch)
+    End If
+  Loop
+End Sub
+
+Sub SpaceParagraph(paragraph, pitch)
+  spacing = paragraph.ParaLineSpacing
+  If spacing.Mode <> PROPORTIONAL Or spacing.Height <= 100 Or Not paragraph.SnapToGrid Then Exit Sub
+  lines = -Int(-LineHeight(paragraph) / pitch)
+  If lines > 1 Then
+    spacing.Height = IIf(spacing.Height > 100 * lines, spacing.Height / lines, 100)
+    paragraph.ParaLineSpacing = spacing
+  End If
+End Sub
+
+' The height in points of a paragraph's tallest text or picture.
+Function LineHeight(paragraph)
+  tallest = 0
+  portions = paragraph.createEnumeration()
+  Do While portions.hasMoreElements()
+    portion = portions.nextElement()
+    height = portion.CharHeight * FONT_LINE
+    If portion.TextPortionType = "Frame" Then
+      figure = portion.createContentEnumeration("com.sun.star.text.TextContent").nextElement()
+      If figure.AnchorType = AS_CHARACTER Then height = figure.Size.Height * POINTS_IN_UNIT
+    End If
+    If height > tallest Then tallest = height
+  Loop
+  LineHeight = tallest
+End Function
 
 Sub FitPageToPicture(page)
   picture = page.getByIndex(0)

@@ -45,7 +45,9 @@ class Converter(ForkedChild):
         try:
             require_room(BASE_ROOM)
             self._scratch = ScratchFolder("converter")
-            await asyncio.to_thread(write_font_substitutes, self._scratch.path)
+            await asyncio.to_thread(
+                write_font_substitutes, self._scratch.path, is_for_libreoffice=True
+            )
             request = StartOffice(
                 library=str(self._library),
                 scratch=str(self._scratch.path),

@@ -2,18 +2,22 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 from lxml import etree
 
-from ...messages import Loss
+from ...messages import MAX_DRAWN_TEXT, Loss
 from ...toolkit.cover import Cover
 from ...toolkit.input_file import InputFile
 from ...toolkit.xml import attribute, local_name, parse_xml, remove
 from ..ooxml.attempts import draw_or_convert, draw_package
+from ..ooxml.excerpt import ExcerptCover
 from ..ooxml.package import Package
 from ..ooxml.streaming import StreamingReader, outermost_elements, parse_fragment, qualified
 from .background import Background
+from .floating_tables import is_drawn, lengthen, tables_on_first_page
+from .text_check import TextCheck
 
 # Lengths are in characters. A page of 10-point text holds about 5,000. If the excerpt still
 # does not fill its page, we cut one that is GROWTH times longer.
@@ -28,25 +32,43 @@ LARGE_STYLES_BYTES = 64 * 1024
 
 
 def prepare(file: InputFile) -> Cover:
-    return draw_or_convert(file, "docx", _draw)
+    check = TextCheck()
+    return check.settled(draw_or_convert(file, "docx", partial(_draw, check), check.of_pdf))
 
 
-def _draw(file: InputFile) -> Cover:
+def _draw(check: TextCheck, file: InputFile) -> Cover:
     for depth in range(MAX_DEPTH + 1):
         package = Package(file, "docx")
         root, is_cut = _cut(package, depth)
         background = Background(package, root)
-        cover = draw_package(
-            package, "docx", withoutPaper=not background.is_plain, textColour=background.text_colour
-        )
+        cover = _draw_excerpt(package, root, background)
         is_one_page = cover.pages == 1
         if not (is_cut and is_one_page):
             break
     else:
         cover.losses += (Loss(reason="limit", share=0),)
+    cover.losses += check.of_excerpt(cover)
     cover.image = background.behind(cover.image)
     # Only a full layout would tell how many pages there are.
     return replace(cover, pages=None, has_content=is_one_page and cover.has_content)
+
+
+def _draw_excerpt(package: Package, root: etree._Element, background: Background) -> ExcerptCover:
+    draw = partial(
+        draw_package,
+        package,
+        "docx",
+        withoutPaper=not background.is_plain,
+        textColour=background.text_colour,
+        maxText=MAX_DRAWN_TEXT,
+    )
+    cover = draw()
+    tables = tables_on_first_page(root) if cover.pages != 1 else []
+    if moved := [table for table in tables if not is_drawn(table, cover.text)]:
+        lengthen(moved[0])
+        package.write(package.main, root)
+        return draw()
+    return cover
 
 
 def _cut(package: Package, depth: int) -> tuple[etree._Element, bool]:

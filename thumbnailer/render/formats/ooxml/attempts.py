@@ -7,11 +7,12 @@ from functools import partial
 from pydantic import JsonValue
 
 from ...errors import RenderError
+from ...messages import Loss
 from ...toolkit.cover import Cover
 from ...toolkit.input_file import InputFile
 from ...toolkit.judge import with_fallback
-from ..converted import first_page, first_sheet
-from .excerpt import Excerpt
+from ..converted import draw_converted_page, first_page_pdf, first_sheet
+from .excerpt import Excerpt, ExcerptCover
 from .hidden import without_hidden_content
 from .package import Package
 from .repairs import repair
@@ -19,15 +20,26 @@ from .repairs import repair
 MAX_BISECTION_DRAWS = 24
 
 
-def draw_or_convert(file: InputFile, format: str, draw: Callable[[InputFile], Cover]) -> Cover:
+def draw_or_convert(
+    file: InputFile,
+    format: str,
+    draw: Callable[[InputFile], Cover],
+    check_pdf: Callable[[InputFile], tuple[Loss, ...]] = lambda _: (),
+) -> Cover:
+    """`check_pdf` returns what LibreOffice's page has lost, or raises to reject that page."""
+
     def convert() -> Cover:
         shown = without_hidden_content(file, format)
-        return (first_sheet if format == "xlsx" else first_page)(shown, format, is_optional=True)
+        if format == "xlsx":
+            return first_sheet(shown, format, is_optional=True)
+        pdf = first_page_pdf(shown, format, is_optional=True)
+        losses, cover = check_pdf(pdf), draw_converted_page(pdf)
+        return replace(cover, losses=cover.losses + losses)
 
     return draw(file) if file.is_converted else with_fallback(file, partial(draw, file), convert)
 
 
-def draw_package(package: Package, script: str, **hints: JsonValue) -> Cover:
+def draw_package(package: Package, script: str, **hints: JsonValue) -> ExcerptCover:
     excerpt = Excerpt(package, package.main, package.usual_main, repair)
     draw = partial(excerpt.draw, script, hints)
     try:
@@ -40,7 +52,7 @@ def draw_package(package: Package, script: str, **hints: JsonValue) -> Cover:
     return replace(cover, losses=tuple(package.file.losses), has_content=excerpt.has_content())
 
 
-def _bisect_figures(draw: Callable[[Set[str]], Cover], figures: list[str]) -> Cover:
+def _bisect_figures(draw: Callable[[Set[str]], ExcerptCover], figures: list[str]) -> ExcerptCover:
     """Draw with no pictures, charts or shapes, and then bisect to put back all those that can be
     drawn.
     """

@@ -5,6 +5,7 @@ import posixpath
 import re
 import zipfile
 from collections.abc import Callable, Set
+from dataclasses import dataclass
 from itertools import chain
 
 from lxml import etree
@@ -67,6 +68,14 @@ ATTRIBUTE_VALUE = re.compile(
 )
 
 
+@dataclass
+class ExcerptCover(Cover):
+    xml: bytes = b""
+    """The document, slide or workbook, as the engine was given it."""
+    text: str = ""
+    """The text that the engine drew, if its script reports that."""
+
+
 class Excerpt:
     """The parts that `main` needs, without hidden content, repaired, and named as the engine
     expects.
@@ -118,7 +127,7 @@ class Excerpt:
 
     def draw(
         self, script: str, hints: dict[str, JsonValue], omitted: Set[str] = frozenset()
-    ) -> Cover:
+    ) -> ExcerptCover:
         """With the hint `withoutPaper`, the cover is transparent where nothing is drawn."""
         modules: list[JsonValue] = [*sorted(self.modules)]
         file, hints = self._package.file, hints | {"modules": modules}
@@ -126,7 +135,8 @@ class Excerpt:
             markup = (data for name, data in self._parts.items() if name.endswith(".xml"))
             hints["narrowFonts"] = narrow_fonts(markup)
         drawing = draw_in_browser(file, script, hints, self.zipped(omitted))
-        return cover_of(drawing, is_transparent=bool(hints.get("withoutPaper")))
+        cover = cover_of(drawing, is_transparent=bool(hints.get("withoutPaper")))
+        return ExcerptCover(**vars(cover), xml=self._parts[self._page_part], text=drawing.text)
 
     def _include(self, link: Relationship) -> bool:
         """Add a link's target, and all that it needs. Return whether the link is still good."""

@@ -51,12 +51,12 @@ def prepare(file: InputFile) -> Cover:
         "maxRatio": None if file.is_figure else MAX_RATIO,
         "startRatio": START_RATIO,
         "withoutPaper": file.is_figure,
-        "wantsWords": b"Illustrator" in start,
+        "wantsText": b"Illustrator" in start,
     }
     drawing = draw_in_browser(file, "pdf", hints)
     if drawing.has_attachments and (portfolio := _portfolio_cover(file)):
         return portfolio
-    if ILLUSTRATOR_NOTICE.match(drawing.first_words) and (artwork := _illustrator_cover(file)):
+    if ILLUSTRATOR_NOTICE.match(drawing.text) and (artwork := _illustrator_cover(file)):
         return replace(artwork, pages=drawing.pages)
     cover = cover_of(drawing, is_transparent=file.is_figure)
     if cover.is_flat and _structure(file).has_damaged_first_page():

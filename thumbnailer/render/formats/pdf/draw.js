@@ -135,7 +135,7 @@ function drawFirstPage(canvas, pdf, task) {
   const drawn = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
   const share = lostShare(images, page, drawn);
   if (share && state.ranOutOfMemory) throw outOfMemory();
-  const words = task.wantsWords ? firstWords(page) : "";
+  const text = task.wantsText ? firstWords(page) : "";
   if (task.isWarmUp) {
     c.FORM_OnBeforeClosePage(page, form);
     c.FPDF_ClosePage(page);
@@ -143,7 +143,7 @@ function drawFirstPage(canvas, pdf, task) {
     c.FPDF_CloseDocument(pdf);
   }
   const losses = share ? [{ share, reason: "damage" }] : [];
-  return { pages, losses, has_attachments: hasAttachments, first_words: words };
+  return { pages, losses, has_attachments: hasAttachments, text };
 }
 
 export function draw(canvas, head, task) {

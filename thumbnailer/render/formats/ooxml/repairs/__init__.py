@@ -23,11 +23,17 @@ class Repair(NamedTuple):
 STORIES = {"officeDocument", "header", "footer", "footnotes", "endnotes"}
 SLIDES = {"slide", "slideLayout", "slideMaster"}
 SHEET_DRAWINGS = {"drawing"}
+# In UTF-8, these bytes start kana, Chinese characters and Hangul.
+EAST_ASIAN_LETTER = rb"[\xe3-\xe9\xeb-\xed]"
 
 REPAIRS = [
     Repair(STORIES, rb"customXml", word.unwrap_custom_xml),
     Repair({"styles"}, rb"framePr", word.drop_default_frame),
     Repair(STORIES, rb"""(foot|end)note\w*\s[^>]*id=["']0""", word.renumber_note_zero),
+    Repair({"officeDocument"}, rb"""docGrid[^>]*type=""", word.loosen_line_grid),
+    Repair({"officeDocument"}, EAST_ASIAN_LETTER, word.lower_empty_paragraphs),
+    Repair(STORIES, rb"imagedata", vml.drop_empty_pictures),
+    Repair(STORIES, rb"coordsize", vml.give_lines_an_area),
     Repair(STORIES, rb"[:<](group|image)\b", vml.show_pictures_in_groups),
     Repair({"header", "footer"}, rb"framePr", vml.float_header_frames),
     Repair(STORIES, rb"altChunk", imported.draw_imported_files),

@@ -16,6 +16,26 @@ USUAL_FRAME_WIDTH, LINE_HEIGHT = 200, 15
 ALIGNMENTS = ("left", "center", "right", "top", "bottom", "inside", "outside")
 
 
+def drop_empty_pictures(part: Part) -> None:
+    """WPS gives every shape an `imagedata` that names no picture. The engine then takes the shape
+    for a picture, and draws nothing.
+    """
+    for picture in list(part.root.iter(f"{VML}imagedata")):
+        names = ("id", "relid", "href", "pict")
+        if not (picture.get("src") or any(attribute(picture, name) for name in names)):
+            remove(picture)
+
+
+def give_lines_an_area(part: Part) -> None:
+    """A level or upright line may have coordinates with no height or width. The engine cannot scale
+    those, and leaves the line out.
+    """
+    for shape in part.root.iter(f"{VML}shape", f"{VML}group"):
+        sides = [side.strip() for side in shape.get("coordsize", "").split(",")]
+        if "0" in sides:
+            shape.set("coordsize", ",".join("1" if side == "0" else side for side in sides))
+
+
 def show_pictures_in_groups(part: Part) -> None:
     """The engine draws no VML picture in a group's text box, and does not know `v:image`."""
     for image in list(part.root.iter(f"{VML}image")):

@@ -1,0 +1,130 @@
+"""What Word has on its first page is on ours, or the cover says that it is incomplete."""
+
+import pytest
+
+from fixtures.legacy import converted
+from tests.support.office import RED_HEX, in_run, row, word
+from tests.support.pictures import RED, box_of, share_of
+
+WORDS = in_run("<w:t>Words</w:t>")
+MARK = in_run("<w:lastRenderedPageBreak/><w:t>Next page</w:t>")
+GRID = '<w:docGrid w:type="lines" w:linePitch="312"/>'
+SENTENCE = "The orchard survey counted pears, plums and quinces along the north wall. "
+
+
+def line(text="", size=12, spacing=240, fill="FFFFFF"):
+    look = (
+        '<w:rPr><w:rFonts w:ascii="Times New Roman" w:hAnsi="Times New Roman" w:eastAsia="SimSun"/>'
+        f'<w:sz w:val="{2 * size}"/></w:rPr>'
+    )
+    run = f"<w:r>{look}<w:t>{text}</w:t></w:r>" if text else ""
+    return (
+        f'<w:p><w:pPr><w:shd w:val="clear" w:fill="{fill}"/>'
+        f'<w:spacing w:after="0" w:line="{spacing}" w:lineRule="auto"/>{look}</w:pPr>{run}</w:p>'
+    )
+
+
+TITLE = line("Title", size=40)
+
+
+def top_of_red(thumbnail):
+    """In points from the top margin of a Letter page."""
+    assert share_of(thumbnail, RED)
+    return box_of(thumbnail, RED)[1] * 792 / 256 - 72
+
+
+def floating_table(rows, anchor="page"):
+    place = f'<w:tblpPr w:vertAnchor="{anchor}" w:horzAnchor="margin" w:tblpY="6000"/>'
+    return (
+        f'<w:tbl><w:tblPr>{place}</w:tblPr><w:tblGrid><w:gridCol w:w="8000"/></w:tblGrid>'
+        f"{row(RED_HEX, content=line('Pears', fill=RED_HEX)) * rows}</w:tbl><w:p/>"
+    )
+
+
+def vml_line(size, path):
+    return in_run(
+        '<w:pict><v:shape style="position:absolute;margin-left:20pt;margin-top:20pt;'
+        f'{size[0]}" coordsize="{size[1]}" filled="f" strokecolor="#{RED_HEX}" '
+        f'strokeweight="20pt" path="{path}"><v:imagedata o:title=""/></v:shape></w:pict>'
+    )
+
+
+def unknown_to_our_engine(paragraphs):
+    """LibreOffice draws a text box inside an object, and our engine skips it."""
+    return in_run(
+        '<w:object><v:rect style="position:absolute;margin-top:50pt;width:300pt;height:200pt">'
+        f"<v:textbox><w:txbxContent>{paragraphs}</w:txbxContent></v:textbox></v:rect></w:object>"
+    )
+
+
+@pytest.mark.parametrize("anchor", ["page", "margin"])
+async def test_a_floating_table_that_overruns_the_page_starts_on_it(renderer, anchor):
+    thumbnail = await renderer.render(word(WORDS + floating_table(8, anchor)))
+    assert top_of_red(thumbnail) == pytest.approx(228 if anchor == "page" else 300, abs=8)
+    assert share_of(thumbnail, RED) > 0.2 and not thumbnail.incomplete
+
+
+@pytest.mark.parametrize(
+    ("size", "path"),
+    [
+        (("width:300pt;height:0.1pt", "6000,0"), "m0,0l6000,0e"),
+        (("width:0.1pt;height:300pt", "0,6000"), "m0,0l0,6000e"),
+    ],
+    ids=["level", "upright"],
+)
+async def test_lines_as_wps_writes_them_are_drawn(renderer, size, path):
+    assert share_of(await renderer.render(word(WORDS + vml_line(size, path))), RED) > 0.005
+
+
+async def test_chinese_text_takes_one_line_of_the_grid(renderer):
+    document = word(line("果园里的梨") * 30 + line("梨", fill=RED_HEX), section=GRID)
+    assert top_of_red(await renderer.render(document)) == pytest.approx(30 * 15.6, abs=8)
+
+
+async def test_chinese_text_in_a_doc_is_spaced_as_word_spaces_it(with_libreoffice):
+    small, large = line("果园里的梨"), line("果园里的梨", size=16, spacing=360)
+    document = word(small * 15 + large * 8 + line("梨", fill=RED_HEX), section=GRID)
+    thumbnail = await with_libreoffice.render(converted(document, "docx", "doc"))
+    assert top_of_red(thumbnail) == pytest.approx((15 + 8 * 2) * 15.6, abs=12)
+
+
+async def test_empty_paragraphs_among_chinese_text_have_the_latin_fonts_height(renderer):
+    document = word(line("梨") + line() * 35 + line("梨", fill=RED_HEX))
+    assert top_of_red(await renderer.render(document)) == pytest.approx(15.6 + 35 * 13.8, abs=10)
+
+
+async def test_text_that_our_engine_leaves_out_is_a_loss(renderer, with_libreoffice):
+    document = word(TITLE + unknown_to_our_engine(line(SENTENCE * 3, fill=RED_HEX)) + MARK)
+    assert (await renderer.render(document)).incomplete
+    thumbnail = await with_libreoffice.render(document)
+    assert share_of(thumbnail, RED) > 0.01 and not thumbnail.incomplete
+
+
+async def test_text_that_neither_engine_keeps_on_the_page_is_a_loss(with_libreoffice):
+    tall = TITLE.replace('w:after="0"', 'w:after="14000"')
+    thumbnail = await with_libreoffice.render(word(tall + line(SENTENCE * 3) + MARK))
+    assert (thumbnail.engine, thumbnail.incomplete) == ("chromium", True)
+
+
+async def test_a_break_that_word_did_not_mark_is_no_loss(with_libreoffice):
+    thumbnail = await with_libreoffice.render(word(line(SENTENCE[:30]) * 85 + MARK))
+    assert (thumbnail.engine, thumbnail.incomplete) == ("chromium", False)
+
+
+@pytest.mark.parametrize(
+    "between",
+    [
+        in_run('<w:br w:type="page"/>'),
+        "<w:p><w:pPr><w:pageBreakBefore/></w:pPr></w:p>",
+        '<w:p><w:pPr><w:sectPr><w:pgSz w:w="12240" w:h="15840"/></w:sectPr></w:pPr></w:p>',
+    ],
+    ids=["break", "break before", "section"],
+)
+async def test_text_after_a_break_that_was_asked_for_is_not_expected(renderer, between):
+    document = word(WORDS + between + line(SENTENCE * 3) + MARK)
+    assert not (await renderer.render(document)).incomplete
+
+
+async def test_hidden_text_is_not_expected(renderer):
+    hidden = in_run(f"<w:rPr><w:vanish/></w:rPr><w:t>{SENTENCE * 3}</w:t>")
+    assert not (await renderer.render(word(WORDS + hidden + MARK))).incomplete

@@ -1,0 +1,63 @@
+"""Holds each engine's page to the text that Word had on its own."""
+
+from dataclasses import replace
+
+from ...errors import ErrorCode, RenderError
+from ...messages import Loss
+from ...toolkit.cover import Cover, on_white
+from ...toolkit.damage import decoding
+from ...toolkit.input_file import InputFile
+from ...toolkit.xml import parse_xml
+from ..ooxml.excerpt import ExcerptCover
+from .first_page import FirstPageText
+
+# A title page has little ink even when it is whole, so this loss claims no share of the page.
+LOST_TEXT = Loss(reason="engine", share=0)
+# A full page has ink between these shares of its height, just above any footer.
+FOOT = (0.72, 0.9)
+
+
+class TextCheck:
+    def __init__(self) -> None:
+        self._expected: FirstPageText | None = None
+        self._lost_share = 0.0
+        self._may_be_whole = False
+        self._engines_agree = False
+
+    def of_excerpt(self, cover: ExcerptCover) -> tuple[Loss, ...]:
+        self._expected = FirstPageText(parse_xml(cover.xml), is_only_page=cover.pages == 1)
+        self._lost_share = self._expected.lost_share(cover.text)
+        if not self._lost_share:
+            return ()
+        self._may_be_whole = (
+            cover.pages != 1 and _is_full(cover) and self._expected.lacks_only_end(cover.text)
+        )
+        return (LOST_TEXT,)
+
+    def of_pdf(self, pdf: InputFile) -> tuple[Loss, ...]:
+        """Raise `RenderError` unless LibreOffice has drawn most of the text that ours left out."""
+        if not (self._expected and self._lost_share):
+            return ()
+        import pypdf  # Few documents need this library, and it is slow to import.
+
+        with decoding():
+            text = pypdf.PdfReader(pdf.rewound()).pages[0].extract_text()
+        lost_share = self._expected.lost_share(text)
+        if lost_share > self._lost_share / 2:
+            self._engines_agree = True
+            raise RenderError(ErrorCode.UNSUPPORTED, "LibreOffice leaves out the text too.")
+        return (LOST_TEXT,) if lost_share else ()
+
+    def settled(self, cover: Cover) -> Cover:
+        """Word leaves some breaks unmarked. If our page is full, and LibreOffice's ends there too,
+        the first mark belongs to a later page and nothing is lost.
+        """
+        if not (self._may_be_whole and self._engines_agree):
+            return cover
+        return replace(cover, losses=tuple(loss for loss in cover.losses if loss is not LOST_TEXT))
+
+
+def _is_full(cover: Cover) -> bool:
+    top, bottom = (round(share * cover.image.height) for share in FOOT)
+    foot = on_white(cover.image).crop((0, top, cover.image.width, bottom))
+    return foot.getcolors(1) is None
