@@ -3,6 +3,7 @@
 import pytest
 
 from fixtures.legacy import converted
+from tests.support.documents import edited
 from tests.support.office import RED_HEX, in_run, row, word
 from tests.support.pictures import RED, box_of, share_of
 
@@ -33,11 +34,11 @@ def top_of_red(thumbnail):
     return box_of(thumbnail, RED)[1] * 792 / 256 - 72
 
 
-def floating_table(rows, anchor="page"):
+def floating_table(rows, anchor="page", content=""):
     place = f'<w:tblpPr w:vertAnchor="{anchor}" w:horzAnchor="margin" w:tblpY="6000"/>'
     return (
         f'<w:tbl><w:tblPr>{place}</w:tblPr><w:tblGrid><w:gridCol w:w="8000"/></w:tblGrid>'
-        f"{row(RED_HEX, content=line('Pears', fill=RED_HEX)) * rows}</w:tbl><w:p/>"
+        f"{row(RED_HEX, content=content or line('Pears', fill=RED_HEX)) * rows}</w:tbl><w:p/>"
     )
 
 
@@ -62,6 +63,13 @@ async def test_a_floating_table_that_overruns_the_page_starts_on_it(renderer, an
     thumbnail = await renderer.render(word(WORDS + floating_table(8, anchor)))
     assert top_of_red(thumbnail) == pytest.approx(228 if anchor == "page" else 300, abs=8)
     assert share_of(thumbnail, RED) > 0.2 and not thumbnail.incomplete
+
+
+async def test_a_right_to_left_floating_table_that_fits_leaves_room_for_what_follows(renderer):
+    arabic = "<w:p><w:pPr><w:bidi/></w:pPr><w:r><w:rPr><w:rtl/></w:rPr><w:t>{}</w:t></w:r></w:p>"
+    table = floating_table(1, content=arabic.format("بستان الكمثرى الكبير")).replace("6000", "1440")
+    after = line("After", size=40, fill="0000FF") + in_run('<w:br w:type="page"/>') + WORDS
+    assert share_of(await renderer.render(word(table + after)), (0, 0, 255)) > 0.01
 
 
 @pytest.mark.parametrize(
@@ -109,6 +117,14 @@ async def test_text_that_neither_engine_keeps_on_the_page_is_a_loss(with_libreof
 async def test_a_break_that_word_did_not_mark_is_no_loss(with_libreoffice):
     thumbnail = await with_libreoffice.render(word(line(SENTENCE[:30]) * 85 + MARK))
     assert (thumbnail.engine, thumbnail.incomplete) == ("chromium", False)
+
+
+@pytest.mark.parametrize(("pages", "is_incomplete"), [(2, True), (3, False)])
+async def test_words_page_count_shows_that_a_break_is_unmarked(renderer, pages, is_incomplete):
+    document = word(TITLE + line() * 50 + line(SENTENCE * 3) + MARK)
+    counted = f"<Pages>{pages}<".encode()
+    document = edited(document, "docProps/app.xml", lambda xml: xml.replace(b"<Pages>1<", counted))
+    assert (await renderer.render(document)).incomplete == is_incomplete
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from ..ooxml.excerpt import ExcerptCover
 from ..ooxml.package import Package
 from ..ooxml.streaming import StreamingReader, outermost_elements, parse_fragment, qualified
 from .background import Background
-from .floating_tables import is_drawn, lengthen, tables_on_first_page
+from .floating_tables import drawn_share, lengthen, tables_on_first_page
 from .text_check import TextCheck
 
 # Lengths are in characters. A page of 10-point text holds about 5,000. If the excerpt still
@@ -29,6 +29,8 @@ PICTURE_LENGTH = 100
 # We keep this much after a page break, so that the rules that keep lines together see what follows.
 AFTER_BREAK = 300
 LARGE_STYLES_BYTES = 64 * 1024
+# Some of a missing table's words may be elsewhere on the page.
+LEAST_DRAWN_SHARE = 0.8
 
 
 def prepare(file: InputFile) -> Cover:
@@ -47,7 +49,7 @@ def _draw(check: TextCheck, file: InputFile) -> Cover:
             break
     else:
         cover.losses += (Loss(reason="limit", share=0),)
-    cover.losses += check.of_excerpt(cover)
+    cover.losses += check.of_excerpt(file, cover)
     cover.image = background.behind(cover.image)
     # Only a full layout would tell how many pages there are.
     return replace(cover, pages=None, has_content=is_one_page and cover.has_content)
@@ -63,11 +65,12 @@ def _draw_excerpt(package: Package, root: etree._Element, background: Background
         maxText=MAX_DRAWN_TEXT,
     )
     cover = draw()
-    tables = tables_on_first_page(root) if cover.pages != 1 else []
-    if moved := [table for table in tables if not is_drawn(table, cover.text)]:
-        lengthen(moved[0])
-        package.write(package.main, root)
-        return draw()
+    for table in tables_on_first_page(root) if cover.pages != 1 else ():
+        if (share := drawn_share(table, cover.text)) < LEAST_DRAWN_SHARE:
+            lengthen(table)
+            package.write(package.main, root)
+            second = draw()
+            return second if drawn_share(table, second.text) > share else cover
     return cover
 
 

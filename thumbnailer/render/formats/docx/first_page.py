@@ -5,11 +5,16 @@ Word marks where its pages broke when it saves. The engines say nothing of what 
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 
 from lxml import etree
 
 from ...messages import MAX_DRAWN_TEXT
-from ...toolkit.xml import attribute, is_on, local_name
+from ...toolkit.damage import DAMAGE
+from ...toolkit.input_file import InputFile
+from ...toolkit.xml import attribute, integer, is_on, local_name
+from ..ooxml.package import Package
+from ..ooxml.streaming import SCAN_CHUNK
 
 # Texts are compared in overlapping pieces of this many letters, which do not depend on where the
 # lines break or in what order they are drawn.
@@ -17,6 +22,7 @@ PIECE = 3
 # Substitute fonts may push a few lines to the next page. That is not a loss.
 LEAST_LOST_SHARE = 0.3
 LEAST_LOST_PIECES = 20
+MANY_EMPTY_PARAGRAPHS = 5
 SAME_PAGE = ("continuous", "nextColumn")
 
 
@@ -24,7 +30,8 @@ class FirstPageText:
     def __init__(self, root: etree._Element, *, is_only_page: bool) -> None:
         """Nothing is expected of a document of several pages that has no mark."""
         is_known = is_only_page or root.find(".//{*}lastRenderedPageBreak") is not None
-        texts = before_first_break(root) if is_known else ()
+        texts = list(before_first_break(root)) if is_known else []
+        self._last_text = texts[-1:]
         words = (word for text in texts for word in (text.text or "").casefold().split())
         self._pieces = [piece for word in words for piece in _pieces(word) if piece.isalnum()]
 
@@ -37,9 +44,27 @@ class FirstPageText:
             return 0
         return lost / len(self._pieces)
 
+    @property
+    def is_spaced_out(self) -> bool:
+        """Whether empty paragraphs may fill the page, as they do on many title pages."""
+        empty = "count(preceding::*[local-name() = 'p'][not(.//*[local-name() = 't'])])"
+        return any(text.xpath(f"{empty} >= {MANY_EMPTY_PARAGRAPHS}") for text in self._last_text)
+
     def lacks_only_end(self, drawn: str) -> bool:
         start = self._pieces[: len(self._pieces) - _count_missing(self._pieces, drawn)]
         return _count_missing(start, drawn) < LEAST_LOST_SHARE * len(start)
+
+
+def has_unmarked_breaks(file: InputFile) -> bool:
+    """Whether Word counted more pages than it marked. It cannot mark an empty paragraph."""
+    package, marks = Package(file, "docx"), 0
+    with package.open_xml(package.main) as stream:
+        while chunk := stream.read(SCAN_CHUNK):
+            marks += chunk.count(b"lastRenderedPageBreak")
+    with suppress(*DAMAGE):
+        for part in package.related("", "extended-properties"):
+            return integer(package.xml(part).findtext("{*}Pages")) > marks + 1
+    return False
 
 
 def before_first_break(root: etree._Element) -> Iterator[etree._Element]:

@@ -5,6 +5,7 @@ moves a shorter one to the next page. So we add rows, which fall on later pages.
 """
 
 from copy import deepcopy
+from itertools import islice
 
 from lxml import etree
 
@@ -13,7 +14,7 @@ from .first_page import before_first_break
 
 # Together these are taller than Word's tallest page, and each fits on an ordinary one.
 ADDED_ROWS, ADDED_ROW_TWIPS = 8, 4000
-TELLING_LETTERS = 24
+TELLING_WORDS = 12
 
 
 def tables_on_first_page(root: etree._Element) -> list[etree._Element]:
@@ -30,11 +31,13 @@ def tables_on_first_page(root: etree._Element) -> list[etree._Element]:
     return [table for table in placed if table in begun]
 
 
-def is_drawn(table: etree._Element, drawn_text: str) -> bool:
-    """Whether the start of the table's text is on the page."""
-    texts = (text.text or "" for text in table.iter("{*}t"))
-    start = "".join("".join(texts).casefold().split())[:TELLING_LETTERS]
-    return start in "".join(drawn_text.casefold().split())
+def drawn_share(table: etree._Element, drawn_text: str) -> float:
+    """How much of the table's start is on the page. Right-to-left words are drawn in another order,
+    so we look for each alone.
+    """
+    words = (word for text in table.iter("{*}t") for word in (text.text or "").casefold().split())
+    start, drawn = list(islice(words, TELLING_WORDS)), "".join(drawn_text.casefold().split())
+    return sum(len(word) for word in start if word in drawn) / sum(map(len, start)) if start else 1
 
 
 def lengthen(table: etree._Element) -> None:

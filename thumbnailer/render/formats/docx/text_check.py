@@ -9,7 +9,7 @@ from ...toolkit.damage import decoding
 from ...toolkit.input_file import InputFile
 from ...toolkit.xml import parse_xml
 from ..ooxml.excerpt import ExcerptCover
-from .first_page import FirstPageText
+from .first_page import FirstPageText, has_unmarked_breaks
 
 # A title page has little ink even when it is whole, so this loss claims no share of the page.
 LOST_TEXT = Loss(reason="engine", share=0)
@@ -24,14 +24,20 @@ class TextCheck:
         self._may_be_whole = False
         self._engines_agree = False
 
-    def of_excerpt(self, cover: ExcerptCover) -> tuple[Loss, ...]:
+    def of_excerpt(self, file: InputFile, cover: ExcerptCover) -> tuple[Loss, ...]:
         self._expected = FirstPageText(parse_xml(cover.xml), is_only_page=cover.pages == 1)
         self._lost_share = self._expected.lost_share(cover.text)
         if not self._lost_share:
             return ()
+        # Word leaves some breaks unmarked, so the first mark may belong to a later page.
         self._may_be_whole = (
-            cover.pages != 1 and _is_full(cover) and self._expected.lacks_only_end(cover.text)
+            cover.pages != 1
+            and (_is_full(cover) or self._expected.is_spaced_out)
+            and self._expected.lacks_only_end(cover.text)
         )
+        if self._may_be_whole and has_unmarked_breaks(file):
+            self._lost_share = 0
+            return ()
         return (LOST_TEXT,)
 
     def of_pdf(self, pdf: InputFile) -> tuple[Loss, ...]:
@@ -49,9 +55,7 @@ class TextCheck:
         return (LOST_TEXT,) if lost_share else ()
 
     def settled(self, cover: Cover) -> Cover:
-        """Word leaves some breaks unmarked. If our page is full, and LibreOffice's ends there too,
-        the first mark belongs to a later page and nothing is lost.
-        """
+        """If our page may be whole, and LibreOffice's ends there too, nothing is lost."""
         if not (self._may_be_whole and self._engines_agree):
             return cover
         return replace(cover, losses=tuple(loss for loss in cover.losses if loss is not LOST_TEXT))
