@@ -89,6 +89,17 @@ async def test_chinese_text_takes_one_line_of_the_grid(renderer):
     assert top_of_red(await renderer.render(document)) == pytest.approx(30 * 15.6, abs=8)
 
 
+async def test_large_text_with_wide_spacing_takes_whole_lines_of_the_grid(renderer):
+    large = line("果园里的梨", size=16, spacing=360)
+    document = word(large * 15 + line("梨", fill=RED_HEX), section=GRID)
+    assert top_of_red(await renderer.render(document)) == pytest.approx(30 * 15.6, abs=8)
+
+
+async def test_chinese_text_with_no_grid_has_words_line_height(renderer):
+    document = word(line("果园里的梨") * 30 + line("梨", fill=RED_HEX))
+    assert top_of_red(await renderer.render(document)) == pytest.approx(30 * 15.6, abs=8)
+
+
 async def test_chinese_text_in_a_doc_is_spaced_as_word_spaces_it(with_libreoffice):
     small, large = line("果园里的梨"), line("果园里的梨", size=16, spacing=360)
     document = word(small * 15 + large * 8 + line("梨", fill=RED_HEX), section=GRID)

@@ -14,6 +14,7 @@ from ...toolkit.xml import attribute, local_name, parse_xml, remove
 from ..ooxml.attempts import draw_or_convert, draw_package
 from ..ooxml.excerpt import ExcerptCover
 from ..ooxml.package import Package
+from ..ooxml.repairs import EAST_ASIAN_LETTER
 from ..ooxml.streaming import StreamingReader, outermost_elements, parse_fragment, qualified
 from .background import Background
 from .floating_tables import drawn_share, lengthen, tables_on_first_page
@@ -62,6 +63,7 @@ def _draw_excerpt(package: Package, root: etree._Element, background: Background
         "docx",
         withoutPaper=not background.is_plain,
         textColour=background.text_colour,
+        hasEastAsianText=bool(re.search(EAST_ASIAN_LETTER, package.read(package.main))),
         maxText=MAX_DRAWN_TEXT,
     )
     cover = draw()

@@ -1,9 +1,11 @@
 import { DocxDocument } from "@silurus/ooxml/docx";
 import { drawPackage, fittedWidth } from "../ooxml/office.js";
+import { measureEastAsianLinesAsWord } from "./east-asian-lines.js";
 
 export { load } from "../ooxml/office.js";
 
 export function draw(canvas, bytes, task) {
+  if (task.hasEastAsianText) measureEastAsianLinesAsWord();
   return drawPackage(DocxDocument, canvas, bytes, task, async (word) => {
     const { widthPt, heightPt } = word.pageSize(0);
     let text = "";

@@ -10,7 +10,18 @@ from typing import NamedTuple
 
 from ....toolkit.xml import parse_xml, serialise
 from ..package import Package, Relationship
-from . import fills, imported, redrawn, sheets, slide_fills, slide_text, slides, vml, word
+from . import (
+    fills,
+    imported,
+    line_grid,
+    redrawn,
+    sheets,
+    slide_fills,
+    slide_text,
+    slides,
+    vml,
+    word,
+)
 from .part import Part
 
 
@@ -30,8 +41,9 @@ REPAIRS = [
     Repair(STORIES, rb"customXml", word.unwrap_custom_xml),
     Repair({"styles"}, rb"framePr", word.drop_default_frame),
     Repair(STORIES, rb"""(foot|end)note\w*\s[^>]*id=["']0""", word.renumber_note_zero),
-    Repair({"officeDocument"}, rb"""docGrid[^>]*type=""", word.loosen_line_grid),
-    Repair({"officeDocument"}, EAST_ASIAN_LETTER, word.lower_empty_paragraphs),
+    Repair({"officeDocument"}, EAST_ASIAN_LETTER, line_grid.snap_spaced_lines),
+    Repair({"officeDocument"}, rb"""docGrid[^>]*type=""", line_grid.loosen_line_grid),
+    Repair({"officeDocument"}, EAST_ASIAN_LETTER, line_grid.lower_empty_paragraphs),
     Repair(STORIES, rb"imagedata", vml.drop_empty_pictures),
     Repair(STORIES, rb"coordsize", vml.give_lines_an_area),
     Repair(STORIES, rb"[:<](group|image)\b", vml.show_pictures_in_groups),
