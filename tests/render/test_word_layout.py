@@ -4,7 +4,7 @@ import pytest
 
 from fixtures.legacy import converted
 from tests.support.documents import edited
-from tests.support.office import RED_HEX, in_run, row, word
+from tests.support.office import RED_HEX, RED_PICTURE, in_run, row, word, word_picture
 from tests.support.pictures import RED, box_of, share_of
 
 WORDS = in_run("<w:t>Words</w:t>")
@@ -82,6 +82,13 @@ async def test_a_right_to_left_floating_table_that_fits_leaves_room_for_what_fol
 )
 async def test_lines_as_wps_writes_them_are_drawn(renderer, size, path):
     assert share_of(await renderer.render(word(WORDS + vml_line(size, path))), RED) > 0.005
+
+
+async def test_a_picture_has_its_border(renderer):
+    border = '<a:ln w="200000"><a:solidFill><a:srgbClr val="0000FF"/></a:solidFill></a:ln>'
+    picture = word_picture().replace("</pic:spPr>", f"{border}</pic:spPr>")
+    thumbnail = await renderer.render(word(picture, RED_PICTURE))
+    assert share_of(thumbnail, RED) > 0.05 and share_of(thumbnail, (0, 0, 255)) > 0.005
 
 
 async def test_chinese_text_takes_one_line_of_the_grid(renderer):

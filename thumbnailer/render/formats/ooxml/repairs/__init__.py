@@ -50,7 +50,7 @@ REPAIRS = [
     Repair({"header", "footer"}, rb"framePr", vml.float_header_frames),
     Repair(STORIES, rb"altChunk", imported.draw_imported_files),
     Repair(STORIES | SHEET_DRAWINGS, rb"relIds", redrawn.draw_smart_art),
-    Repair(STORIES, rb"""custGeom|prst=["'](?!rect["'])""", word.crop_pictures_to_shape),
+    Repair(STORIES, rb"""custGeom|prst=["'](?!rect["'])|:ln\b""", word.crop_pictures_to_shape),
     Repair(SHEET_DRAWINGS, rb"blipFill", redrawn.draw_shaped_pictures),
     Repair({"worksheet"}, rb"\bvm=|DISPIMG", sheets.float_pictures_in_cells),
     Repair(SLIDES, rb"oleObj", slides.show_object_previews),

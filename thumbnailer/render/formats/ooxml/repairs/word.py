@@ -33,14 +33,16 @@ def renumber_note_zero(part: Part) -> None:
 
 
 def crop_pictures_to_shape(part: Part) -> None:
-    """The engine does not crop a picture to its shape, so we make it a shape that is filled with
-    the picture.
+    """The engine does not crop a picture to its shape, or draw its border, so we make it a shape
+    that is filled with the picture.
     """
     for picture in part.all("pic"):
         outline = picture.find("{*}spPr/{*}prstGeom")
         outline = picture.find("{*}spPr/{*}custGeom") if outline is None else outline
         fill, holder = picture.find("{*}blipFill"), picture.getparent()
-        if outline is None or outline.get("prst") == "rect" or fill is None or holder is None:
+        if outline is None or fill is None or holder is None:
+            continue
+        if outline.get("prst") == "rect" and picture.find("{*}spPr/{*}ln/{*}solidFill") is None:
             continue
         shape = parse_own_xml("<wps:wsp><wps:cNvSpPr/><wps:spPr/><wps:bodyPr/></wps:wsp>")
         fill.tag = f"{{{PREFIXES['a']}}}blipFill"
