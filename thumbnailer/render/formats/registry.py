@@ -37,9 +37,11 @@ def _begins(component: bytes) -> Matcher:
     return StartsWith(rb"(?i)(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\0]*%s[ \0]*[\r\n]" % letters)
 
 
-def _not_drawn(name: str, label: str, family: Family, *matchers: Matcher) -> Format:
+def _not_drawn(
+    name: str, label: str, family: Family, *matchers: Matcher, version: int = 2
+) -> Format:
     """A format that we recognise but do not draw. Its refusal names it, and `status` counts it."""
-    return Format(name, label, family, list(matchers), version=2, engine=None)
+    return Format(name, label, family, list(matchers), version=version, engine=None)
 
 
 _OFFICE_XML = r"\{(urn:schemas-microsoft-com:office:|http://schemas.microsoft.com/(office/)?)%s"
@@ -195,7 +197,8 @@ _ROWS = [
     _not_drawn("cad", "CAD drawing", "image",
                StartsWith(rb"AC10\d\d\0|ISO-10303-21;|AutoCAD Binary DXF"), StartsWith(_DXF)),
     _not_drawn("model", "3D model", "image",
-               StartsWith(rb"glTF\x02|BLENDER[_-]|ply\r?\nformat |solid .{0,200}?\sfacet normal")),
+               StartsWith(rb"glTF\x02|BLENDER[_-]|ply\r?\nformat |solid .{0,200}?\sfacet normal"),
+               version=3),
     _not_drawn("pst", "Outlook mailbox", "mail", StartsWith(rb"!BDN....S[MO]")),
     _not_drawn("database", "database", "sheet",
                StartsWith(rb"SQLite format 3\0|.{4}Standard (Jet|ACE) DB"),
@@ -206,7 +209,7 @@ _ROWS = [
     _not_drawn("compressed", "compressed file", "archive",
                MediaType("application/(gzip|zstd|x-(gzip|bzip2|xz|lz4|lzma|compress))")),
 
-    Format("zip", "ZIP archive", "archive", [InZip()], version=2, depends_on_extension=True),
+    Format("zip", "ZIP archive", "archive", [InZip()], version=3, depends_on_extension=True),
     _chromium("html", "web page", "other", [AskModule(Stage.TEXT)],
               version=3, extensions="htm xhtml xht shtml mht mhtml webarchive",
               depends_on_extension=True),
