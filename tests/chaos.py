@@ -221,7 +221,15 @@ async def run(library, documents, rounds, seed, pdf_share=0.2, spell=1):
         await asyncio.gather(*(worker.stop() for worker in chaos.workers))
 
     rows = library.sql(RESULTS)
-    right = sum(_is_right(row, chaos.expected[row["id"]]) for row in rows)
+    wrong = [row for row in rows if not _is_right(row, chaos.expected[row["id"]])]
+    for row in wrong[:10]:
+        lines = (line for service in library.services for line in service.output.splitlines())
+        print(
+            row["id"],
+            row["error_code"],
+            *(line for line in lines if f'"{row["id"]}"' in line),
+            sep="\n",
+        )
     return {
         "documents": len(chaos.expected),
         "faults": inflicted,
@@ -229,7 +237,7 @@ async def run(library, documents, rounds, seed, pdf_share=0.2, spell=1):
         "jobs attempted more than once": library.value(
             "SELECT count(*) FROM pgboss.job WHERE name = 'thumbnail-render' AND retry_count > 0"
         ),
-        "missing, wrong or stuck": len(chaos.expected) - right,
+        "missing, wrong or stuck": len(chaos.expected) - len(rows) + len(wrong),
         "published twice": library.value(
             "SELECT count(*) - count(DISTINCT (id, version)) FROM publications"
         ),

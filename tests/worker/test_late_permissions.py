@@ -73,3 +73,23 @@ async def test_cleanup_finds_it_if_nobody_looks(library):
     await run_cleanup(library)
     await library.reaches("a", "ready")
     assert len(library.jobs()) == 3
+
+
+async def test_worker_that_dies_on_the_last_retry_leaves_it_forbidden(library):
+    """As `crashed`, the document would not be drawn when its permission came."""
+    library.sql(RULES), library.submit("a"), library.submit("never refused")
+    library.sql("UPDATE thumbnailer.documents SET state = 'processing'")
+    library.sql(
+        "UPDATE thumbnailer.documents SET (error_code, error_message) = ('forbidden', 'No.') "
+        "WHERE id = 'a'"
+    )
+    library.sql(
+        "UPDATE pgboss.job SET state = 'active', retry_count = retry_limit, started_on = now(), "
+        "heartbeat_on = now() - interval '1 hour' WHERE name = 'thumbnail-render'"
+    )
+    await library.start("worker", **BY_FUNCTION)
+    assert (await library.settled("never refused"))["error_code"] == "crashed"
+    assert (await library.settled("a"))["error_code"] == "forbidden"
+    library.sql(SHARE, "owner")
+    await run_cleanup(library)
+    await library.reaches("a", "ready")

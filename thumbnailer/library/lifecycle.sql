@@ -72,11 +72,14 @@ WHERE id = (
   FOR UPDATE SKIP LOCKED)
 
 -- name: mark_failed
+-- If the document's last error is one of `kept_codes`, it fails with that error instead.
 WITH document AS MATERIALIZED (
   UPDATE thumbnailer.documents SET refused_version = %(renderer_version)s
-  WHERE id = %(id)s AND job_id = %(job_id)s AND state IN ('queued', 'processing') RETURNING id)
+  WHERE id = %(id)s AND job_id = %(job_id)s AND state IN ('queued', 'processing')
+  RETURNING id, error_code, error_message, error_code = ANY (%(kept_codes)s::text[]) AS is_kept)
 SELECT CASE WHEN %(withdraws)s THEN thumbnailer._withdraw(id) END,
-  thumbnailer._fail(id, %(code)s, %(message)s, %(format)s)
+  CASE WHEN is_kept THEN thumbnailer._fail(id, error_code, error_message)
+    ELSE thumbnailer._fail(id, %(code)s, %(message)s, %(format)s) END
 FROM document
 
 -- name: mark_lost

@@ -26,6 +26,9 @@ async def handle_dead_letter(services: Services, claim: Claim) -> None:
         **_failure_in(claim.source_output),
         "renderer_version": version if type(version) is int else 1,
         "withdraws": claim.source_output.get("withdrawsThumbnail") is True,
+        # A document may spend its retries waiting for a permission, and then lose its worker. It
+        # stays `forbidden`, because that is queued again when the permission comes.
+        "kept_codes": [] if "code" in claim.source_output else [ErrorCode.FORBIDDEN.value],
     }
 
     async def settle() -> None:
@@ -62,5 +65,5 @@ def _failure_in(output: dict[str, object]) -> dict[str, str | None]:
             "message": "The job passed its deadline.",
             "format": None,
         }
-    message = "The worker stopped or failed on every attempt."
+    message = "The worker stopped or failed on the last attempt."
     return {"code": ErrorCode.CRASHED, "message": message, "format": None}
