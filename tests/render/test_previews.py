@@ -11,9 +11,9 @@ from tests.support.pictures import BLUE, RED, difference, opened, share_of, swat
 from thumbnailer.render import FORMATS, Renderer, RenderOptions
 from thumbnailer.render.messages import Encoded, WebP
 
-DRAWN_AT_ANY_SIZE = {"text", "csv", "zip", "archive", "font", "audio"} | {
+DRAWN_AT_ANY_SIZE = {"text", "csv", "zip", "archive", "font", "audio", "ics", "vcf"} | {
     name for name, format in FORMATS.items() if format.engine in ("chromium", "libreoffice")
-}
+} - {"jxl"}
 
 
 @pytest.fixture(scope="module")
