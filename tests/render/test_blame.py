@@ -20,7 +20,7 @@ async def test_missing_library_is_our_fault_and_spoils_only_its_format(altered, 
         for _ in range(3):  # later decoders come from a fork server that has tried it too
             error = await refusal(renderer, SAMPLES / "morning.heic")
             assert (error.code, error.format) == ("internal", "heic")
-            assert error.cause == "ModuleNotFoundError at formats/heic.py:1"
+            assert error.cause == "ModuleNotFoundError at formats/heic.py:3"
         assert (await renderer.render(SAMPLES / "sunset.jpg")).width == 256
     assert await run_doctor(Settings()) == 2
     assert re.search(r"FAIL  decoders: heic .*\n.*pillow_heif", capsys.readouterr().out)
