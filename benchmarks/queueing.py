@@ -13,7 +13,7 @@ from tests.support.installation import Installation
 from tests.support.pgboss import RELEASES, construction_plan
 from tests.support.processes import NODE, ROOT, eventually
 from tests.worker.test_plans import pages_by_backlog
-from thumbnailer.library.lifecycle import claim_condition
+from thumbnailer.library.lifecycle import claim_condition, tenant_turns
 from thumbnailer.library.migrate import Migrate, prepare
 from thumbnailer.library.queues import RENDER
 from thumbnailer.settings import Settings
@@ -22,53 +22,73 @@ from .measuring import since
 from .rivals import installation, worker
 
 JOBS = 1000
-ROUNDS = 3
+ROUNDS = 9
 BACKFILL = 100_000
 FILL = """SELECT count(thumbnailer.submit(gen_random_uuid()::text, 'o', 'n', 'x'))
     FROM generate_series(1, %s)"""
+# One job in eleven is deferred, so every tenant has some.
+FILL_TENANTS = """
+    WITH numbers AS (SELECT gen_random_uuid()::text AS id, generate_series(1, %s) AS number)
+    INSERT INTO thumbnailer.documents (id, owner, name, source_key, tenant)
+    SELECT id, 'o', 'n', CASE number %% 11 WHEN 0 THEN 'deferred' ELSE 'due' END, number %% %s
+    FROM numbers"""
+QUEUE_ALL = """SELECT thumbnailer._queue(array_agg(id::text), 0,
+      CASE source_key WHEN 'deferred' THEN now() + interval '1 day' END)
+    FROM thumbnailer.documents WHERE state = 'pending' GROUP BY source_key"""
 
 
 async def claims(cluster):
-    """Claim and fenced completion, beside pg-boss at batch size 1."""
-    for waiting in 1000, 100_000:
-        async with installation(cluster) as library, job_pool(library.url, 1) as pool:
-            # As on a worker that sat idle: it has planned its statements for an empty table.
-            library.sql("VACUUM ANALYZE")
-            library.sql(FILL, 10)
-            await _ours(jobs := Jobs(pool, library.schema), 10)
-            library.sql(FILL, waiting - JOBS)
-            rates = {lambda: _ours(jobs, JOBS): [], lambda: _pg_boss(library): []}
-            for _ in range(ROUNDS):
-                for consume, measured in rates.items():
-                    library.sql(FILL, JOBS)
-                    measured.append(JOBS / await consume())
-        ours, theirs = map(statistics.median, rates.values())
-        yield (
-            f"Claim and complete, {waiting:,} waiting",
-            *(f"{ours:.0f} jobs/s", f"pg-boss {theirs:.0f} jobs/s"),
-            f"{ours / theirs:.2f}× its rate",
-        )
+    """Claim and fenced completion on each pg-boss, beside its own at batch size 1."""
+    for release in RELEASES:
+        for tenants in 1, 100, 10_000:
+            library = Installation(cluster)
+            library.sql(construction_plan(release))
+            schema = await library.migrate()
+            ours, theirs = await _rates(library, schema, release, tenants)
+            await library.close()
+            yield (
+                f"Claim and complete on schema {schema.version}, {tenants:,} tenants",
+                *(f"{ours:.0f} jobs/s", f"pg-boss {theirs:.0f} jobs/s"),
+                f"{ours / theirs:.2f}× its rate",
+            )
 
 
-async def _ours(jobs, count):
+async def _rates(library, schema, release, tenants):
+    async with job_pool(library.url, 1) as pool:
+        # As on a worker that sat idle: it has planned its statements for an empty table.
+        library.sql("VACUUM ANALYZE")
+        library.sql(FILL, 10)
+        await _ours(jobs := Jobs(pool, schema), turns := tenant_turns(), 10)
+        library.sql(FILL_TENANTS, BACKFILL, tenants), library.sql(QUEUE_ALL)
+        library.sql("VACUUM ANALYZE")
+        ours, theirs = [], []
+        for _ in range(ROUNDS):
+            ours.append(JOBS / await _ours(jobs, turns, JOBS))
+            # With no ordered index, pg-boss 12.27 sorts the whole backlog for each job.
+            count = JOBS // 20 if release == "pg-boss-oldest" else JOBS
+            theirs.append(count / _pg_boss(library, release, count))
+    return statistics.median(ours), statistics.median(theirs)
+
+
+async def _ours(jobs, turns, count):
     start = time.perf_counter()
     for _ in range(count):
-        claim = await jobs.claim(RENDER, claim_condition())
+        claim = await jobs.claim(RENDER, claim_condition(), turns)
         async with jobs.pool.connection() as connection:
             await jobs.complete(connection, claim)
     return since(start)
 
 
-async def _pg_boss(library):
+def _pg_boss(library, release, count):
     script = ROOT / "benchmarks/contenders/pgboss.js"
-    return float(subprocess.check_output([NODE, script, library.url, RENDER, str(JOBS)]))
+    return float(subprocess.check_output([NODE, script, release, library.url, RENDER, str(count)]))
 
 
 async def plans(cluster):
     """Pages that a job reads on each pg-boss, with our index and without."""
     for release in RELEASES:
         costs = []
-        for change in "SELECT", 'DROP INDEX pgboss."claims_thumbnail-render"':
+        for change in "SELECT", 'DROP INDEX pgboss."turns_thumbnail-render"':
             library = Installation(cluster)
             library.sql(construction_plan(release))
             await library.migrate()

@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import uuid
+from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import quote
@@ -23,12 +24,22 @@ from tests.support.examples import defined_by, example, examples
 from tests.support.installation import SECRET, signed
 from tests.support.nginx import nginx
 from tests.support.pictures import RED, opened, swatch
-from tests.support.processes import COMMAND, environment, eventually
+from tests.support.processes import COMMAND, NODE, ROOT, environment, eventually
 from tests.support.s3 import temporary_bucket
 
 PAGE = "existing-application.md"
 TABLES, OUR_ROLE, ACCESS, THEIR_GRANTS, TRIGGER, BACKFILL = examples(PAGE, "sql")
 MAKING_A_TOKEN, OWN_ENDPOINT = examples(PAGE, "python")
+NODE_SITE = """
+    import express from "express";
+    import pg from "pg";
+    const app = express().use((request, _, next) => {
+      request.userId = request.headers.cookie.split("=")[1];
+      next();
+    });
+    app.get("/token", async (request, response) => response.send(await tokenFor(request.userId)));
+    addCoverRoute(app, new pg.Pool({ connectionString: process.argv[1] }));
+    const server = app.listen(0, "127.0.0.1", () => console.log(server.address().port));"""
 SHOWN = """[...document.querySelectorAll("#grid img")].map((image) =>
     ({ name: image.alt, state: image.dataset.state, url: image.currentSrc }))"""
 
@@ -80,6 +91,17 @@ class Shop:
             "/files/{id}/cover/{size:256|512|1024}", defined_by(OWN_ENDPOINT)["cover"]
         )
         return LoopbackServer(site)
+
+    @contextmanager
+    def node_site(self):
+        """Yield its address."""
+        code = "\n".join([*examples(PAGE, "js"), NODE_SITE])
+        command = [NODE, "--input-type=module", "-e", code, self.url]
+        with subprocess.Popen(command, cwd=ROOT / "tests/node", stdout=subprocess.PIPE) as node:
+            try:
+                yield f"http://127.0.0.1:{int(node.stdout.readline())}"
+            finally:
+                node.kill()
 
 
 @pytest.fixture
@@ -174,14 +196,22 @@ async def test_application_gets_a_sharp_grid_behind_nginx(blank, shop, client):
         assert [max(opened(each).size) for each in pictures] == [512, 512, 256]
         assert (await get("/covers/metrics")).status == 404
 
-        own = await get(f"/files/{report}/cover/512")
-        known = {"If-None-Match": own.headers["ETag"]}
-        assert own.body == pictures[0]
-        assert max(opened((await get(f"/files/{report}/cover/1024")).body).size) == 1024
-        assert (await get(f"/files/{report}/cover/512", **known)).status == 304
-        assert (await get(f"/files/{report}/cover/512", outsider, **known)).status == 404
-        assert (await get("/files/no uuid/cover/512")).status == 404
+        with shop.node_site() as node:
+            for origin in front, node:
+                cover = f"{origin}/files/{report}/cover"
+                own = await get(f"{cover}/512")
+                known = {"If-None-Match": own.headers["ETag"]}
+                assert own.body == pictures[0]
+                assert own.headers["Cache-Control"] == "private, no-cache"
+                assert max(opened((await get(f"{cover}/1024")).body).size) == 1024
+                assert (await get(f"{cover}/512", **known)).status == 304
+                assert (await get(f"{cover}/512", outsider, **known)).status == 404
+                for wrong in f"{cover}/huge", f"{origin}/files/no uuid/cover/512":
+                    assert (await get(wrong)).status == 404
+            bearer = f"Bearer {(await get(f'{node}/token')).body.decode()}"
+            assert (await get(f"/covers{path_of(report)}", Authorization=bearer)).status == 200
 
+        assert {blank.status(id)["tenant"] for id in (report, plan, broken)} == {author.tenant}
         drawn = blank.status(plan)
         shop.sql(
             "UPDATE app.files SET name = 'Q3.pptx', owner_id = %s WHERE id = %s", colleague.id, plan

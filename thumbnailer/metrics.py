@@ -5,19 +5,47 @@ from prometheus_client import Counter, Gauge, Histogram, Info
 from .version import VERSION
 
 Info("thumbnailer_build", "The release that is running.").info({"version": VERSION})
+WORK_BUCKETS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60)
+# Uploads are judged in seconds, and backfills in hours.
+WAIT_BUCKETS = (
+    0.01,
+    0.05,
+    0.1,
+    0.25,
+    0.5,
+    1,
+    2,
+    5,
+    10,
+    20,
+    30,
+    60,
+    120,
+    300,
+    900,
+    3600,
+    21600,
+    86400,
+)
 RENDER_SECONDS = Histogram(
     "thumbnailer_render_seconds",
-    "Time to fetch and draw a document.",
+    "Time to draw a document, without its download.",
     ["format", "outcome"],
-    buckets=(0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60),
+    buckets=WORK_BUCKETS,
+)
+DOWNLOAD_SECONDS = Histogram(
+    "thumbnailer_download_seconds", "Time to read an original.", ["source"], buckets=WORK_BUCKETS
 )
 QUEUE_WAIT_SECONDS = Histogram(
     "thumbnailer_queue_wait_seconds",
-    "Time from when a render job was due to its claim.",
-    buckets=(0.01, 0.05, 0.25, 1, 5, 30, 300, 3600, 86400),
+    "Time from when a job was due to its claim.",
+    ["kind"],
+    buckets=WAIT_BUCKETS,
 )
-QUEUE_JOBS = Gauge("thumbnailer_queue_jobs", "Unfinished render jobs.", ["state"])
-QUEUE_OLDEST_WAIT = Gauge("thumbnailer_queue_oldest_wait_seconds", "Wait of the oldest due job.")
+QUEUE_JOBS = Gauge("thumbnailer_queue_jobs", "Unfinished jobs.", ["kind", "state"])
+QUEUE_OLDEST_WAIT = Gauge(
+    "thumbnailer_queue_oldest_wait_seconds", "Wait of the oldest due job.", ["kind"]
+)
 BROWSER_STARTS = Counter("thumbnailer_browser_starts", "Launches of Chromium.", ["reason"])
 ENGINE_STARTS = Counter("thumbnailer_engine_starts", "Starts of an engine.", ["engine", "reason"])
 ENGINE_FAILURES = Counter(

@@ -1,7 +1,6 @@
 // Fetches and completes jobs one at a time, and prints the seconds that it took.
-import { PgBoss } from "../../tests/node/node_modules/pg-boss/dist/index.js";
-
-const [connectionString, queue, count] = process.argv.slice(2);
+const [release, connectionString, queue, count] = process.argv.slice(2);
+const { PgBoss } = await import(`../../tests/node/node_modules/${release}/dist/index.js`);
 const boss = new PgBoss({ connectionString, supervise: false, schedule: false, migrate: false });
 await boss.start();
 const start = performance.now();

@@ -2,21 +2,23 @@
 
 from .attempt import Subscription
 from .claim import Claim, ClaimLost, JobDeferred, JobFailed
+from .claim_index import WITHOUT_INDEX, add_claim_index, claim_index_statements
 from .consumer import Consumer
 from .errors import SchemaError, describe
 from .jobs import Jobs, job_pool
 from .schema import (
     Queue,
     Schema,
-    add_claim_index,
     create_schema,
     install,
     is_installed,
     open_schema,
 )
 from .slot import Timing
+from .turns import Turns
 
 __all__ = [
+    "WITHOUT_INDEX",
     "Claim",
     "ClaimLost",
     "Consumer",
@@ -28,7 +30,9 @@ __all__ = [
     "SchemaError",
     "Subscription",
     "Timing",
+    "Turns",
     "add_claim_index",
+    "claim_index_statements",
     "create_schema",
     "describe",
     "install",

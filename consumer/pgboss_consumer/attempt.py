@@ -12,6 +12,7 @@ from .claim import Claim, ClaimLost, JobDeferred, JobFailed, Json
 from .database import Connection, with_retries
 from .errors import describe
 from .jobs import Jobs
+from .turns import Turns
 
 RELEASE_TIMEOUT = 3
 
@@ -31,6 +32,8 @@ class Subscription:
     """Returns SQL about a job's `data`. While that is false, the job is skipped and keeps its
     place.
     """
+    turns: Turns | None = None
+    """Makes the jobs' groups take turns. Call `add_claim_index` for the queue too."""
     on_return: Callable[[Connection, Claim, Json], Awaitable[None]] | None = None
     """Called with the job's output, at the start of the transaction that fails or defers the job.
     """

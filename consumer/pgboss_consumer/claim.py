@@ -12,6 +12,10 @@ Json = dict[str, Any]
 class Claim:
     queue: str
     id: UUID
+    priority: int
+    group: str | None
+    traceparent: str | None
+    """The sender's place in a trace: from `data`, or from a pg-boss that records it."""
     attempt: int
     retries_left: int
     data: Json

@@ -61,6 +61,8 @@ class Consumer:
                     (self._sweep, self._timing.monitor_interval),
                     (self._jobs.prune, PRUNE_INTERVAL),
                 ]
+                if subscription.turns:
+                    steps.append((self._jobs.check_index, self._timing.monitor_interval))
                 if subscription.runs_every_minute:
                     steps.append((self._jobs.schedule, SCHEDULE_INTERVAL))
                 for step, interval in steps:

@@ -2,19 +2,21 @@
 
 import json
 import time
-from functools import cache
-from pathlib import Path
+from functools import cache, partial
 
 import psycopg
 from psycopg import sql
 from psycopg.types.json import Jsonb
 
 from .claim import Claim, ClaimLost, Json
-from .database import Connection, Pool, Row, fetch_all, load_queries
+from .claim_index import END_SIZE, has_claim_index
+from .database import Connection, Pool, Row, fetch_all
 from .database.connection import PING_TIMEOUT
 from .schema import Schema
+from .statements import QUERIES, compose
+from .turns import Turns
 
-QUERIES = load_queries(Path(__file__).with_name("queries.sql"))
+LINE_UP_BATCH = 2000
 PRUNE_BATCH = 5000
 SCAN_TIMEOUT = 60
 # Later schemas have more indexes that begin with the queue's name. On a small table the planner
@@ -47,36 +49,53 @@ class Jobs:
     def __init__(self, pool: Pool, schema: Schema) -> None:
         self.pool = pool
         self.schema = schema
-        self._fragments = QUERIES | {
+        self._indexed_queues = set(schema.indexed_queues)
+        fragments = {
             "schema": f'"{schema.name}"',
             "which": f"{QUERIES['held']} FOR UPDATE",
+            "end_size": str(END_SIZE),
             "source_output": "output",
             "origin_columns": "output",
             "origin_values": "output",
+            "sent_traceparent": "NULL",
         }
-        if schema.has_source_output:
-            self._fragments |= {
+        if "source_output" in schema.job_columns:
+            fragments |= {
                 "source_output": "coalesce(source_output, output)",
                 "origin_columns": "source_output, source_root_id",
                 "origin_values": "output, coalesce(source_root_id, failed.id)",
             }
-        self._sql = cache(self._compose)
+        if "trace_context" in schema.job_columns:
+            fragments["sent_traceparent"] = "trace_context ->> 'traceparent'"
+        self._sql = cache(partial(compose, **fragments))
 
-    async def claim(self, queue: str, condition: str = "true") -> Claim | None:
-        """Take the next job whose `data` meets the SQL `condition`."""
-        # The name must be a literal, or the planner could not use the queue's partial index.
-        name = sql.quote(queue)
-        order = "by_claim_index" if queue in self.schema.indexed_queues else "by_fetch_index"
-        query = self._sql(
-            "claim", queue=name, due=self._sql(order, queue=name), condition=condition
-        )
-        while True:
-            start = time.monotonic()
-            try:
-                rows = await self.pool.fetch(query)
-            except psycopg.errors.UniqueViolation:
-                continue  # Another worker took a job with the same key at the same moment.
-            return _claim(queue, rows[0], start) if rows else None
+    async def claim(
+        self, queue: str, condition: str = "true", turns: Turns | None = None
+    ) -> Claim | None:
+        """Take the next job whose `data` meets the SQL `condition`. Write `%` there as `%%`."""
+        if not turns:
+            return await self._claim(queue, condition, "in_order", "group_id", {})
+        parameters = {"last_groups": turns.last_groups}
+        if queue in self._indexed_queues:
+            if turns.should_line_up():
+                await self._line_up(queue, turns)
+            claim = await self._claim(queue, condition, "in_turns", "group_id", parameters)
+        else:
+            order = "in_turns_without_index"
+            claim = await self._claim(queue, condition, order, turns.group, parameters)
+        if claim and claim.group:
+            turns.note_turn(claim.priority, claim.group)
+        else:
+            turns.expect_newcomers()
+        return claim
+
+    async def check_index(self, queue: str) -> None:
+        """Notice an index that has been built or dropped since we started."""
+        async with self.pool.connection() as connection:
+            if await has_claim_index(connection, self.schema.name, queue):
+                self._indexed_queues.add(queue)
+            else:
+                self._indexed_queues.discard(queue)
 
     async def heartbeat(self, claim: Claim) -> None:
         async with self.pool.connection() as connection:
@@ -132,10 +151,11 @@ class Jobs:
         async with self.pool.connection() as connection:
             await connection.execute(self._sql("schedule"), {"queue": queue})
 
-    async def depth(self, queue: str) -> Row:
+    async def depth(self, queue: str, part: str) -> dict[str, Row]:
+        """Count the unfinished jobs for each value of `part`, which is SQL about a job."""
         async with self.pool.transaction(SCAN_TIMEOUT) as connection:
-            [row] = await fetch_all(connection, self._sql("depth"), {"queue": queue})
-        return row
+            rows = await fetch_all(connection, self._sql("depth", part=part), {"queue": queue})
+        return {row.pop("part"): row for row in rows}
 
     async def bloat(self, queue: str) -> Row:
         """The size of the table that holds this queue, and its live and dead rows."""
@@ -146,8 +166,27 @@ class Jobs:
         rows = await self.pool.fetch(self._sql("running_queues"), timeout=PING_TIMEOUT)
         return {row["name"] for row in rows}
 
-    def _compose(self, name: str, **fragments: str) -> str:
-        return QUERIES[name].format_map(self._fragments | fragments)
+    async def _claim(
+        self, queue: str, condition: str, order: str, group: str, parameters: Row
+    ) -> Claim | None:
+        # The name must be a literal, or the planner could not use the queue's partial index.
+        name = _quoted(queue)
+        due = self._sql(order, queue=name, group=group)
+        query = self._sql("claim", queue=name, group=group, due=due, condition=condition)
+        while True:
+            start = time.monotonic()
+            try:
+                rows = await self.pool.fetch(query, parameters)
+            except psycopg.errors.UniqueViolation:
+                continue  # Another worker took a job with the same key at the same moment.
+            return _claim_in(rows[0], queue, start) if rows else None
+
+    async def _line_up(self, queue: str, turns: Turns) -> None:
+        query = self._sql("line_up", queue=_quoted(queue), group=turns.group)
+        parameters = {"limit": LINE_UP_BATCH, "channel": self.schema.channel}
+        [lined_up] = await self.pool.fetch(query, parameters)
+        if lined_up["count"] == LINE_UP_BATCH:
+            turns.expect_newcomers()
 
     async def _fenced(
         self, connection: Connection, name: str, claim: Claim, **more: object
@@ -164,10 +203,18 @@ class Jobs:
         return bool(row and row["is_ours"])
 
 
-def _claim(queue: str, row: Row, start: float) -> Claim:
+@cache
+def _quoted(queue: str) -> str:
+    return sql.quote(queue).replace("%", "%%")
+
+
+def _claim_in(row: Row, queue: str, start: float) -> Claim:
     return Claim(
         queue=queue,
         id=row["id"],
+        priority=row["priority"],
+        group=row["group_id"],
+        traceparent=row["traceparent"],
         attempt=row["retry_count"],
         retries_left=row["retry_limit"] - row["retry_count"],
         data=_object(row["data"]),

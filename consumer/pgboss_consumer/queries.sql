@@ -1,4 +1,5 @@
--- Statements on pg-boss's own tables. Names in braces are filled in by jobs.py.
+-- Statements on pg-boss's own tables. Names in braces are other queries of this file, or are given
+-- to `compose` in statements.py.
 
 -- name: held
 -- This attempt still owns the job. pg-boss itself does not check the deadline.
@@ -12,9 +13,22 @@ state < 'active' AND NOT blocked
 -- The column is read through JSON, because an upgrade of pg-boss may add it while we run.
 to_jsonb(queue) ->> 'paused_on' IS NULL
 
--- name: by_claim_index
--- The due jobs, in order. This steps from one priority to the next, and so reads no deferred job.
-WITH RECURSIVE level AS (
+-- name: line
+-- The line that a job stands in. It is '' until the job has a group and is known to be due, so that
+-- a claim never reads past deferred jobs. A job is known to be due if it was due when it was sent,
+-- or if `line_up` has stamped it. A waiting job has no other use for heartbeat_on.
+(CASE WHEN start_after <= coalesce(heartbeat_on, created_on) THEN coalesce(group_id, '') ELSE '' END
+  COLLATE "C")
+
+-- name: is_behind
+(group_tier IS DISTINCT FROM 'first')
+
+-- name: index_columns
+priority DESC, {line}, {is_behind}, start_after, created_on
+
+-- name: levels
+-- Each priority that has waiting jobs, from the highest down.
+level AS (
   (SELECT priority FROM {schema}.job WHERE name = {queue} AND {waiting}
    ORDER BY priority DESC LIMIT 1)
   UNION ALL
@@ -22,22 +36,69 @@ WITH RECURSIVE level AS (
     SELECT priority FROM {schema}.job
     WHERE name = {queue} AND {waiting} AND priority < level.priority
     ORDER BY priority DESC LIMIT 1) lower)
-SELECT due.* FROM level, LATERAL (
-  SELECT id, data, policy, singleton_key FROM {schema}.job
-  WHERE name = {queue} AND {waiting} AND priority = level.priority AND start_after <= now()
-  ORDER BY start_after, created_on) due
 
--- name: by_fetch_index
--- The same, for a queue without our index. pg-boss's own index needs exactly this ordering.
-SELECT id, data, policy, singleton_key FROM {schema}.job
-WHERE name = {queue} AND {waiting} AND start_after <= now()
+-- name: last_group
+-- The group that had the last turn at this priority.
+coalesce(%(last_groups)s::jsonb ->> level.priority::text, '')
+
+-- name: in_turns
+-- The due jobs in order: first the lines after the last one served, and then the rest.
+WITH RECURSIVE {levels}
+SELECT due.* FROM level, LATERAL (
+  (SELECT id, data, policy, singleton_key FROM {schema}.job
+   WHERE name = {queue} AND {waiting} AND priority = level.priority AND {line} > {last_group}
+   ORDER BY {line}, {is_behind}, start_after, created_on)
+  UNION ALL
+  (SELECT id, data, policy, singleton_key FROM {schema}.job
+   WHERE name = {queue} AND {waiting} AND priority = level.priority
+     AND {line} > '' AND {line} <= {last_group}
+   ORDER BY {line}, {is_behind}, start_after, created_on)) due
+
+-- name: is_due
+name = {queue} AND {waiting} AND start_after <= now()
+
+-- name: in_order
+-- The due jobs with no turns. pg-boss's own index needs exactly this ordering.
+SELECT id, data, policy, singleton_key FROM {schema}.job WHERE {is_due}
 ORDER BY priority DESC, created_on
+
+-- name: in_turns_without_index
+-- Finding every group would mean reading the whole backlog, so turns are taken among its two ends.
+-- The other jobs follow, in case none of those can be claimed.
+WITH oldest AS MATERIALIZED (
+  SELECT id, data, policy, singleton_key, priority, group_id, group_tier, start_after, created_on
+  FROM {schema}.job WHERE {is_due} ORDER BY priority DESC, created_on LIMIT {end_size}
+), newest AS (
+  SELECT id, data, policy, singleton_key, priority, group_id, group_tier, start_after, created_on
+  FROM {schema}.job WHERE {is_due} AND priority >= (SELECT max(priority) FROM oldest)
+  ORDER BY priority, created_on DESC LIMIT {end_size}
+), level AS (SELECT max(priority) AS priority FROM oldest)
+(SELECT id, data, policy, singleton_key
+ FROM (TABLE oldest UNION ALL TABLE newest) ends JOIN level USING (priority),
+   LATERAL (SELECT {group} COLLATE "C" AS line OFFSET 0) its
+ ORDER BY line <= (SELECT {last_group} FROM level), line, {is_behind}, start_after, created_on)
+UNION ALL ({in_order})
+
+-- name: line_up
+-- Puts due jobs into their groups' lines. The newest come first, so that a flood that has not been
+-- lined up yet does not hide a job that came after it.
+WITH RECURSIVE {levels}, lined_up AS (
+  UPDATE {schema}.job SET group_id = {group}, heartbeat_on = now()
+  -- The name is hidden from the planner, which could otherwise read the whole queue by it.
+  WHERE name || '' = {queue} AND ctid = ANY (ARRAY(
+    SELECT due.ctid FROM level, unnest('{{f,t}}'::bool[]) behind, LATERAL (
+      SELECT ctid FROM {schema}.job
+      WHERE {is_due} AND priority = level.priority AND {line} = '' AND {is_behind} = behind
+      ORDER BY start_after DESC, created_on DESC FOR UPDATE SKIP LOCKED) due
+    LIMIT %(limit)s))
+  RETURNING 1)
+SELECT count(*), CASE WHEN count(*) > 0 THEN pg_notify(%(channel)s, {queue}) END FROM lined_up
 
 -- name: claim
 -- Busy keys are read from the active rows, because pg-boss's cached list of them goes stale.
 -- JSON comes as bounded text, so that no payload can break the claim itself.
 UPDATE {schema}.job job
-SET state = 'active', started_on = now(), heartbeat_on = now(),
+SET state = 'active', started_on = now(), heartbeat_on = now(), group_id = {group},
     retry_count = retry_count + (started_on IS NOT NULL)::int
 WHERE name = {queue} AND ctid = (
   -- OFFSET stops the planner from testing the condition on more jobs than it takes to find one.
@@ -53,11 +114,12 @@ WHERE name = {queue} AND ctid = (
       WHERE name = {queue} AND state = 'active' AND policy = 'singleton' ORDER BY 1)))
     AND ({condition})
   LIMIT 1)
-RETURNING id, retry_count, retry_limit, expire_seconds, heartbeat_seconds, source_id,
-  extract(epoch FROM created_on)::float8 AS created_at,
+RETURNING id, priority, group_id, retry_count, retry_limit, expire_seconds, heartbeat_seconds,
+  source_id, extract(epoch FROM created_on)::float8 AS created_at,
   extract(epoch FROM now())::float8 - extract(epoch FROM start_after)::float8 AS waited,
   left(data::text, 8192) AS data, left(output::text, 8192) AS output,
-  left({source_output}::text, 8192) AS source_output
+  left({source_output}::text, 8192) AS source_output,
+  left(coalesce(data ->> 'traceparent', {sent_traceparent}), 256) AS traceparent
 
 -- name: heartbeat
 UPDATE {schema}.job SET heartbeat_on = now() WHERE {held}
@@ -150,13 +212,14 @@ FROM {schema}.queue WHERE name = %(queue)s
 ON CONFLICT DO NOTHING
 
 -- name: depth
-SELECT count(*) FILTER (WHERE state < 'active' AND start_after <= now()) AS waiting,
+SELECT {part} AS part,
+  count(*) FILTER (WHERE state < 'active' AND start_after <= now()) AS waiting,
   count(*) FILTER (WHERE state < 'active' AND start_after > now()) AS deferred,
   count(*) FILTER (WHERE state = 'active') AS active,
   coalesce(extract(epoch FROM now())::float8 - extract(epoch FROM min(start_after) FILTER (
     WHERE state < 'active' AND start_after <= now() AND isfinite(start_after)))::float8, 0
   ) AS oldest_wait_seconds
-FROM {schema}.job WHERE name = %(queue)s AND state <= 'active'
+FROM {schema}.job WHERE name = %(queue)s AND state <= 'active' GROUP BY 1
 
 -- name: bloat
 SELECT pg_table_size(relid) AS table_bytes, pg_indexes_size(relid) AS index_bytes,

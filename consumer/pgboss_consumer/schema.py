@@ -4,15 +4,15 @@ import hashlib
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import asdict, dataclass
-from functools import partial
 from pathlib import Path
 
 import psycopg
 import structlog
 from psycopg import sql
 
+from .claim_index import has_claim_index
 from .database import Connection, fetch_all
-from .errors import SchemaError, describe
+from .errors import SchemaError
 
 CONSTRUCTION_PLAN = Path(__file__).with_name("pgboss.sql")
 PLAN_SCHEMA = "pgboss_schema_name"
@@ -24,12 +24,6 @@ JOB_COLUMNS = {
     *("heartbeat_on", "heartbeat_seconds", "deletion_seconds", "dead_letter", "group_id"),
     *("group_tier", "source_name", "source_id", "source_created_on", "source_retry_count"),
 }
-CLAIM_INDEX = sql.SQL(
-    "CREATE INDEX {how} {index} ON {table} (priority DESC, start_after, created_on) "
-    "WHERE name = {queue} AND state < 'active' AND NOT blocked"
-)
-# Building the index blocks writes to a table that other queues may share, so it gets little time.
-CLAIM_INDEX_LIMITS = "SET LOCAL lock_timeout = '1s'; SET LOCAL statement_timeout = '3s'"
 
 log = structlog.get_logger()
 
@@ -56,7 +50,7 @@ class Queue:
 class Schema:
     name: str
     version: int
-    has_source_output: bool
+    job_columns: frozenset[str]
     indexed_queues: frozenset[str]
 
     @property
@@ -106,35 +100,6 @@ async def install(connection: Connection, name: str, queues: list[Queue], *, upd
                 await _set_options(connection, name, queue)
 
 
-async def add_claim_index(connection: Connection, name: str, queue: str) -> None:
-    """Index a queue that may grow long, or log the statement if we cannot do that now.
-
-    With only pg-boss's own index, a claim reads past every deferred job. In pg-boss 12.27 it also
-    sorts the due ones.
-    """
-    if await _has_claim_index(connection, name, queue):
-        return
-    query = sql.SQL("SELECT table_name FROM {} WHERE name = %s")
-    [row] = await fetch_all(connection, query.format(sql.Identifier(name, "queue")), [queue])
-    statement = partial(
-        CLAIM_INDEX.format,
-        index=sql.Identifier(_claim_index(queue)),
-        table=sql.Identifier(name, row["table_name"]),
-        queue=queue,
-    )
-    try:
-        async with connection.transaction():
-            await connection.execute(CLAIM_INDEX_LIMITS)
-            await connection.execute(statement(how=sql.SQL("IF NOT EXISTS")))
-    except (psycopg.errors.InsufficientPrivilege, psycopg.OperationalError) as error:
-        log.warning(
-            "claim index is missing",
-            advice="A long queue will be slower until the job table's owner runs this statement.",
-            cause=describe(error),
-            statement=statement(how=sql.SQL("CONCURRENTLY")).as_string(),
-        )
-
-
 async def open_schema(connection: Connection, name: str, queues: list[Queue]) -> Schema:
     """Check that we can work with this schema and its queues, and learn what it has."""
     version, columns = await _check_shape(connection, name)
@@ -148,9 +113,9 @@ async def open_schema(connection: Connection, name: str, queues: list[Queue]) ->
                 "Delete it with pg-boss's deleteQueue, and it will be made again."
             )
     indexed = [
-        queue.name for queue in queues if await _has_claim_index(connection, name, queue.name)
+        queue.name for queue in queues if await has_claim_index(connection, name, queue.name)
     ]
-    return Schema(name, version, "source_output" in columns, frozenset(indexed))
+    return Schema(name, version, frozenset(columns), frozenset(indexed))
 
 
 @asynccontextmanager
@@ -166,16 +131,6 @@ async def _install_lock(connection: Connection, name: str) -> AsyncIterator[None
         # If the construction plan failed, its transaction is still open.
         await connection.rollback()
         await connection.execute("SELECT pg_advisory_unlock(%s::bigint)", [key])
-
-
-def _claim_index(queue: str) -> str:
-    return f"claims_{queue}"
-
-
-async def _has_claim_index(connection: Connection, name: str, queue: str) -> bool:
-    index = sql.Identifier(name, _claim_index(queue)).as_string()
-    query = "SELECT FROM pg_index WHERE indexrelid = to_regclass(%s) AND indisvalid"
-    return bool(await fetch_all(connection, query, [index]))
 
 
 async def _check_shape(connection: Connection, name: str) -> tuple[int, set[str]]:

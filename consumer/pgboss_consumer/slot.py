@@ -42,6 +42,8 @@ class Slot:
         return time.monotonic() > self._progress_due
 
     def wake(self) -> None:
+        if turns := self.subscription.turns:
+            turns.expect_newcomers()
         self._woken.set()
 
     async def run(self, stop: asyncio.Event, give_up: asyncio.Future[None]) -> None:
@@ -56,7 +58,9 @@ class Slot:
     async def _run_one(self, give_up: asyncio.Future[None]) -> bool:
         queue = self.subscription.queue
         try:
-            claim = await self._jobs.claim(queue, self.subscription.condition())
+            claim = await self._jobs.claim(
+                queue, self.subscription.condition(), self.subscription.turns
+            )
         except psycopg.Error as error:
             self.claim_error = describe(error)
             log.warning("claim failed", queue=queue, cause=self.claim_error)

@@ -198,8 +198,27 @@ async def test_joining_anothers_pg_boss_names_the_index_that_we_may_not_add(blan
     blank.submit("a")
     await blank.reaches("a", "ready")
     [advice] = worker.events("claim index is missing")
-    blank.sql(advice["statement"])
+    assert "take turns" in advice["advice"]
+    assert "take turns" in blank.run("doctor", database_url=url, queue_schema="").stdout
+    for statement in advice["statements"]:
+        blank.sql(statement)
     assert (await blank.migrate(database_url=url)).indexed_queues == {"thumbnail-render"}
+
+
+async def test_index_is_built_beside_the_application_and_again_if_that_was_cut_short(library):
+    indexes = "SELECT array_agg(indexname::text) FROM pg_indexes WHERE indexname LIKE '%-render'"
+    library.sql("""DROP INDEX pgboss."turns_thumbnail-render";
+        CREATE INDEX "claims_thumbnail-render" ON pgboss.job_common (priority)""")
+    with library.connect() as long:
+        long.execute("SELECT thumbnailer.submit('a', 'o', 'n', 'x')")
+        migrating = library.launch("migrate")
+        await library.has_a_waiter()
+        assert library.submit("meanwhile") is True
+        migrating.kill()
+        library.drop_connections()
+    assert library.value("SELECT count(*) FROM pg_index WHERE NOT indisvalid") == 1
+    assert (await library.migrate()).indexed_queues == {"thumbnail-render"}
+    assert library.value(indexes) == ["turns_thumbnail-render"]
 
 
 async def test_pooler_is_refused_in_transaction_mode_and_works_in_session_mode(blank):

@@ -274,7 +274,7 @@ async def test_import_status_and_retry(library, store):
     for key, content in (files | {"docs2/other": b"x", "docs/taken": b"x"}).items():
         store.put(key, content)
     library.submit("docs/taken", b"An upload with this id")
-    first = run("import", "docs/", "--owner", "archivist")
+    first = run("import", "docs/", "--owner", "archivist", "--tenant", "museum")
     assert (first.returncode, first.stdout) == (1, "4 queued, 0 unchanged, 1 skipped.\n")
     assert "docs/taken" in first.stderr and library.status("docs/taken")["source_key"] is None
     assert json.loads(run("status", "--json").stdout)["queue"]["waiting"] == 5
@@ -301,8 +301,10 @@ async def test_import_status_and_retry(library, store):
     assert (one["name"], one["attempts"], one["error_code"]) == ("b.pdf", 1, "corrupt")
 
     store.put(long, b"Other words")
-    assert run("import", "docs", "--owner", "other").stdout == "1 queued, 3 unchanged, 1 skipped.\n"
+    again = run("import", "docs", "--owner", "other", "--tenant", "other")
+    assert again.stdout == "1 queued, 3 unchanged, 1 skipped.\n"
     assert library.status(stable_id(long))["owner"] == "archivist"
+    assert [job["group_id"] for job in library.jobs()] == ["owner", *["museum"] * 5]
     library.sql(
         "UPDATE thumbnailer.thumbnails SET renderer_version = 0 WHERE document_id = 'docs/taken'"
     )

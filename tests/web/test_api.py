@@ -143,7 +143,9 @@ async def test_lookup_and_paging_show_only_what_may_be_viewed(serve, library, se
         ids, cursor = [], ""
         while cursor is not None:
             page = (
-                await api("GET", f"/v1/documents?state=pending&limit={limit}&cursor={cursor}")
+                await api(
+                    "GET", f"/v1/documents?state=pending,queued&limit={limit}&cursor={cursor}"
+                )
             ).data
             ids, cursor = ids + [each["id"] for each in page["documents"]], page["next"]
         assert ids == [str(n) for n in range(2600, 0, -100)]

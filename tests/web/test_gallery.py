@@ -25,7 +25,7 @@ SMALL_TARGETS = """[...document.querySelectorAll("button, input[type=search], la
 
 
 def register(site, count):
-    """Documents named `note 1` and up, which stay pending while no worker starts."""
+    """Documents named `note 1` and up, which stay unfinished while no worker starts."""
     site.sql(
         "SELECT thumbnailer.register(n::text, 'owner', 'note ' || n, 'x') "
         "FROM generate_series(1, %s) n",
@@ -118,6 +118,15 @@ async def test_filter_search_and_page_are_kept_in_the_address(gallery, site):
     await page.goto(f"{site.address}/#filter=nonsense&after=nonsense")
     await expect(page.locator("#no-match")).to_contain_text("cannot be shown")
     await expect(gallery.cards).to_have_count(0)
+
+
+async def test_cards_in_view_move_ahead_of_their_backfill(gallery, site):
+    register(site, 60)
+    site.sql("SELECT thumbnailer.enqueue_pending()")
+    await gallery.open()
+    moved = """SELECT array_agg(singleton_key::int ORDER BY singleton_key::int) FROM pgboss.job
+        WHERE name = 'thumbnail-render' AND state = 'created' AND priority = 0"""
+    assert await eventually(lambda: site.value(moved)) == list(range(13, 61))
 
 
 async def test_focus_survives_paging_and_deleting(gallery, site):

@@ -106,7 +106,7 @@ async def test_proxy_refuses_one_file(gallery, site):
     async def refuse(route):
         await (
             route.fulfill(status=403, body="<h1>No</h1>")
-            if "001" in route.request.url
+            if "note-001" in route.request.url
             else route.continue_()
         )
 

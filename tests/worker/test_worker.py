@@ -280,8 +280,8 @@ async def test_health_and_metrics(library, client):
     for line in [
         'render_seconds_count{format="text",outcome="ok"} 1',
         'render_seconds_count{format="unknown",outcome="empty"} 1',
-        "queue_wait_seconds_count 2",
-        'queue_jobs{state="deferred"} 1',
+        'queue_wait_seconds_count{kind="upload"} 2',
+        'queue_jobs{kind="upload",state="deferred"} 1',
         'browser_starts_total{reason="needed"} 1',
         'engine_starts_total{engine="decoder",reason="needed"} 1',
         'published_total{engine="decoder",format="text"} 1',

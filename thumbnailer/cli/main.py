@@ -233,6 +233,10 @@ def remove(
 def import_(
     prefix: Annotated[str, Argument(help="A folder in the store, or `.` for all of it.")],
     owner: Annotated[str, Option(help="The owner of new documents.", callback=_identifier)],
+    tenant: Annotated[
+        str | None,
+        Option(help="The tenant of new documents. By default, the owner.", callback=_identifier),
+    ] = None,
     exclude: Annotated[
         list[str] | None, Option(help="Skip names or paths that match this.", metavar="PATTERN")
     ] = None,
@@ -245,6 +249,12 @@ def import_(
     from . import admin, importing
 
     options = ImportOptions(
-        prefix=prefix, owner=owner, exclude=exclude or (), prune=prune, force=force, dry_run=dry_run
+        prefix=prefix,
+        owner=owner,
+        tenant=tenant,
+        exclude=exclude or (),
+        prune=prune,
+        force=force,
+        dry_run=dry_run,
     )
     admin.run(partial(importing.import_prefix, options=options))

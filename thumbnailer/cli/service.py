@@ -11,6 +11,7 @@ from contextlib import AsyncExitStack
 import structlog
 from aiohttp import web
 
+from .. import tracing
 from ..access.tokens import Tokens
 from ..errors import ConfigurationError
 from ..library.migrate import Migrate
@@ -44,6 +45,7 @@ async def run_service(
         settings.check_for_worker()
     stop = asyncio.Event()
     async with AsyncExitStack() as stack:
+        stack.enter_context(tracing.exporting())
         api = operations = None
         if tokens:
             port = API_PORT if settings.port is None else settings.port

@@ -9,9 +9,8 @@ from rich.table import Table
 from rich.text import Text
 
 from ..database import Row
-from ..library import reports
+from ..library import backlog, reports
 from ..library.migrate import Migrate
-from ..library.queues import RENDER
 from ..services import open_services
 from ..settings import Settings
 from .admin import no_such_document
@@ -21,7 +20,7 @@ from .running import terminal_safe
 async def summary(url: str, settings: Settings, owner: str | None, *, as_json: bool) -> None:
     async with open_services(url, settings, Migrate.IF_EMPTY) as services:
         report = await reports.summary(services.pool, owner, settings.preview_sizes)
-        report["queue"] = await services.jobs.depth(RENDER)
+        report["queue"] = await backlog.summary(services.jobs)
     if as_json:
         _print_json(report)
     else:
@@ -70,6 +69,16 @@ def _print_summary(report: Row) -> None:
     if newest := report["newest_failed"]:
         hint = " (--failed lists all)" if documents["failed"] > len(newest) else ""
         print(f"The newest that failed{hint}:", *map(_failure_line, newest), "", sep="\n")
+    if queue["tenants"]:
+        for heading, depths in [
+            ("Kind of job", queue["kinds"]),
+            ("Tenant", {tenant["tenant"]: tenant for tenant in queue["tenants"]}),
+        ]:
+            waits = [
+                (name, f"{depth['oldest_wait_seconds']:,.0f} s", depth["waiting"])
+                for name, depth in depths.items()
+            ]
+            _print_table([heading, "Longest wait", "Waiting"], waits)
     print(
         "The whole queue: {waiting:,} waiting (the oldest for {oldest_wait_seconds:,.0f} s), "
         "{deferred:,} deferred, {active:,} active.".format_map(queue)

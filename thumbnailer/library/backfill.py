@@ -46,6 +46,7 @@ def stable_id(key: str) -> str:
 class ImportOptions:
     prefix: str
     owner: str
+    tenant: str | None = None
     exclude: Sequence[str] = ()
     prune: bool = False
     force: bool = False
@@ -166,6 +167,7 @@ class Backfill:
             "keys": [file.key for file in batch],
             "versions": [file.version for file in batch],
             "owner": self._options.owner,
+            "tenant": self._options.tenant,
             "priority": BACKFILL_PRIORITY,
             "is_dry_run": self._options.dry_run,
         }

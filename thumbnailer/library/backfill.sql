@@ -1,8 +1,8 @@
 -- What `import` runs.
 
 -- name: submit
--- An existing document keeps its owner and name, and is never pointed at another file. The jobs are
--- made in one statement, because planning one for each file would double an import's time.
+-- An existing document keeps its owner, tenant and name, and is never pointed at another file. The
+-- jobs are made in one statement, because planning one for each file would double an import's time.
 WITH registered AS MATERIALIZED (
   SELECT file.id, file.key, CASE
     WHEN document.id IS NOT NULL AND document.source_key IS DISTINCT FROM file.key THEN 'id taken'
@@ -12,7 +12,8 @@ WITH registered AS MATERIALIZED (
     WHEN document.id IS NOT NULL AND thumbnailer._is_locked(file.id) THEN 'locked'
     WHEN thumbnailer.register(
       file.id, coalesce(document.owner, %(owner)s), coalesce(document.name, file.name),
-      source_key => file.key, source_version => file.version) THEN 'queued'
+      source_key => file.key, source_version => file.version,
+      tenant => CASE WHEN document.id IS NULL THEN %(tenant)s::text END) THEN 'queued'
     WHEN document.state = 'pending' THEN 'queued'
     ELSE 'unchanged' END AS outcome
   FROM unnest(%(ids)s::text[], %(names)s::text[], %(keys)s::text[], %(versions)s::text[])

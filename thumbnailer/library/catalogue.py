@@ -6,8 +6,11 @@ from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from pathlib import Path
 
+import psycopg
+import structlog
+
 from ..access import Access
-from ..database import DocumentPool, Row, load_queries
+from ..database import DocumentPool, Row, describe, load_queries
 from ..errors import Unavailable
 from .batching import Batcher
 from .forbidden import is_forbidden, requeue_if_allowed
@@ -21,8 +24,11 @@ READ_TIMEOUT = 4
 SCAN_SECONDS = 2
 END = 2**63 - 1
 MAX_READS = 3
+WAITING_STATES = ("pending", "queued")
 
 ReadRows = Callable[[list[str]], Awaitable[list[Row]]]
+
+log = structlog.get_logger()
 
 
 class Catalogue:
@@ -61,18 +67,15 @@ class Catalogue:
             row = await (self._pictures_of_size if size else self._thumbnails).ask(asked)
             return [row] if row else []
 
-        return next(iter(await self._read_as(subject, [id], read)), None)
+        rows = await self._read_as(subject, [id], read)
+        await self._demand(rows)
+        return rows[0] if rows else None
 
     async def details(self, subject: str, ids: Sequence[str]) -> list[Row]:
         """Return the documents in the order asked, leaving out those that are missing or hidden."""
-
-        async def read(ids: list[str]) -> list[Row]:
-            parameters = {"subject": subject, "ids": ids}
-            return await self._pool.fetch(self._details, parameters, READ_TIMEOUT)
-
-        distinct = list(dict.fromkeys(ids))
-        found = {row["id"]: row for row in await self._read_as(subject, distinct, read)}
-        return [found[id] for id in distinct if id in found]
+        rows = await self._details_of(subject, ids)
+        await self._demand(rows)
+        return rows
 
     async def page(
         self, subject: str, wanted: Filter, before: int, limit: int
@@ -83,13 +86,32 @@ class Catalogue:
         while time.monotonic() < deadline:
             ids, before = await self._listing.next(subject, wanted, before)
             rows += [
-                row for row in await self.details(subject, ids) if row["state"] in wanted.states
+                row for row in await self._details_of(subject, ids) if row["state"] in wanted.states
             ]
             if len(rows) > limit:
                 return rows[:limit], rows[limit - 1]["position"]
             if not before:
                 return rows, None
         return rows, before
+
+    async def _details_of(self, subject: str, ids: Sequence[str]) -> list[Row]:
+        async def read(ids: list[str]) -> list[Row]:
+            parameters = {"subject": subject, "ids": ids}
+            return await self._pool.fetch(self._details, parameters, READ_TIMEOUT)
+
+        distinct = list(dict.fromkeys(ids))
+        found = {row["id"]: row for row in await self._read_as(subject, distinct, read)}
+        return [found[id] for id in distinct if id in found]
+
+    async def _demand(self, rows: list[Row]) -> None:
+        """Move ahead those that have nothing to show yet. The answer does not depend on it."""
+        ids = [row["id"] for row in rows if not row["etag"] and row["state"] in WAITING_STATES]
+        if not ids:
+            return
+        try:
+            await self._pool.fetch(QUERIES["demand"], {"ids": ids}, READ_TIMEOUT)
+        except psycopg.Error as error:
+            log.warning("documents not moved ahead", cause=describe(error))
 
     async def _pictures(self, query: str, asked: list[Row]) -> dict[int, Row]:
         numbered = json.dumps([question | {"place": place} for place, question in enumerate(asked)])

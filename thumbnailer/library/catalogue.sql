@@ -21,6 +21,9 @@ thumbnailer.thumbnails ON document_id = id
 -- name: picture_of_size
 thumbnailer._picture(asked.document, asked.size) ON true
 
+-- name: demand
+SELECT thumbnailer._demand(%(ids)s::text[])
+
 -- name: versions
 SELECT id, version FROM thumbnailer.documents WHERE id = ANY (%(ids)s::text[])
 

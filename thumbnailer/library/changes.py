@@ -12,6 +12,7 @@ from typing import TypeVar
 
 from psycopg.errors import LockNotAvailable
 
+from .. import tracing
 from ..database import HOLD_TIMEOUT, Connection, DocumentPool, Row, fetch_all, load_queries
 from ..errors import Unavailable
 from ..render.temporary import TemporaryCopy
@@ -42,8 +43,8 @@ class DocumentLocked(Unavailable):
 
 @dataclass(frozen=True, kw_only=True)
 class Submission:
-    """An owner or name that is left out stays as it is. For a new document they default to the
-    caller and the id.
+    """An owner, name or tenant that is left out stays as it is. A new document is owned by the
+    caller, and named by its id.
     """
 
     id: str
@@ -52,6 +53,9 @@ class Submission:
     name: str | None
     source_key: str | None
     source_version: str | None
+    tenant: str | None
+    priority: int
+    start_after: datetime | None
 
 
 class Changes:
@@ -81,22 +85,31 @@ class Changes:
             await _wait_for_locks(connection)
             if content and not await fetch_all(connection, QUERIES["first_piece"], {"id": id}):
                 await _write_pieces(connection, id, content)
-            is_queued = (await _ask(connection, "queue_if_pending", id=id))["is_queued"]
+            is_changed = outcome != "unchanged"
+            if submission.tenant:
+                is_changed |= (await _ask(connection, "set_tenant", **fields))["is_changed"]
+            is_changed |= (await _ask(connection, "queue_or_move", **fields))["is_changed"]
             state = (await _ask(connection, "state", id=id))["state"]
-            return is_queued or outcome != "unchanged", state
+            return is_changed, state
 
         is_large = content and content.size > PIECE_BYTES
         return await self._when_unlocked(change, UPLOAD_TIMEOUT if is_large else HOLD_TIMEOUT)
 
     async def update(
-        self, id: str, name: str | None, owner: str | None, precondition: Precondition
+        self,
+        id: str,
+        precondition: Precondition,
+        *,
+        name: str | None,
+        owner: str | None,
+        tenant: str | None,
     ) -> State | None:
         """Return the document's state, or None if there is no such document."""
 
         async def change(connection: Connection) -> State | None:
             if not await _lock(connection, id, precondition):
                 return None
-            await _ask(connection, "update", id=id, name=name, owner=owner)
+            await _ask(connection, "update", id=id, name=name, owner=owner, tenant=tenant)
             state: State = (await _ask(connection, "state", id=id))["state"]
             return state
 
@@ -150,7 +163,7 @@ class Changes:
         while True:
             try:
                 async with self._pool.transaction(timeout) as connection:
-                    await connection.execute("SET LOCAL lock_timeout = '5ms'")
+                    await _ask(connection, "begin", traceparent=tracing.current_traceparent())
                     result = await change(connection)
                     await _wait_for_locks(connection)
                     return result

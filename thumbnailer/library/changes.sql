@@ -1,6 +1,10 @@
 -- What changes.py runs. The helpers in functions.sql obey our lock timeout. The public functions
 -- set their own, so we call them only on a document that we have already locked.
 
+-- name: begin
+SELECT set_config('lock_timeout', '5ms', true),
+  set_config('thumbnailer.traceparent', %(traceparent)s, true)
+
 -- name: lock
 SELECT owner, name, content_at FROM thumbnailer.documents WHERE id = %(id)s::text FOR UPDATE
 
@@ -15,8 +19,11 @@ SELECT FROM thumbnailer.original_pieces WHERE document_id = %(id)s::text LIMIT 1
 INSERT INTO thumbnailer.original_pieces (document_id, start, content)
 VALUES (%(id)s, %(start)s::bigint, %(content)s)
 
--- name: queue_if_pending
-SELECT thumbnailer._queue_if_pending(ARRAY[%(id)s::text], 0, NULL) AS is_queued
+-- name: set_tenant
+SELECT thumbnailer._set_tenant(%(id)s, %(tenant)s) AS is_changed
+
+-- name: queue_or_move
+SELECT thumbnailer._queue_or_move(%(id)s, %(priority)s::int, %(start_after)s) AS is_changed
 
 -- name: state
 SELECT state FROM thumbnailer.documents WHERE id = %(id)s::text
@@ -25,7 +32,7 @@ SELECT state FROM thumbnailer.documents WHERE id = %(id)s::text
 SELECT thumbnailer._retry(%(id)s) AS outcome
 
 -- name: update
-SELECT thumbnailer.update(%(id)s, %(name)s, %(owner)s)
+SELECT thumbnailer.update(%(id)s, %(name)s, %(owner)s, %(tenant)s)
 
 -- name: remove_owned
 SELECT thumbnailer._remove_owned(%(subject)s, %(limit)s::int) AS count

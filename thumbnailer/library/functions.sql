@@ -7,7 +7,7 @@
 CREATE OR REPLACE VIEW thumbnailer.status AS
 SELECT id, state, error_code, error_message, owner, name, source_key, source_version, format,
   attempts, document_id IS NOT NULL AS has_thumbnail, width, height, pages, placeholder, etag,
-  created_at, updated_at, rendered_at, incomplete
+  created_at, updated_at, rendered_at, incomplete, coalesce(tenant, owner) AS tenant
 FROM thumbnailer.documents LEFT JOIN thumbnailer.thumbnails ON document_id = id;
 
 
@@ -56,6 +56,19 @@ BEGIN
   $sql$, (SELECT queue_schema FROM thumbnailer.installation)) USING job_id;
 END $$;
 
+-- Wakes the workers, on pg-boss's own channel.
+CREATE OR REPLACE FUNCTION thumbnailer._wake_workers(queue text) RETURNS void LANGUAGE sql AS $$
+  SELECT pg_notify(
+    'pgboss_' || left(encode(sha224(convert_to(queue_schema, 'UTF8')), 'hex'), 24), queue)
+  FROM thumbnailer.installation
+$$;
+
+-- A job's payload. It carries the trace that the caller's transaction has named, if any.
+CREATE OR REPLACE FUNCTION thumbnailer._job_data(id text) RETURNS jsonb LANGUAGE sql STABLE AS $$
+  SELECT jsonb_strip_nulls(jsonb_build_object('documentId', id,
+    'traceparent', left(nullif(current_setting('thumbnailer.traceparent', true), ''), 256)))
+$$;
+
 -- Gives each of these locked documents a new job, as pg-boss's `send` would.
 CREATE OR REPLACE FUNCTION thumbnailer._queue(
   ids text[], priority integer, start_after timestamptz DEFAULT NULL)
@@ -70,12 +83,12 @@ BEGIN
       SET state = 'queued', job_id = gen_random_uuid(), attempts = 0,
           error_code = NULL, error_message = NULL, updated_at = now()
       WHERE id = ANY ($1)
-      RETURNING id, job_id, position)
+      RETURNING id, job_id, position, coalesce(tenant, owner) AS tenant)
     INSERT INTO %1$I.job (
-      id, name, data, singleton_key, priority, created_on, start_after, keep_until, policy,
+      id, name, data, singleton_key, group_id, priority, created_on, start_after, keep_until, policy,
       retry_limit, retry_delay, retry_backoff, retry_delay_max, expire_seconds, deletion_seconds,
       heartbeat_seconds, dead_letter)
-    SELECT job_id, name, jsonb_build_object('documentId', id), id, $2, clock_timestamp(), $3,
+    SELECT job_id, name, thumbnailer._job_data(id), id, tenant, $2, clock_timestamp(), $3,
       greatest($3, now()) + retention_seconds * interval '1s', policy,
       retry_limit, retry_delay, retry_backoff, retry_delay_max, expire_seconds, deletion_seconds,
       heartbeat_seconds, dead_letter
@@ -87,9 +100,7 @@ BEGIN
     RAISE 'pg-boss has no thumbnail-render queue' USING HINT = 'Run `thumbnailer migrate`.';
   END IF;
   IF queued > 0 THEN
-    PERFORM pg_notify(
-      'pgboss_' || left(encode(sha224(convert_to(queue_schema, 'UTF8')), 'hex'), 24),
-      'thumbnail-render');
+    PERFORM thumbnailer._wake_workers('thumbnail-render');
   END IF;
   RETURN queued;
 END $$;
@@ -109,11 +120,81 @@ BEGIN
   RETURN thumbnailer._queue(ids, priority, start_after) > 0;
 END $$;
 
+-- Raises these jobs to at least this priority, if they are waiting, and returns how many moved.
+-- `is_first` also puts them ahead of their tenant's other jobs. A job that leaves a backfill counts
+-- its wait from now, or it would look like an upload that we had neglected.
+CREATE OR REPLACE FUNCTION thumbnailer._move_ahead(
+  job_ids uuid[], priority integer, is_first boolean DEFAULT false,
+  ends_delay boolean DEFAULT false, skips_locked boolean DEFAULT false)
+RETURNS integer LANGUAGE plpgsql AS $$
+DECLARE
+  moved integer;
+BEGIN
+  EXECUTE format($sql$
+    UPDATE %1$I.job
+    SET priority = greatest(priority, $2),
+        group_tier = CASE WHEN $3 THEN 'first' ELSE group_tier END,
+        start_after = CASE WHEN start_after > now() AND NOT $4 THEN start_after
+          WHEN start_after > now() OR priority < 0 THEN now() ELSE start_after END
+    WHERE name = 'thumbnail-render' AND id = ANY (ARRAY(
+      SELECT job.id FROM unnest($1) job_id, LATERAL (
+        SELECT id FROM %1$I.job
+        WHERE name = 'thumbnail-render' AND id = job_id AND state < 'active'
+          AND (priority < $2 OR $3 AND group_tier IS DISTINCT FROM 'first'
+            OR $4 AND start_after > now())
+        FOR UPDATE %2$s) job))
+  $sql$, (SELECT queue_schema FROM thumbnailer.installation),
+    CASE WHEN skips_locked THEN 'SKIP LOCKED' END)
+  USING job_ids, priority, is_first, ends_delay;
+  GET DIAGNOSTICS moved = ROW_COUNT;
+  IF moved > 0 THEN
+    PERFORM thumbnailer._wake_workers('thumbnail-render');
+  END IF;
+  RETURN moved;
+END $$;
+
+-- Gives a locked document a job if it is pending, or else raises its waiting job to this priority.
+-- Returns whether it did either.
+CREATE OR REPLACE FUNCTION thumbnailer._queue_or_move(
+  id text, priority integer, start_after timestamptz)
+RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+  document thumbnailer.documents;
+BEGIN
+  SELECT * INTO document FROM thumbnailer.documents d WHERE d.id = _queue_or_move.id;
+  RETURN CASE document.state
+    WHEN 'pending' THEN thumbnailer._queue(ARRAY[id], priority, start_after) > 0
+    WHEN 'queued' THEN thumbnailer._move_ahead(ARRAY[document.job_id], coalesce(priority, 0)) > 0
+    ELSE false END;
+END $$;
+
+-- A viewer is waiting for these documents, so they go to the front of their tenants' uploads. This
+-- waits for no lock. A pending document is given a job, unless the application has sent one itself
+-- that is still delayed.
+CREATE OR REPLACE FUNCTION thumbnailer._demand(ids text[]) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+  pending text[] := ARRAY(
+    SELECT asked FROM unnest(ids) asked
+    WHERE CASE (SELECT state FROM thumbnailer.documents WHERE id = asked)
+      WHEN 'pending' THEN NOT thumbnailer._is_locked(asked) END);
+BEGIN
+  IF pending <> '{}' THEN
+    EXECUTE format($sql$
+      SELECT ARRAY(SELECT unnest($1) EXCEPT
+        SELECT data ->> 'documentId' FROM %I.job
+        WHERE name = 'thumbnail-render' AND state < 'active' AND NOT blocked
+          AND start_after > now() AND data ->> 'documentId' = ANY ($1))
+    $sql$, (SELECT queue_schema FROM thumbnailer.installation)) INTO pending USING pending;
+    PERFORM thumbnailer._queue_if_pending(pending, 0, NULL);
+  END IF;
+  PERFORM thumbnailer._move_ahead(ARRAY(SELECT job_id FROM thumbnailer.documents WHERE id = ANY (ids)),
+    priority => 0, is_first => true, skips_locked => true);
+END $$;
+
 -- Returns `queued`, `moved ahead`, `under way`, or null if there is no such document.
 CREATE OR REPLACE FUNCTION thumbnailer._retry(id text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
   document thumbnailer.documents;
-  moved integer;
 BEGIN
   SELECT * INTO document FROM thumbnailer.documents d WHERE d.id = _retry.id FOR UPDATE;
   IF NOT FOUND THEN
@@ -122,13 +203,35 @@ BEGIN
     PERFORM thumbnailer._queue(ARRAY[id], priority => 0);
     RETURN 'queued';
   END IF;
+  RETURN CASE thumbnailer._move_ahead(ARRAY[document.job_id], 0, is_first => true, ends_delay => true)
+    WHEN 0 THEN 'under way' ELSE 'moved ahead' END;
+END $$;
+
+-- Moves a locked document's waiting job into its present tenant's line.
+CREATE OR REPLACE FUNCTION thumbnailer._regroup(id text) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
   EXECUTE format($sql$
-    UPDATE %I.job SET priority = greatest(priority, 0), start_after = least(start_after, now())
-    WHERE name = 'thumbnail-render' AND id = $1 AND state < 'active'
-      AND (priority < 0 OR start_after > now())
-  $sql$, (SELECT queue_schema FROM thumbnailer.installation)) USING document.job_id;
-  GET DIAGNOSTICS moved = ROW_COUNT;
-  RETURN CASE moved WHEN 0 THEN 'under way' ELSE 'moved ahead' END;
+    UPDATE %I.job SET group_id = coalesce(tenant, owner) FROM thumbnailer.documents document
+    WHERE document.id = $1 AND job.name = 'thumbnail-render' AND job.id = job_id
+      AND job.state < 'active' AND group_id IS DISTINCT FROM coalesce(tenant, owner)
+  $sql$, (SELECT queue_schema FROM thumbnailer.installation)) USING id;
+END $$;
+
+-- Sets a locked document's tenant, unless none is given. Returns whether that changed it.
+CREATE OR REPLACE FUNCTION thumbnailer._set_tenant(id text, tenant text)
+RETURNS boolean LANGUAGE plpgsql STRICT AS $$
+DECLARE
+  job uuid;
+BEGIN
+  UPDATE thumbnailer.documents d SET tenant = _set_tenant.tenant, updated_at = now()
+  WHERE d.id = _set_tenant.id AND d.tenant IS DISTINCT FROM _set_tenant.tenant
+  RETURNING job_id INTO job;
+  IF NOT FOUND THEN
+    RETURN false;
+  ELSIF job IS NOT NULL THEN
+    PERFORM thumbnailer._regroup(id);
+  END IF;
+  RETURN true;
 END $$;
 
 -- Deletes a locked document's thumbnail, and with it the previews.
@@ -209,7 +312,7 @@ BEGIN
   SET name = _relabel.name, owner = _relabel.owner, updated_at = now() WHERE d.id = old.id;
   IF owner <> old.owner THEN
     PERFORM thumbnailer._set_grant(old.id, old.owner, false),
-      thumbnailer._set_grant(old.id, owner, true);
+      thumbnailer._set_grant(old.id, owner, true), thumbnailer._regroup(old.id);
     IF thumbnailer._may_be_forbidden(old) THEN
       RETURN true;
     END IF;
@@ -328,7 +431,7 @@ END $$;
 -- it.
 CREATE OR REPLACE FUNCTION thumbnailer.register(
   id text, owner text, name text, content bytea DEFAULT NULL,
-  source_key text DEFAULT NULL, source_version text DEFAULT NULL)
+  source_key text DEFAULT NULL, source_version text DEFAULT NULL, tenant text DEFAULT NULL)
 RETURNS boolean LANGUAGE plpgsql
 SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET lock_timeout = '15s' SET enable_seqscan = off SET jit = off AS $$
@@ -347,24 +450,26 @@ BEGIN
       INSERT INTO thumbnailer.original_pieces (document_id, start, content) VALUES (id, place, piece);
     END LOOP;
   END IF;
-  RETURN outcome <> 'unchanged';
+  RETURN thumbnailer._set_tenant(id, tenant) IS TRUE OR outcome <> 'unchanged';
 END $$;
 
 CREATE OR REPLACE FUNCTION thumbnailer.submit(
   id text, owner text, name text, content bytea DEFAULT NULL,
   source_key text DEFAULT NULL, source_version text DEFAULT NULL,
-  start_after timestamptz DEFAULT NULL, priority integer DEFAULT 0)
+  start_after timestamptz DEFAULT NULL, priority integer DEFAULT 0, tenant text DEFAULT NULL)
 RETURNS boolean LANGUAGE plpgsql
 SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET lock_timeout = '15s' SET enable_seqscan = off SET jit = off AS $$
 DECLARE
-  changed boolean := thumbnailer.register(id, owner, name, content, source_key, source_version);
-  is_queued boolean := thumbnailer._queue_if_pending(ARRAY[id], priority, start_after);
+  changed boolean := thumbnailer.register(
+    id, owner, name, content, source_key, source_version, tenant);
+  is_queued boolean := thumbnailer._queue_or_move(id, priority, start_after);
 BEGIN
   RETURN is_queued OR changed;
 END $$;
 
-CREATE OR REPLACE FUNCTION thumbnailer.update(id text, name text DEFAULT NULL, owner text DEFAULT NULL)
+CREATE OR REPLACE FUNCTION thumbnailer.update(
+  id text, name text DEFAULT NULL, owner text DEFAULT NULL, tenant text DEFAULT NULL)
 RETURNS boolean LANGUAGE plpgsql
 SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET lock_timeout = '15s' SET enable_seqscan = off SET jit = off AS $$
@@ -375,6 +480,7 @@ BEGIN
   IF NOT FOUND THEN
     RETURN false;
   END IF;
+  PERFORM thumbnailer._set_tenant(id, tenant);
   IF thumbnailer._relabel(old, coalesce(name, old.name), coalesce(owner, old.owner)) THEN
     PERFORM thumbnailer._make_pending(old);
     PERFORM thumbnailer._queue(ARRAY[id], priority => 0);

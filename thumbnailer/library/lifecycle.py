@@ -7,7 +7,7 @@ from uuid import UUID
 
 from psycopg import sql
 
-from pgboss_consumer import Claim
+from pgboss_consumer import Claim, Turns
 
 from ..database import Connection, fetch_all, load_queries
 from ..render import RENDERER_VERSION, Thumbnail
@@ -32,6 +32,11 @@ class LockedDocument:
 def claim_condition(*, is_store_down: bool = False) -> str:
     """Return SQL that skips a job if its document is locked, or if its original is out of reach."""
     return QUERIES["is_unlocked_with_content" if is_store_down else "is_unlocked"]
+
+
+def tenant_turns() -> Turns:
+    """A job that an application sent with no group takes the turn of its document's tenant."""
+    return Turns(QUERIES["tenant_of_job"])
 
 
 async def lock(connection: Connection, id: str, claim: Claim) -> LockedDocument | None:

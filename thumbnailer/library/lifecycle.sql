@@ -14,6 +14,9 @@ EXISTS (SELECT FROM thumbnailer.documents
 AND (SELECT CASE WHEN source_key IS NULL THEN NOT thumbnailer._is_locked(id) END
   FROM thumbnailer.documents WHERE id = data ->> 'documentId')
 
+-- name: tenant_of_job
+(SELECT coalesce(tenant, owner) FROM thumbnailer.documents WHERE id = data ->> 'documentId')
+
 -- name: lock
 -- A document may adopt a job that an application sent itself, if that job is newer than the content
 -- or the failure that it would replace.

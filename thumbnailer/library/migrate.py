@@ -37,6 +37,7 @@ FUNCTIONS_VERSION = 1
 PGBOSS_SCHEMA, OWN_QUEUE_SCHEMA = "pgboss", "thumbnailer_queue"
 MIGRATION_LOCK = int.from_bytes(b"thumbnlr")
 LOCK_ATTEMPTS = 30
+LOCK_POLL_INTERVAL = 0.1
 NOT_UP_TO_DATE = "The database is not up to date. Run `thumbnailer migrate`."
 
 
@@ -96,8 +97,15 @@ async def describe_database(url: str, settings: Settings) -> str:
             raise ConfigurationError(f"Our role lacks {'; '.join(missing)}.")
         if to_migrate:
             return f"will be migrated at the next start, with its queue in {name}"
-        await pgboss.open_schema(connection, name, queues(settings))
-        return f"up to date, with its queue in {name} and the privileges that we need"
+        schema = await pgboss.open_schema(connection, name, queues(settings))
+        found = f"up to date, with its queue in {name} and the privileges that we need"
+        if RENDER in schema.indexed_queues:
+            return found
+        statements = await pgboss.claim_index_statements(connection, name, RENDER)
+        advice = f"{pgboss.WITHOUT_INDEX} Have the job table's owner run:"
+        return "\n".join(
+            [f"{found}, but without our index. {advice}", *(f"{each};" for each in statements)]
+        )
 
 
 @asynccontextmanager
@@ -110,11 +118,11 @@ async def _connected(url: str) -> AsyncIterator[Connection]:
 
 
 async def _migrate(connection: Connection, settings: Settings, set_queues: bool) -> str:
-    # The advisory lock is held until the connection closes. We wait for it without a limit, because
-    # its holder may be rewriting large tables.
-    await connection.execute("SET statement_timeout = 0; SET lock_timeout = 0")
-    await connection.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
-    await connection.execute("SET lock_timeout = '60s'")
+    await connection.execute("SET statement_timeout = 0; SET lock_timeout = '60s'")
+    # The lock is held until the connection closes. We poll for it, because its holder may be
+    # building an index, which would in turn wait for a statement that waited for the lock.
+    while not await fetch_all(connection, QUERIES["try_lock"], [MIGRATION_LOCK]):  # noqa: ASYNC110
+        await asyncio.sleep(LOCK_POLL_INTERVAL)
     installed = await _installed(connection)
     name = await _queue_schema(connection, installed, settings)
     await pgboss.install(connection, name, queues(settings), update=set_queues)

@@ -4,6 +4,9 @@
 CREATE TABLE thumbnailer.migrations (
   number integer PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now())
 
+-- name: try_lock
+SELECT WHERE pg_try_advisory_lock(%s)
+
 -- name: installation
 -- The row is read as JSON, because its columns depend on the version.
 SELECT to_jsonb(installation) AS columns,

@@ -1,10 +1,12 @@
 """Opens a document's original, from our table or from the configured store."""
 
 import asyncio
+import time
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from functools import partial
 
+from .. import tracing
 from ..database import DocumentPool, with_retries
 from ..errors import Unavailable
 from ..render.original import Chunk, Original
@@ -25,14 +27,36 @@ FROM thumbnailer.documents WHERE id = %(id)s
 """
 
 
-async def open_original(
-    pool: DocumentPool, store: Store | None, document: LockedDocument
-) -> Original:
-    if document.source_key is None:
-        return await Original.open(partial(_read_from_table, pool, document.id))
-    if not store:
-        raise Unavailable("The original is in a store, but THUMBNAILER_SOURCE_STORE is not set.")
-    return await Original.open(partial(_read_from_store, store, document.source_key))
+class Download:
+    """Reads one document's original, and times that apart from the drawing."""
+
+    def __init__(self, pool: DocumentPool, store: Store | None, document: LockedDocument) -> None:
+        self.seconds = 0.0
+        self.source = "database" if document.source_key is None else "store"
+        self._pool = pool
+        self._store = store
+        self._document = document
+
+    async def open(self) -> Original:
+        return await Original.open(self._read)
+
+    async def _read(self, wanted: range) -> AsyncGenerator[Chunk, None]:
+        if (key := self._document.source_key) is None:
+            chunks = _read_from_table(self._pool, self._document.id, wanted)
+        elif self._store:
+            chunks = _read_from_store(self._store, key, wanted)
+        else:
+            raise Unavailable(
+                "The original is in a store, but THUMBNAILER_SOURCE_STORE is not set."
+            )
+        start = time.perf_counter()
+        try:
+            async with aclosing(chunks):
+                async for chunk in chunks:
+                    yield chunk
+        finally:
+            self.seconds += (seconds := time.perf_counter() - start)
+            tracing.record("download", seconds)
 
 
 async def _read_from_table(

@@ -28,7 +28,7 @@ SELECT count(*) FILTER (WHERE {is_outdated}) AS outdated,
 FROM thumbnailer.documents LEFT JOIN thumbnailer.thumbnails ON document_id = id WHERE {is_owned}
 
 -- name: document
-SELECT id, name, owner, source_key, state, format, attempts, error_code, error_message,
+SELECT id, name, owner, tenant, source_key, state, format, attempts, error_code, error_message,
   has_thumbnail, incomplete, created_at, updated_at
 FROM thumbnailer.status WHERE id = %(id)s::text
 

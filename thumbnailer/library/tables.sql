@@ -49,8 +49,12 @@ CREATE TABLE thumbnailer.documents (
   content_at timestamptz NOT NULL DEFAULT now(),
   updated_at timestamptz NOT NULL DEFAULT now(),
   -- The version of the renderer that last refused it.
-  refused_version integer NOT NULL DEFAULT 1
+  refused_version integer NOT NULL DEFAULT 1,
+  -- Whose turn its jobs take. If it is null, the owner's.
+  tenant text
 );
+ALTER TABLE thumbnailer.documents ADD CONSTRAINT tenants_are_1_to_255_characters
+  CHECK (char_length(tenant) BETWEEN 1 AND 255) NOT VALID;
 CREATE INDEX ON thumbnailer.documents (state, position) WHERE state <> 'ready';
 CREATE INDEX documents_by_owner ON thumbnailer.documents (owner, position);
 CREATE INDEX documents_in_store ON thumbnailer.documents (position) WHERE source_key IS NOT NULL;

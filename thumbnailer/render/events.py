@@ -24,6 +24,9 @@ class EngineEvents:
         cause = error.message_and_cause
         log.warning("engine failed", extra={"engine": engine, "code": error.code, "cause": cause})
 
+    def stage_ended(self, stage: str, seconds: float) -> None:
+        """A stage of a render, such as `identify` or `draw`, has ended. This is not logged."""
+
     def fell_back(self, format: str, cause: str) -> None:
         """The usual engine did not draw all of a file, so the next engine is tried."""
         log.warning("falling back to another engine", extra={"format": format, "cause": cause})

@@ -48,7 +48,7 @@ class Renderer:
         sizes = sorted({size, *(larger for larger in self.options.preview_sizes if larger > size)})
         if isinstance(source, str | os.PathLike):
             name = name or os.path.basename(source)
-        stages = Trace(trace)
+        stages = Trace(self.engines.events, trace)
         try:
             async with self._slots, open_source(source, self.options.max_file_bytes) as file:
                 self.expect(name)

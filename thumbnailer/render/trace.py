@@ -1,14 +1,17 @@
-"""The timings and notes that `render -v` shows."""
+"""The timings and notes of one render, which `render -v` shows."""
 
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from .events import EngineEvents
+
 
 class Trace:
-    """Reports one render's stages to a listener, if there is one."""
+    """Reports one render's stages as events, and with its notes to a listener, if there is one."""
 
-    def __init__(self, listener: Callable[[str], None] | None = None) -> None:
+    def __init__(self, events: EngineEvents, listener: Callable[[str], None] | None = None) -> None:
+        self._events = events
         self._listener = listener
 
     def note(self, text: str) -> None:
@@ -16,6 +19,7 @@ class Trace:
             self._listener(text)
 
     def note_time(self, stage: str, seconds: float) -> None:
+        self._events.stage_ended(stage, seconds)
         self.note(f"{stage}: {seconds * 1000:.0f} ms")
 
     @contextmanager

@@ -36,7 +36,7 @@ def api_app(
     catalogue = Catalogue(services.pool, services.access, uses_grants=settings.access == "grants")
     waiters = Waiters()
     pictures = PictureRoutes(catalogue, tokens, waiters)
-    read = ReadRoutes(catalogue, tokens, settings.public_url or "")
+    read = ReadRoutes(catalogue, tokens, waiters, settings.public_url or "")
     manage = ManageRoutes(Changes(services.pool), tokens, settings)
     description = json.dumps(openapi.description())
 

@@ -9,7 +9,8 @@ from pydantic import ValidationError
 
 from ..access.links import Link
 from ..access.tokens import Caller, Tokens
-from .models import Model
+from ..identifiers import MAX_IDENTIFIER
+from .models import ListRequest, Model
 from .responses import HttpError, invalid, lacks_scope, no_token
 
 Fields = TypeVar("Fields", bound=Model)
@@ -17,6 +18,14 @@ Fields = TypeVar("Fields", bound=Model)
 # Where each variable stands in /v1/documents/{id}/grants/{subject}.
 PATH_POSITIONS = {"id": 3, "subject": 5}
 LISTS = ("state",)
+# These only defeat caches, so every route ignores them.
+CACHE_BUSTERS = ("_", "v")
+# The address of one document or picture may gather any other parameter on its way, which we ignore.
+# But whoever sends one of these expects it to change the answer.
+MISLEADING = (
+    *("page", "format", "size", "width", "height", "w", "h", "quality", "dpr", "crop", "fit"),
+    *("wait", "fallback", "priority", "start_after", "tenant", "owner", "subject"),
+)
 
 
 async def caller_of(request: web.Request, tokens: Tokens) -> Caller:
@@ -47,7 +56,9 @@ def parameters(request: web.Request, model: type[Fields]) -> Fields:
     # If a name is repeated, its first value counts, but all the values of a list do.
     for pair in reversed(url.raw_query_string.split("&")):
         name, _, raw = pair.partition("=")
-        if raw and name in model.__pydantic_fields__:
+        if raw and name not in model.__pydantic_fields__:
+            _check_unknown(request, unquote_plus(name), model)
+        elif raw:
             later = f",{values[name]}" if name in LISTS and name in values else ""
             values[name] = unquote_plus(raw, errors="surrogateescape") + later
     for name in request.match_info:
@@ -79,6 +90,16 @@ def check_preconditions(request: web.Request, content_at: datetime | None) -> No
         raise _failed("If-Unmodified-Since", "the document has newer content")
     if content_at and request.headers.get("If-None-Match", "").strip() == "*":
         raise _failed("If-None-Match", "the document exists")
+
+
+def _check_unknown(request: web.Request, name: str, model: type[Model]) -> None:
+    is_lenient = request.method in ("GET", "HEAD") and model is not ListRequest
+    if name.lower() in MISLEADING or not (is_lenient or name in CACHE_BUSTERS):
+        known = [each for each in model.__pydantic_fields__ if each not in PATH_POSITIONS]
+        raise invalid(
+            name[:MAX_IDENTIFIER],
+            f"is not a parameter of this route, which takes {', '.join(known) or 'none'}",
+        )
 
 
 def _failed(header: str, reason: str) -> HttpError:

@@ -42,7 +42,7 @@ class ManageRoutes:
         id = inputs.parameters(request, DocumentPath).id
         fields = await inputs.json_body(request, Update)
         precondition = partial(inputs.check_preconditions, request)
-        if state := await self._changes.update(id, fields.name, fields.owner, precondition):
+        if state := await self._changes.update(id, precondition, **fields.model_dump()):
             return json_response(Accepted(id=id, state=state))
         raise not_found()
 

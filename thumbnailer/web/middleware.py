@@ -1,5 +1,6 @@
 """What every response goes through: errors, safe headers, cross-origin rules and counting."""
 
+import re
 from collections.abc import Collection
 from functools import cache
 
@@ -9,19 +10,23 @@ from aiohttp import web
 from aiohttp.http import HttpProcessingError
 from aiohttp.typedefs import Handler, Middleware
 
-from .. import metrics
+from .. import metrics, tracing
 from ..database import describe
 from ..errors import ErrorCode, ThumbnailerError, Unavailable
 from .connections import Connections
 from .openapi import PRECONDITIONS
 from .responses import HttpError, invalid, problem_response
 
+REQUEST_ID = "X-Request-Id"
+USABLE_REQUEST_ID = re.compile(r"[ -~]{1,200}")
 PREFLIGHT = {
     "Access-Control-Allow-Methods": "GET, HEAD, POST, PUT, PATCH, DELETE",
-    "Access-Control-Allow-Headers": ", ".join(["Authorization", "Content-Type", *PRECONDITIONS]),
+    "Access-Control-Allow-Headers": ", ".join(
+        ["Authorization", "Content-Type", *PRECONDITIONS, REQUEST_ID, "traceparent", "tracestate"]
+    ),
     "Access-Control-Max-Age": "600",
 }
-EXPOSED_HEADERS = "ETag, Retry-After, WWW-Authenticate"
+EXPOSED_HEADERS = f"ETag, Retry-After, WWW-Authenticate, {REQUEST_ID}"
 STATUS_BY_CODE = {"unauthorized": 401, ErrorCode.TOO_LARGE: 413, ErrorCode.UNAVAILABLE: 503}
 
 log = structlog.get_logger()
@@ -40,10 +45,14 @@ def common(connections: Connections, cors_origins: Collection[str]) -> Middlewar
             response: web.StreamResponse = web.Response(status=204, headers=PREFLIGHT)
         else:
             connections.set_busy(request.transport, True)
-            try:
-                response = await handler(request)
-            except Exception as error:
-                response = _response_for(error, route)
+            # Most requests are revalidations that nobody follows, and those pay for no tracing.
+            headers = request.headers
+            is_followed = (
+                request.method not in ("GET", "HEAD")
+                or REQUEST_ID in headers
+                or "traceparent" in headers
+            )
+            response = await (_followed if is_followed else _handled)(request, handler, route)
             connections.set_busy(request.transport, False)
         response.headers.setdefault("Cache-Control", "no-store")
         response.headers["X-Content-Type-Options"] = "nosniff"
@@ -56,6 +65,36 @@ def common(connections: Connections, cors_origins: Collection[str]) -> Middlewar
         return response
 
     return respond
+
+
+async def _followed(request: web.Request, handler: Handler, route: str) -> web.StreamResponse:
+    """Handle a request in a span, and with the caller's id for it in every line of the log."""
+    request_id = request.headers.get(REQUEST_ID, "")
+    identity = {"request_id": request_id} if USABLE_REQUEST_ID.fullmatch(request_id) else {}
+    traceparent = request.headers.get("traceparent")
+    with (
+        structlog.contextvars.bound_contextvars(**identity),
+        tracing.span(f"{request.method} {route}", "SERVER", traceparent=traceparent) as attributes,
+    ):
+        response = await _handled(request, handler, route)
+        attributes |= {
+            "http.request.method": request.method,
+            "http.route": route,
+            "http.response.status_code": response.status,
+        }
+        if response.status >= 500:
+            attributes["error.type"] = str(response.status)
+        if identity:
+            response.headers[REQUEST_ID] = request_id
+            log.info("request answered", method=request.method, route=route, status=response.status)
+    return response
+
+
+async def _handled(request: web.Request, handler: Handler, route: str) -> web.StreamResponse:
+    try:
+        return await handler(request)
+    except Exception as error:
+        return _response_for(error, route)
 
 
 def _response_for(raised: Exception, route: str) -> web.Response:

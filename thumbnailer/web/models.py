@@ -3,13 +3,22 @@
 from datetime import datetime
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, Field, WithJsonSchema, model_validator, with_config
+from pydantic import (
+    AwareDatetime,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    WithJsonSchema,
+    model_validator,
+    with_config,
+)
 from typing_extensions import TypedDict  # Before Python 3.12, pydantic accepts only this TypedDict.
 
 from ..errors import ErrorCode
 from ..identifiers import MAX_IDENTIFIER, MAX_NAME
 from ..library.catalogue import END
 from ..library.listing import State
+from ..library.queues import UPLOAD_PRIORITY
 
 MAX_LOOKUP = 200
 MAX_WAIT = 60
@@ -17,6 +26,7 @@ MAX_WAIT = 60
 NO_NUL = r"^[^\x00]*$"
 Identifier = Annotated[str, Field(min_length=1, max_length=MAX_IDENTIFIER, pattern=NO_NUL)]
 Text = Annotated[str, Field(min_length=1, max_length=MAX_NAME, pattern=NO_NUL)]
+Wait = Annotated[int, Field(ge=0, le=86400)]
 
 
 class Model(BaseModel, use_attribute_docstrings=True):
@@ -41,7 +51,7 @@ class GrantPath(DocumentPath):
 class PictureRequest(Model):
     size: Annotated[int, Field(ge=1, lt=2**31)] | None = None
     """The smallest picture whose longer side is at least this, or else the largest."""
-    wait: Annotated[int, Field(ge=0, le=86400)] = 0
+    wait: Wait = 0
     """Seconds to wait for the document to become ready or fail. More than 60 counts as 60."""
     fallback: Literal["icon"] | None = None
     """Answer with an icon for the file's type, if the document has failed or is not ready."""
@@ -62,6 +72,12 @@ class PutRequest(DocumentPath):
     """Identifies the content under that key, such as its ETag. Without it, each PUT counts as new
     content.
     """
+    tenant: Identifier | None = None
+    """Whose turn its jobs take. By default it stays as it is, and a new document's is its owner."""
+    priority: Annotated[int, Field(ge=-(2**31), lt=2**31)] = UPLOAD_PRIORITY
+    """Higher goes first, and backfills have -10. A higher one than before moves a waiting job."""
+    start_after: Annotated[AwareDatetime, BeforeValidator(datetime.fromisoformat)] | None = None
+    """Delays a new job until this time, such as `2030-01-31T22:00:00Z`."""
 
 
 class Update(Model, extra="forbid"):
@@ -69,11 +85,12 @@ class Update(Model, extra="forbid"):
 
     name: Text | None = None
     owner: Identifier | None = None
+    tenant: Identifier | None = None
 
     @model_validator(mode="after")
     def _is_not_empty(self) -> Self:
-        if not (self.name or self.owner):
-            raise ValueError("it needs `name` or `owner`")
+        if not (self.name or self.owner or self.tenant):
+            raise ValueError("it needs `name`, `owner` or `tenant`")
         return self
 
 
@@ -88,7 +105,12 @@ class ListRequest(Model):
     """The previous page's `next`."""
 
 
-class Lookup(Model):
+class LookupRequest(Model):
+    wait: Wait = 0
+    """Seconds to wait for one of the unfinished documents to settle. More than 60 counts as 60."""
+
+
+class Lookup(Model, extra="forbid"):
     ids: Annotated[list[Identifier], Field(max_length=MAX_LOOKUP)]
 
 

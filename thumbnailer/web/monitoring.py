@@ -4,7 +4,7 @@ import asyncio
 import math
 import time
 from collections import defaultdict
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -15,6 +15,8 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pgboss_consumer import Jobs
 
 from .. import metrics
+from ..database import Row
+from ..library import backlog
 from ..library.queues import RENDER
 from .models import Health
 from .responses import json_response
@@ -48,12 +50,16 @@ class Monitoring:
         return web.Response(body=generate_latest(), headers={"Content-Type": CONTENT_TYPE_LATEST})
 
     async def _measure_queue(self) -> dict[str, str]:
-        found = defaultdict[str, float](lambda: math.nan)
+        unknown = defaultdict[str, float](lambda: math.nan)
+        kinds: Mapping[str, Row] = dict.fromkeys(backlog.KINDS, unknown)
+        found: Row = unknown
         with suppress(psycopg.Error):
-            found |= await self.jobs.depth(RENDER) | await self.jobs.bloat(RENDER)
-        metrics.QUEUE_OLDEST_WAIT.set(found["oldest_wait_seconds"])
-        for state in "waiting", "deferred", "active":
-            metrics.QUEUE_JOBS.labels(state).set(found[state])
+            kinds = await backlog.by_kind(self.jobs)
+            found = unknown | await self.jobs.bloat(RENDER)
+        for kind, depth in kinds.items():
+            metrics.QUEUE_OLDEST_WAIT.labels(kind).set(depth["oldest_wait_seconds"])
+            for state in "waiting", "deferred", "active":
+                metrics.QUEUE_JOBS.labels(kind, state).set(depth[state])
         for part in "table", "index":
             metrics.JOB_TABLE_BYTES.labels(part).set(found[f"{part}_bytes"])
         live, dead = found["live_rows"], found["dead_rows"]

@@ -113,7 +113,7 @@ OPERATIONS = {
     "updateDocument": Operation(
         "PATCH",
         DOCUMENT,
-        "Rename a document, or give it another owner",
+        "Rename a document, or give it another owner or tenant",
         {200: ("Done.", models.Accepted)},
         errors=(403, 404, 412, 413),
         parameters=models.DocumentPath,
@@ -157,6 +157,7 @@ OPERATIONS = {
         "Many documents, with one access check",
         {200: ("In the order asked. Missing and hidden ones are left out.", models.Documents)},
         errors=(413,),
+        parameters=models.LookupRequest,
         body=models.Lookup,
     ),
     "listDocuments": Operation(

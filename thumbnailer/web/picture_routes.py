@@ -1,18 +1,15 @@
 """The routes that serve pictures. Each reads through the catalogue, which checks access."""
 
-import asyncio
 import re
-import time
-from contextlib import suppress
+from functools import partial
 
 from aiohttp import web
 
-from .. import metrics
-from ..access.tokens import Caller, InvalidToken, Tokens
+from ..access.tokens import Caller, Tokens
 from ..database import Row
 from ..library.catalogue import Catalogue
 from . import inputs
-from .models import MAX_WAIT, Accepted, PictureRequest, ThumbnailRequest
+from .models import Accepted, PictureRequest, ThumbnailRequest
 from .responses import HttpError, json_response, not_found
 from .waiting import Waiters
 
@@ -44,7 +41,13 @@ class PictureRoutes:
     ) -> web.Response:
         condition = ",".join(request.headers.getall("If-None-Match", ())).strip()
         known = "*" if condition == "*" else "".join(OUR_TAG.findall(condition))
-        found = await (self._settled if asked.wait else self._find)(caller, id, asked, known)
+        found = await self._waiters.read_until(
+            partial(self._find, caller, id, asked, known),
+            lambda found: bool(found["etag"]) or found["state"] == "failed",
+            ids=[id],
+            caller=caller,
+            seconds=asked.wait,
+        )
         if found["etag"]:
             return _image(found["etag"], found["webp"])
         if asked.fallback:
@@ -57,27 +60,6 @@ class PictureRoutes:
         if found := await self._catalogue.thumbnail(caller.subject, id, asked.size, known):
             return found
         raise not_found()
-
-    async def _settled(self, caller: Caller, id: str, asked: PictureRequest, known: str) -> Row:
-        deadline = time.monotonic() + min(asked.wait, MAX_WAIT)
-        # We start watching before we look, or a notification could slip by in between.
-        with self._waiters.watching(id) as woken:
-            while True:
-                found = await self._find(caller, id, asked, known)
-                time_left = deadline - time.monotonic()
-                if (
-                    found["etag"]
-                    or found["state"] == "failed"
-                    or time_left <= 0
-                    or self._waiters.is_closing
-                ):
-                    return found
-                with suppress(TimeoutError), metrics.WAITING_REQUESTS.track_inprogress():
-                    async with asyncio.timeout(time_left):
-                        await woken.wait()
-                woken.clear()
-                if time.time() >= caller.expires_at:
-                    raise InvalidToken("it expired during the wait")
 
 
 def _tile(document: Row, known: str) -> web.Response:

@@ -1,5 +1,7 @@
 """The routes that describe documents. Each reads through the catalogue, which checks access."""
 
+from functools import partial
+
 from aiohttp import web
 
 from ..access.tokens import Caller, Tokens
@@ -14,18 +16,23 @@ from .models import (
     Failure,
     ListRequest,
     Lookup,
+    LookupRequest,
     Page,
     Picture,
     ThumbnailLink,
 )
 from .openapi import LINK
 from .responses import json_response, not_found
+from .waiting import Waiters
 
 
 class ReadRoutes:
-    def __init__(self, catalogue: Catalogue, tokens: Tokens, public_url: str) -> None:
+    def __init__(
+        self, catalogue: Catalogue, tokens: Tokens, waiters: Waiters, public_url: str
+    ) -> None:
         self._catalogue = catalogue
         self._tokens = tokens
+        self._waiters = waiters
         self._link_start = f"{public_url.rstrip('/')}{LINK}?token="
 
     async def document(self, request: web.Request) -> web.Response:
@@ -39,8 +46,19 @@ class ReadRoutes:
 
     async def lookup(self, request: web.Request) -> web.Response:
         caller = await inputs.caller_of(request, self._tokens)
-        asked = await inputs.json_body(request, Lookup)
-        rows = await self._catalogue.details(caller.subject, asked.ids)
+        seconds = inputs.parameters(request, LookupRequest).wait
+        ids = (await inputs.json_body(request, Lookup)).ids
+        ever_unfinished: set[str] = set()
+
+        def has_one_settled(rows: list[Row]) -> bool:
+            unfinished = {row["id"] for row in rows if row["state"] not in ("ready", "failed")}
+            ever_unfinished.update(unfinished)
+            return not unfinished or unfinished != ever_unfinished
+
+        read = partial(self._catalogue.details, caller.subject, ids)
+        rows = await self._waiters.read_until(
+            read, has_one_settled, ids=ids, caller=caller, seconds=seconds
+        )
         return json_response(Documents(documents=self._described(rows, caller)))
 
     async def listing(self, request: web.Request) -> web.Response:

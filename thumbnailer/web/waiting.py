@@ -4,34 +4,71 @@ meanwhile.
 
 import asyncio
 import json
+import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
+from typing import TypeVar
+
+from .. import metrics
+from ..access.tokens import Caller, InvalidToken
+from .models import MAX_WAIT
+
+Found = TypeVar("Found")
 
 
 class Waiters:
     def __init__(self) -> None:
-        self.is_closing = False
+        self._is_closing = False
         self._events: defaultdict[str, set[asyncio.Event]] = defaultdict(set)
 
-    @contextmanager
-    def watching(self, id: str) -> Iterator[asyncio.Event]:
-        self._events[id].add(event := asyncio.Event())
-        try:
-            yield event
-        finally:
-            self._events[id].remove(event)
-            if not self._events[id]:
-                del self._events[id]
+    async def read_until(
+        self,
+        read: Callable[[], Awaitable[Found]],
+        is_final: Callable[[Found], bool],
+        *,
+        ids: Collection[str],
+        caller: Caller,
+        seconds: float,
+    ) -> Found:
+        """Read again at each notice about these documents, until that is final or time is up."""
+        if not seconds:
+            return await read()
+        deadline = time.monotonic() + min(seconds, MAX_WAIT)
+        # We start watching before we look, or a notification could slip by in between.
+        with self._watching(set(ids)) as woken:
+            while True:
+                found = await read()
+                time_left = deadline - time.monotonic()
+                if is_final(found) or time_left <= 0 or self._is_closing:
+                    return found
+                with suppress(TimeoutError), metrics.WAITING_REQUESTS.track_inprogress():
+                    async with asyncio.timeout(time_left):
+                        await woken.wait()
+                woken.clear()
+                if time.time() >= caller.expires_at:
+                    raise InvalidToken("it expired during the wait")
 
     def on_notice(self, payload: str | None) -> None:
-        with suppress(
-            ValueError, LookupError, TypeError, RecursionError
-        ):  # An application may send any payload on the channel.
+        # An application may send any payload on the channel.
+        with suppress(ValueError, LookupError, TypeError, RecursionError):
             for id in self._events if payload is None else [json.loads(payload)["id"]]:
                 for event in self._events.get(id, ()):
                     event.set()
 
     def close(self) -> None:
-        self.is_closing = True
+        self._is_closing = True
         self.on_notice(None)
+
+    @contextmanager
+    def _watching(self, ids: set[str]) -> Iterator[asyncio.Event]:
+        event = asyncio.Event()
+        for id in ids:
+            self._events[id].add(event)
+        try:
+            yield event
+        finally:
+            for id in ids:
+                self._events[id].remove(event)
+                if not self._events[id]:
+                    del self._events[id]

@@ -1,8 +1,8 @@
-"""Turns the renderer's events into metrics."""
+"""Turns the renderer's events into metrics and spans."""
 
 from collections.abc import Callable
 
-from .. import metrics
+from .. import metrics, tracing
 from ..errors import Fault, ThumbnailerError
 from ..render.events import EngineEvents
 from ..render.thumbnail import EngineName
@@ -24,6 +24,9 @@ class CountedEvents(EngineEvents):
         # A file that only wanted LibreOffice still gets its cover, so no failed job would show it.
         if engine == "libreoffice" and error.fault is Fault.MACHINE:
             self._on_libreoffice_trouble()
+
+    def stage_ended(self, stage: str, seconds: float) -> None:
+        tracing.record(stage, seconds)
 
     def fell_back(self, format: str, cause: str) -> None:
         super().fell_back(format, cause)

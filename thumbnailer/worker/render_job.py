@@ -8,13 +8,14 @@ import structlog
 
 from pgboss_consumer import Claim, ClaimLost, JobDeferred, JobFailed
 
-from .. import metrics
+from .. import metrics, tracing
 from ..database import Connection, describe, with_retries
 from ..errors import ErrorCode, ThumbnailerError, Unavailable
 from ..identifiers import is_identifier
-from ..library import lifecycle
+from ..library import backlog, lifecycle
 from ..library.lifecycle import LockedDocument
-from ..library.originals import open_original
+from ..library.originals import Download
+from ..library.queues import YEAR
 from ..render import RENDERER_VERSION, Renderer, Thumbnail
 from ..render.errors import as_error
 from ..services import Services
@@ -46,7 +47,21 @@ class RenderHandler:
         self._outages = outages
 
     async def __call__(self, claim: Claim) -> None:
-        metrics.QUEUE_WAIT_SECONDS.observe(max(0, claim.waited))
+        kind, waited = backlog.kind_of(claim.priority), max(0, min(claim.waited, YEAR))
+        metrics.QUEUE_WAIT_SECONDS.labels(kind).observe(waited)
+        with tracing.span(
+            claim.queue, "CONSUMER", traceparent=claim.traceparent, seconds_ago=waited
+        ) as attributes:
+            attributes |= {"job.id": str(claim.id), "job.attempt": claim.attempt, "job.kind": kind}
+            tracing.record("wait", waited)
+            try:
+                await self._handle(claim)
+            except (JobFailed, JobDeferred) as ending:
+                if code := ending.output.get("code"):
+                    attributes["error.type"] = str(code)
+                raise
+
+    async def _handle(self, claim: Claim) -> None:
         id = document_id(claim)
         if id is None:
             log.warning("job has no documentId")
@@ -56,7 +71,8 @@ class RenderHandler:
             if document := await with_retries(lambda: self._checkpoint(id, claim)):
                 await self._require_owner_access(document)
                 thumbnail = await self._render(document)
-                await with_retries(lambda: self._publish(document, thumbnail, claim))
+                with tracing.span("publish"):
+                    await with_retries(lambda: self._publish(document, thumbnail, claim))
             return
         except ClaimLost:
             raise
@@ -123,14 +139,22 @@ class RenderHandler:
 
     async def _render(self, document: LockedDocument) -> Thumbnail:
         start = time.perf_counter()
-        self._renderer.expect(document.name)
-        try:
-            original = await open_original(self._services.pool, self._services.store, document)
-            thumbnail = await self._renderer.render(original, document.name)
-        except ThumbnailerError as error:
-            _observe(start, error.format, error.code)
-            raise
-        _observe(start, thumbnail.format, "ok")
+        download = Download(self._services.pool, self._services.store, document)
+
+        def observe(format: str | None, outcome: str) -> None:
+            metrics.DOWNLOAD_SECONDS.labels(download.source).observe(download.seconds)
+            seconds = time.perf_counter() - start - download.seconds
+            metrics.RENDER_SECONDS.labels(format or "unknown", outcome).observe(seconds)
+
+        with tracing.span("render") as attributes:
+            self._renderer.expect(document.name)
+            try:
+                thumbnail = await self._renderer.render(await download.open(), document.name)
+            except ThumbnailerError as error:
+                observe(error.format, error.code)
+                raise
+            attributes |= {"file.format": thumbnail.format, "render.engine": thumbnail.engine}
+        observe(thumbnail.format, "ok")
         return thumbnail
 
     async def _publish(self, rendered: LockedDocument, thumbnail: Thumbnail, claim: Claim) -> None:
@@ -161,7 +185,3 @@ class RenderHandler:
         reason = "The document is unknown, already rendered, or has another job."
         await self._services.jobs.complete(connection, claim, {"skipped": reason})
         log.info("skipped")
-
-
-def _observe(start: float, format: str | None, outcome: str) -> None:
-    metrics.RENDER_SECONDS.labels(format or "unknown", outcome).observe(time.perf_counter() - start)

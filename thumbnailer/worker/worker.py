@@ -11,7 +11,7 @@ from pgboss_consumer import Claim, Consumer, Subscription, Timing
 from .. import metrics
 from ..database import describe
 from ..errors import ConfigurationError, Unavailable
-from ..library.lifecycle import claim_condition
+from ..library.lifecycle import claim_condition, tenant_turns
 from ..library.queues import CLEANUP, FAILED, RENDER
 from ..render import Renderer, RenderError
 from ..render.engines.scratch import sweep_scratch_folders
@@ -49,6 +49,7 @@ class Worker:
                 concurrency=settings.concurrency,
                 is_ready=self._outages.is_ready,
                 condition=self._outages.claim_condition,
+                turns=tenant_turns(),
                 on_return=render.note_return,
             ),
             subscribe(

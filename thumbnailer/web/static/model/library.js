@@ -63,6 +63,11 @@ async function refresh() {
     signal.throwIfAborted();
     update({ page, opened, outage: "" });
     resumeUploads();
+    // A listing moves nothing ahead in the queue, but a lookup does.
+    const waiting = page.documents
+      .filter((doc) => !doc.thumbnail && !doc.error)
+      .map(({ id }) => id);
+    await withToken(api.lookUp, waiting, signal);
   } catch (error) {
     if (signal.aborted) return;
     const isStillApt = state.page && isSameList(state.page.view, view);

@@ -1,0 +1,33 @@
+"""What is waiting in the queue, by kind of work and by tenant."""
+
+from pgboss_consumer import Jobs
+
+from ..database import Row
+from .lifecycle import tenant_turns
+from .queues import RENDER
+
+KINDS = UPLOAD, BACKFILL = "upload", "backfill"
+KIND_OF_JOB = f"CASE WHEN priority < 0 THEN '{BACKFILL}' ELSE '{UPLOAD}' END"
+NO_JOBS = {"waiting": 0, "deferred": 0, "active": 0, "oldest_wait_seconds": 0.0}
+TENANTS_SHOWN = 10
+
+
+def kind_of(priority: int) -> str:
+    return BACKFILL if priority < 0 else UPLOAD
+
+
+async def by_kind(jobs: Jobs) -> dict[str, Row]:
+    return dict.fromkeys(KINDS, NO_JOBS) | await jobs.depth(RENDER, KIND_OF_JOB)
+
+
+async def summary(jobs: Jobs) -> Row:
+    """The totals, and the same figures for each kind and for the tenants with the most waiting."""
+    kinds = await by_kind(jobs)
+    totals = {
+        name: (max if name == "oldest_wait_seconds" else sum)(each[name] for each in kinds.values())
+        for name in NO_JOBS
+    }
+    tenants = await jobs.depth(RENDER, tenant_turns().group)
+    busiest = sorted(tenants, key=lambda name: (-tenants[name]["waiting"], name))[:TENANTS_SHOWN]
+    shown = [{"tenant": name, **tenants[name]} for name in busiest if tenants[name]["waiting"]]
+    return totals | {"kinds": kinds, "tenants": shown}
