@@ -9,13 +9,14 @@ from pathlib import PurePath
 
 
 class ErrorCode(StrEnum):
-    """Why a document has no thumbnail. docs/operations.md describes each."""
+    """Why a document or a page has no picture. docs/operations.md describes each."""
 
     UNSUPPORTED = "unsupported"
     ENCRYPTED = "encrypted"
     CORRUPT = "corrupt"
     EMPTY = "empty"
     TOO_LARGE = "too_large"
+    NO_SUCH_PAGE = "no_such_page"
     TIMEOUT = "timeout"
     CRASHED = "crashed"
     INTERNAL = "internal"
@@ -45,6 +46,7 @@ USUAL_FAULTS: dict[str, Fault] = {
     ErrorCode.CORRUPT: Fault.FILE,
     ErrorCode.EMPTY: Fault.FILE,
     ErrorCode.TOO_LARGE: Fault.FILE,
+    ErrorCode.NO_SUCH_PAGE: Fault.FILE,
     ErrorCode.TIMEOUT: Fault.ENGINE,
     ErrorCode.CRASHED: Fault.ENGINE,
     ErrorCode.INTERNAL: Fault.BUG,

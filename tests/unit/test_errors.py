@@ -16,12 +16,12 @@ from thumbnailer.render.messages import (
     Converted,
     Draw,
     Encoded,
+    EncodedFile,
     ErrorReport,
     Identified,
     NoteFallback,
     ReadRange,
     TakeScreenshot,
-    WebP,
     parse_header,
 )
 
@@ -71,7 +71,11 @@ def test_whose_fault_an_unexpected_exception_is(exception, fault):
         (ReadRange(start=0, size=1), 1, ValueError),
         (NoteFallback(cause=""), 1, ValueError),
         (ErrorReport.of(ERRORS[0]), 1, ValueError),
-        (Encoded(files=[WebP(width=1, height=1, length=1)], placeholder="a"), 2**27, ValueError),
+        (
+            Encoded(files=[EncodedFile(width=1, height=1, length=1)], placeholder="a"),
+            2**27,
+            ValueError,
+        ),
         (Draw(script="pdf", size=1), 2**27, RenderError),
         (TakeScreenshot(width=1, height=1, max_width=1, size=1), 2**27, RenderError),
         (Convert(extension="doc", to="pdf"), 2**27, RenderError),

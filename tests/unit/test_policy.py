@@ -56,7 +56,7 @@ def test_table(code, fault, earlier, retries, is_outage, expected):
 
 
 def test_table_has_every_code_that_a_job_can_end_with():
-    assert {row[0] for row in TABLE} == set(ErrorCode) - {"lost"}
+    assert {row[0] for row in TABLE} == set(ErrorCode) - {"lost", "no_such_page"}
 
 
 @pytest.mark.parametrize(

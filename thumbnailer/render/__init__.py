@@ -7,25 +7,28 @@ from .errors import ErrorCode, Fault, RenderError, SetupError
 from .formats.format import Family
 from .formats.registry import FORMATS, RENDERER_VERSION
 from .options import RenderOptions
-from .thumbnail import Preview, Thumbnail
+from .thumbnail import PictureFormat, Preview, Thumbnail
 
 if TYPE_CHECKING:
+    from .document import Document
     from .renderer import Renderer
 else:
 
     def __getattr__(name: str) -> type:
-        """Import `Renderer` only when it is used: a decoder starts sooner without asyncio."""
-        if name == "Renderer":
-            return import_module(".renderer", __name__).Renderer
+        """Import these only when they are used: a decoder starts sooner without asyncio."""
+        if name in ("Document", "Renderer"):
+            return getattr(import_module(f".{name.lower()}", __name__), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 __all__ = [
     "FORMATS",
     "RENDERER_VERSION",
+    "Document",
     "ErrorCode",
     "Family",
     "Fault",
+    "PictureFormat",
     "Preview",
     "RenderError",
     "RenderOptions",

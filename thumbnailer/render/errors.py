@@ -46,6 +46,11 @@ def encrypted() -> RenderError:
     return RenderError(ErrorCode.ENCRYPTED, "The file is protected by a password.")
 
 
+def no_such_page(count: int) -> RenderError:
+    pages = "1 page" if count == 1 else f"{count} pages"
+    return RenderError(ErrorCode.NO_SUCH_PAGE, f"The document has only {pages}.")
+
+
 def file_too_large(limit: int) -> RenderError:
     return RenderError(ErrorCode.TOO_LARGE, f"The file is over the limit of {in_units(limit)}.")
 

@@ -5,6 +5,7 @@ whatever comes from them is validated against these models. docs/architecture.md
 """
 
 import io
+import re
 import struct
 from typing import Annotated, ClassVar, Literal, Self, TypeVar, get_args
 
@@ -12,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 
 from .errors import ErrorCode, Fault, RenderError, SetupError, in_units
 from .options import MAX_PREVIEW_SIZE, MAX_SIZE
-from .thumbnail import MAX_BYTES, EngineName, Preview
+from .thumbnail import MAX_BYTES, EngineName, PictureFormat
 
 # The lengths of a message's kind, JSON and payload.
 FRAME = struct.Struct("!BII")
@@ -23,6 +24,11 @@ MAX_DRAWN_TEXT = 16_000
 FIRST_RANGE_BYTES, MAX_RANGE_BYTES = 2**16, 2 * 2**20
 # A file that is unpacked or converted for an engine may be this much over the limit on files.
 FILE_GROWTH_BYTES = 64 * 2**20
+SIGNATURES: dict[PictureFormat, bytes] = {
+    "webp": rb"RIFF....WEBP",
+    "jpeg": rb"\xff\xd8\xff",
+    "png": rb"\x89PNG",
+}
 
 Name = Annotated[str, Field(pattern=r"^[a-z0-9-]{1,32}$")]
 Sentence = Annotated[str, Field(pattern=r"^[ -~]*$", max_length=MAX_SENTENCE)]
@@ -30,6 +36,8 @@ Detail = Annotated[str, Field(max_length=MAX_DETAIL)]
 DrawingSide = Annotated[int, Field(gt=0, le=MAX_DRAWING_SIDE)]
 WindowSide = Annotated[int, Field(gt=0, le=8192)]
 PageCount = Annotated[int, Field(gt=0, lt=2**31)]
+Handle = Annotated[int, Field(gt=0, lt=2**31)]
+"""The number that a decoder gives to a document that a tab or a converter keeps open."""
 LossReason = Literal["damage", "limit", "engine", "missing"]
 """The part is damaged, lies past a limit of ours, is beyond this engine, or is not in the file."""
 
@@ -92,6 +100,8 @@ class ErrorReport(Message):
     fault: Fault
     cause: Sentence = ""
     detail: Detail = ""
+    is_fatal: bool = False
+    """From a page: its engine stopped halfway, so what it keeps open can no longer be trusted."""
 
     @model_validator(mode="after")
     def _is_about_drawing(self) -> Self:
@@ -133,10 +143,9 @@ class Limits(StrictModel):
 
 
 class Open(Message):
-    """To a decoder, with the file's descriptor: draw this file at each of these sizes."""
+    """To a decoder, with the file's descriptor. It answers `Identified`, and waits for requests."""
 
     name: str
-    sizes: list[int]
     limits: Limits
     remote_length: int | None
     """If given, there is no descriptor, and the payload is the start of the file."""
@@ -148,6 +157,45 @@ class Identified(Message):
     """The formats whose modules the decoder had to import to find that out."""
 
 
+class OpenPages(Message):
+    """To a decoder, before any request about pages. It answers `Noted`."""
+
+
+class DrawPicture(Message):
+    """To a decoder, which answers `Encoded`."""
+
+    page: int | None
+    """None asks for the cover."""
+    sizes: list[int]
+    format: PictureFormat
+    """The format of the smallest picture. The larger ones are previews, which are always WebP."""
+
+
+class CountPages(Message):
+    """To a decoder, which answers `Counted`."""
+
+
+class Counted(Message):
+    pages: Annotated[int, Field(ge=0, lt=2**31)]
+
+
+class Keep(FileMessage):
+    """From a decoder: have a page open the payload, or the file itself, and keep it for `Draw`."""
+
+    script: Name
+    handle: Handle
+    """Any document that had this handle is closed."""
+    hints: dict[str, JsonValue] = {}
+
+
+class Kept(Message):
+    """From a page."""
+
+    pages: PageCount
+    has_attachments: bool = False
+    console: Detail = ""
+
+
 class Draw(FileMessage):
     """From a decoder: have a page draw the payload, or the file itself if there is no payload."""
 
@@ -156,6 +204,8 @@ class Draw(FileMessage):
     size: DrawingSide
     hints: dict[str, JsonValue] = {}
     """These are passed to the script as they are."""
+    handle: Handle | None = None
+    """If given, what is drawn is a document that the page has kept."""
 
 
 class TakeScreenshot(FileMessage):
@@ -170,13 +220,32 @@ class TakeScreenshot(FileMessage):
     size: DrawingSide
 
 
-class Convert(FileMessage):
-    """From a decoder: have LibreOffice convert the payload, or the file itself if there is none."""
+class ConverterTask(FileMessage):
+    """From a decoder, for LibreOffice."""
+
+    is_optional: bool = False
+    """There can be a picture without this task, so it gets only a part of the time."""
+
+
+class Convert(ConverterTask):
+    """Convert the payload, or the file itself if there is none. A PDF gets only the first page."""
 
     extension: Name
     to: Literal["pdf", "xlsx"]
-    is_optional: bool = False
-    """There can be a cover without this conversion, so it gets only a part of the time."""
+
+
+class KeepInConverter(ConverterTask):
+    """Open the payload, or the file itself, and keep it for `ConvertPage`. It is `Counted`."""
+
+    extension: Name
+    handle: Handle
+
+
+class ConvertPage(ConverterTask):
+    """Make a PDF of one page of a document that the converter has kept."""
+
+    handle: Handle
+    page: PageCount
 
 
 class Converted(FileMessage):
@@ -204,7 +273,16 @@ class Noted(Message):
     pass
 
 
-Task = Draw | TakeScreenshot | Convert | ReadRange | NoteFallback
+Task = (
+    Draw
+    | Keep
+    | TakeScreenshot
+    | Convert
+    | KeepInConverter
+    | ConvertPage
+    | ReadRange
+    | NoteFallback
+)
 TASKS = get_args(Task)
 
 
@@ -243,18 +321,18 @@ class Screenshot(Message):
     """The web page goes on below the window."""
 
 
-class WebP(StrictModel):
+class EncodedFile(StrictModel):
     width: Annotated[int, Field(gt=0)]
     height: Annotated[int, Field(gt=0)]
     length: Annotated[int, Field(gt=0)]
 
 
 class Encoded(Message):
-    """A decoder's last message. The payload is the WebP files, one after another."""
+    """From a decoder. The payload is the pictures' files, one after another."""
 
     MAX_PAYLOAD_BYTES: ClassVar[int] = 64 * 2**20
 
-    files: Annotated[list[WebP], Field(min_length=1)]
+    files: Annotated[list[EncodedFile], Field(min_length=1)]
     placeholder: Annotated[str, Field(pattern=r"^[A-Za-z0-9+/=]{1,64}$")]
     format: Name | None = None
     """Given if drawing the file showed it to be of another format than was identified."""
@@ -264,14 +342,16 @@ class Encoded(Message):
     seconds: float = 0
     """How long the encoding took."""
 
-    def pictures(self, sizes: list[int]) -> list[Preview]:
-        """Raise `ValueError` unless they are WebPs of increasing size, within these sizes."""
-        pictures, payload, previous_side = [], io.BytesIO(self.payload), 0
-        for file, size in zip(self.files, sizes[: len(self.files)], strict=True):
-            webp, side = payload.read(file.length), max(file.width, file.height)
-            is_too_long = side <= MAX_SIZE and len(webp) >= MAX_BYTES
-            if webp[8:12] != b"WEBP" or is_too_long or not previous_side < side <= size:
+    def pictures(self, request: DrawPicture) -> list[bytes]:
+        """Raise `ValueError` unless they are of increasing size, and are what was asked for."""
+        pictures, payload, previous_side = list[bytes](), io.BytesIO(self.payload), 0
+        for file, size in zip(self.files, request.sizes[: len(self.files)], strict=True):
+            data, side = payload.read(file.length), max(file.width, file.height)
+            format = "webp" if pictures else request.format
+            is_of_format = re.match(SIGNATURES[format], data, re.DOTALL)
+            is_too_long = format == "webp" and side <= MAX_SIZE and len(data) >= MAX_BYTES
+            if not is_of_format or is_too_long or not previous_side < side <= size:
                 raise ValueError("not a thumbnail")
-            pictures.append(Preview(webp, file.width, file.height))
+            pictures.append(data)
             previous_side = side
         return pictures

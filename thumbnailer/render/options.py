@@ -2,10 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import get_args
+
+from .thumbnail import PictureFormat
 
 # The longer side of a thumbnail, and of a preview.
 MAX_SIZE = 256
 MAX_PREVIEW_SIZE = 2048
+PAGE_SIZE = 1024
 # A page for a thumbnail is drawn this many times larger and then reduced, so that small text keeps
 # its weight.
 OVERSAMPLING = 2
@@ -43,6 +47,18 @@ def checked_size(size: int) -> int:
     if not 1 <= size <= MAX_PREVIEW_SIZE:
         raise ValueError(f"size must be from 1 to {MAX_PREVIEW_SIZE}")
     return size
+
+
+def checked_page(number: int) -> int:
+    if number < 1:
+        raise ValueError("pages are numbered from 1")
+    return number
+
+
+def checked_format(format: PictureFormat) -> PictureFormat:
+    if format not in get_args(PictureFormat):
+        raise ValueError(f"format must be one of {', '.join(get_args(PictureFormat))}")
+    return format
 
 
 def checked_preview_sizes(sizes: Iterable[int]) -> tuple[int, ...]:

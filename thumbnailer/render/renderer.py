@@ -2,21 +2,24 @@
 
 import asyncio
 import os
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Self
 
+from .document import Document
 from .engines.engine_set import EngineSet
-from .engines.task_runner import TaskRunner
+from .engines.task_runner import TaskRunner, traced
 from .errors import as_error
 from .events import EngineEvents
-from .options import RenderOptions, checked_size
+from .messages import DrawPicture
+from .options import RenderOptions, checked_format, checked_page, checked_size
 from .source import Source, open_source
-from .thumbnail import Thumbnail
+from .thumbnail import PictureFormat, Thumbnail
 from .trace import Trace
 
 
 class Renderer:
-    """Draws thumbnails. Use it as an async context manager, and share one per process."""
+    """Draws thumbnails and pages. Use it as an async context manager, and share one per process."""
 
     def __init__(
         self, options: RenderOptions | None = None, *, events: EngineEvents | None = None
@@ -37,27 +40,57 @@ class Renderer:
         name: str = "",
         *,
         size: int | None = None,
+        page: int | None = None,
+        format: PictureFormat = "webp",
         trace: Callable[[str], None] | None = None,
     ) -> Thumbnail:
         """Return the thumbnail of a file's bytes, path or file object, or raise `RenderError`.
 
-        `name` decides only what the content cannot, and defaults to the path's name. `trace` is
-        called with the time of each stage and with the page's console, which may quote the file.
+        `name` decides only what the content cannot, and defaults to the path's name. With `page`,
+        the picture is of that page, and has no previews. `trace` is called with the time of each
+        stage and with the page's console, which may quote the file.
         """
         size = self.options.size if size is None else checked_size(size)
-        sizes = sorted({size, *(larger for larger in self.options.preview_sizes if larger > size)})
+        previews = self.options.preview_sizes if page is None else ()
+        request = DrawPicture(
+            page=None if page is None else checked_page(page),
+            sizes=sorted({size, *(larger for larger in previews if larger > size)}),
+            format=checked_format(format),
+        )
+        async with self._running(source, name, trace, for_pages=page is not None) as runner:
+            return await runner.draw(request)
+
+    @asynccontextmanager
+    async def open(
+        self, source: Source, name: str = "", *, trace: Callable[[str], None] | None = None
+    ) -> AsyncIterator[Document]:
+        """Open a file to draw its pages, or raise `RenderError`. The arguments are as for `render`.
+
+        The document holds one of the renderer's slots until the block ends. It has one time limit,
+        which also runs between calls.
+        """
+        async with self._running(source, name, trace, for_pages=True) as runner:
+            yield Document(runner)
+
+    @asynccontextmanager
+    async def _running(
+        self, source: Source, name: str, trace: Callable[[str], None] | None, *, for_pages: bool
+    ) -> AsyncIterator[TaskRunner]:
         if isinstance(source, str | os.PathLike):
             name = name or os.path.basename(source)
         stages = Trace(self.engines.events, trace)
-        try:
-            async with self._slots, open_source(source, self.options.max_file_bytes) as file:
+        async with self._slots, AsyncExitStack() as held:
+            # Only our own steps are in this block. An exception of the caller's passes unchanged.
+            try:
+                limit = self.options.max_file_bytes
+                file = await held.enter_async_context(open_source(source, limit))
                 self.expect(name)
-                return await TaskRunner(self.engines, file, stages).run(name, sizes)
-        except Exception as exception:
-            error = as_error(exception)
-        stages.note(error.cause)
-        stages.note(error.detail)
-        raise error
+            except Exception as exception:
+                raise traced(as_error(exception), stages) from None
+            runner = TaskRunner(self.engines, file, stages)
+            held.push_async_callback(runner.close)
+            await runner.open(name, for_pages=for_pages)
+            yield runner
 
     def expect(self, name: str) -> None:
         """Start the engines that a file of this name will probably need."""

@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 EngineName = Literal["decoder", "chromium", "libreoffice"]
+PictureFormat = Literal["webp", "jpeg", "png"]
 
-# The limit for a picture of at most 256 px.
+# The limit for a WebP of at most 256 px.
 MAX_BYTES = 128 * 1024
 
 
@@ -18,7 +19,8 @@ class Preview:
 
 @dataclass(frozen=True)
 class Thumbnail:
-    webp: bytes = field(repr=False)
+    data: bytes = field(repr=False)
+    """The encoded picture."""
     width: int
     height: int
     format: str
@@ -30,8 +32,16 @@ class Thumbnail:
     incomplete: bool = False
     """Something on the cover had to be left out."""
     previews: tuple[Preview, ...] = ()
-    """The same picture at larger sizes, smallest first. A small photo has fewer than were asked
+    """The same picture as larger WebPs, smallest first. A small photo has fewer than were asked
     for.
     """
     engine: EngineName = "decoder"
     """The engine that drew it. It is `libreoffice` if that converted the file first."""
+    media_type: str = "image/webp"
+
+    @property
+    def webp(self) -> bytes:
+        """The same as `data`, for a picture that is a WebP."""
+        if self.media_type != "image/webp":
+            raise ValueError(f"This picture is {self.media_type}. Use `data`.")
+        return self.data

@@ -1,25 +1,37 @@
-"""Runs one render: gives the file to a decoder, and does the tasks that the decoder asks for."""
+"""Serves one open file: gives it to a decoder, and does the tasks that the decoder asks for."""
 
 from __future__ import annotations
 
 import asyncio
-from contextlib import AsyncExitStack
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
 from typing import TYPE_CHECKING
 
 from ...errors import ThumbnailerError
 from ..errors import ErrorCode, Fault, RenderError, as_error, internal
 from ..messages import (
+    TASKS,
     Convert,
+    ConverterTask,
+    ConvertPage,
+    Counted,
+    CountPages,
     Draw,
+    DrawPicture,
     Encoded,
     ErrorReport,
+    Expected,
     FileBytes,
+    Keep,
+    KeepInConverter,
     Message,
     Noted,
     NoteFallback,
+    OpenPages,
     ReadRange,
     TakeScreenshot,
     Task,
+    answer_or_raise,
 )
 from ..original import Original
 from ..thumbnail import EngineName, Thumbnail
@@ -27,11 +39,18 @@ from ..trace import Trace
 from .engine_set import EngineSet
 from .interface import AnyChild
 from .libreoffice.converter import Converter, needs_libreoffice
-from .sandbox.decoder import thumbnail_of
+from .sandbox.decoder import Decoder, thumbnail_of
 from .supervisor import Supervisor
+from .time_limit import TimeLimit
 
 if TYPE_CHECKING:
     from .chromium.tab import Tab
+
+
+def traced(error: ThumbnailerError, trace: Trace) -> ThumbnailerError:
+    trace.note(error.cause)
+    trace.note(error.detail)
+    return error
 
 
 class TaskRunner:
@@ -41,45 +60,96 @@ class TaskRunner:
         self._trace = trace
         self._format = ""
         self._children = AsyncExitStack()
-        self._clock = asyncio.timeout(engines.options.timeout)
+        self._clock = TimeLimit(engines.options.timeout, when_idle=self._close_for_time)
+        self._turn = asyncio.Lock()
+        self._decoder: Decoder
         self._tab: Tab | None = None
         self._converter: Converter | None = None
         self._converter_error: RenderError | None = None
+        self._has_broken_tab = False
+        self._can_go_on = False
+        """The decoder has answered the last request, and is waiting for another."""
+        self._closed_by: ThumbnailerError | None = None
         self._busy_engine: EngineName = "decoder"
         self._reported: set[tuple[str, str]] = set()
 
-    async def run(self, name: str, sizes: list[int]) -> Thumbnail:
-        try:
-            async with self._children, self._clock:
-                return await self._run_decoder(name, sizes)
-        except Exception as exception:
-            error = self._timed_out() if self._clock.expired() else as_error(exception)
-        self._report(error)
-        error.format = self._format or None
-        raise error
+    @property
+    def is_open(self) -> bool:
+        return not self._closed_by
 
-    async def _run_decoder(self, name: str, sizes: list[int]) -> Thumbnail:
-        decoder = await self._borrow(self._engines.decoders)
-        with self._trace.stage("identify"):
-            self._format = await decoder.identify(self._file, name, sizes)
-        with self._trace.stage("prepare"):
-            step = await decoder.next_step()
-        while not isinstance(step, Encoded):
+    async def open(self, name: str, *, for_pages: bool) -> None:
+        async with self._call():
+            self._decoder = await self._borrow(self._engines.decoders)
+            with self._trace.stage("identify"):
+                self._format = await self._decoder.identify(self._file, name)
+            if for_pages:
+                await self._request(OpenPages(), Noted)
+
+    async def draw(self, request: DrawPicture) -> Thumbnail:
+        async with self._call():
+            encoded = await self._request(request, Encoded)
+            self._trace.note_time("encode", encoded.seconds)
+            return thumbnail_of(encoded, self._format, request)
+
+    async def count(self) -> int:
+        async with self._call():
+            return (await self._request(CountPages(), Counted)).pages
+
+    async def close(self, reason: BaseException | None = None) -> None:
+        """End the children. After a failure, which is the `reason`, they end without delay."""
+        self._clock.stop()
+        if not self._closed_by:
+            closed = internal("the document was used after it had closed")
+            self._closed_by = reason if isinstance(reason, ThumbnailerError) else closed
+        await self._children.__aexit__(type(reason) if reason else None, reason, None)
+
+    @asynccontextmanager
+    async def _call(self) -> AsyncIterator[None]:
+        """Run one of the caller's calls. If it leaves a child in mid-task, close the document."""
+        async with self._turn:
+            if self._closed_by:
+                raise self._closed_by
+            self._can_go_on = False
+            try:
+                async with self._clock.enforced():
+                    yield
+                return
+            except Exception as exception:
+                error = self._timed_out() if self._clock.has_expired else as_error(exception)
+            except BaseException as cancellation:
+                await self.close(cancellation)
+                raise
+            self._report(error)
+            error.format = self._format or None
+            if not self._can_go_on or self._has_broken_tab or self._converter_error:
+                await self.close(error)
+            raise traced(error, self._trace)
+
+    async def _close_for_time(self) -> None:
+        error = self._timed_out()
+        error.format = self._format or None
+        await self.close(error)
+
+    async def _request(self, request: Message, expected: type[Expected]) -> Expected:
+        """Put a request to the decoder, and do its tasks until it answers."""
+        with self._trace.stage("prepare") if expected is Encoded else nullcontext():
+            step = await self._decoder.exchange(request, expected, *TASKS)
+        while isinstance(step, Task):
             answer = await self._perform(step)
             self._busy_engine = "decoder"
-            step = await decoder.next_step(answer)
-        self._trace.note_time("encode", step.seconds)
-        return thumbnail_of(step, self._format, sizes)
+            step = await self._decoder.exchange(answer, expected, *TASKS)
+        self._can_go_on = True
+        return answer_or_raise(step, expected)
 
     async def _perform(self, task: Task) -> Message:
         match task:
-            case Draw():
+            case Draw() | Keep():
                 return await self._draw(task)
             case TakeScreenshot():
                 tab = await self._own_tab(None)
                 with self._trace.stage("screenshot"):
                     return await tab.take_screenshot(task)
-            case Convert():
+            case Convert() | KeepInConverter() | ConvertPage():
                 return await self._convert(task)
             case ReadRange():
                 if not isinstance(self._file, Original):
@@ -91,11 +161,12 @@ class TaskRunner:
                 self._engines.events.fell_back(self._format, task.cause)
                 return Noted()
 
-    async def _draw(self, task: Draw) -> Message:
+    async def _draw(self, task: Draw | Keep) -> Message:
         tab = await self._own_tab(task.script)
         with self._trace.stage("draw"):
             answer = await tab.draw(task, self._descriptor())
         if isinstance(answer, ErrorReport):
+            self._has_broken_tab |= answer.is_fatal
             return self._pass_on(answer.error())
         for line in answer.console.splitlines():
             self._trace.note(f"console: {line}")
@@ -109,12 +180,12 @@ class TaskRunner:
                 self._tab = await self._borrow(self._engines.tabs)
         return self._tab
 
-    async def _convert(self, task: Convert) -> Message:
+    async def _convert(self, task: ConverterTask) -> Message:
         """Every failure goes back to the decoder, which may have another way to a cover."""
         self._busy_engine = "libreoffice"
         try:
             converter = await self._own_converter()
-            async with asyncio.timeout(self._time_left() / 2 if task.is_optional else None):
+            async with asyncio.timeout(self._clock.time_left / 2 if task.is_optional else None):
                 with self._trace.stage("convert"):
                     return await converter.convert(task, self._descriptor())
         except TimeoutError:
@@ -142,20 +213,15 @@ class TaskRunner:
 
     async def _borrow(self, supervisor: Supervisor[AnyChild]) -> AnyChild:
         """Waiting for an engine to start is not this file's doing, so its clock stops."""
-        time_left = self._time_left()
-        self._clock.reschedule(None)
         try:
-            return await self._children.enter_async_context(supervisor.child())
+            with self._clock.paused():
+                return await self._children.enter_async_context(supervisor.child())
         except RenderError as error:
             self._reported.add((error.message, error.cause))  # The supervisor has done that.
             raise
-        finally:
-            self._clock.reschedule(asyncio.get_running_loop().time() + time_left)
 
     def _pass_on(self, error: RenderError) -> ErrorReport:
-        self._trace.note(error.cause)
-        self._trace.note(error.detail)
-        self._report(error)
+        self._report(traced(error, self._trace))
         return ErrorReport.of(error)
 
     def _report(self, error: ThumbnailerError) -> None:
@@ -172,6 +238,3 @@ class TaskRunner:
     def _descriptor(self) -> int:
         # A file that is read by ranges has none. Its tasks bring a payload, such as its cover art.
         return -1 if isinstance(self._file, Original) else self._file
-
-    def _time_left(self) -> float:
-        return (self._clock.when() or 0) - asyncio.get_running_loop().time()

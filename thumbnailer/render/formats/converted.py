@@ -1,21 +1,36 @@
-"""Formats that LibreOffice turns into a one-page PDF or a workbook, for our own engines to draw."""
+"""Formats that LibreOffice turns into one-page PDFs or a workbook, for our own engines to draw."""
 
 import re
 from dataclasses import replace
 
-from ..errors import RenderError
-from ..toolkit.converting import convert
+from ..errors import ErrorCode, RenderError
+from ..toolkit.converting import KeptInConverter, convert
 from ..toolkit.cover import Cover
 from ..toolkit.damage import DAMAGE
 from ..toolkit.input_file import InputFile
+from ..toolkit.pages import Pages
 from .registry import FORMATS
 from .saved_fields import with_saved_fields
 
 MARKUP_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*(\{\\rtf|<\?xml\s|<(?!\0))")
 
 
-def first_page(file: InputFile, extension: str, *, is_optional: bool = False) -> Cover:
-    return draw_converted_page(first_page_pdf(file, extension, is_optional=is_optional))
+class ConvertedPages(Pages):
+    """A document, presentation or drawing that LibreOffice lays out."""
+
+    def __init__(self, file: InputFile, extension: str, *, is_optional: bool = False) -> None:
+        prepared = _prepared(file, extension)
+        self.document = KeptInConverter(prepared, extension, is_optional=is_optional)
+        if not self.document.count:
+            raise RenderError(ErrorCode.EMPTY, "The document has no visible page.")
+        super().__init__(file, self.document.count)
+
+    def draw(self, file: InputFile, number: int) -> Cover:
+        return draw_converted_page(self.document.pdf_of(file, number))
+
+
+def first_page(file: InputFile, extension: str) -> Cover:
+    return draw_converted_page(first_page_pdf(file, extension))
 
 
 def first_page_pdf(file: InputFile, extension: str, *, is_optional: bool = False) -> InputFile:
@@ -28,8 +43,19 @@ def draw_converted_page(page: InputFile) -> Cover:
 
 
 def first_sheet(file: InputFile, extension: str, *, is_optional: bool = False) -> Cover:
-    book = convert(_prepared(file, extension), extension, "xlsx", is_optional=is_optional)
+    book = as_workbook(file, extension, is_optional=is_optional)
     return replace(FORMATS["xlsx"].prepare(book), engine="libreoffice")
+
+
+def converted_sheets(file: InputFile, extension: str) -> Pages:
+    sheets = FORMATS["xlsx"].open_pages(as_workbook(file, extension))
+    assert sheets
+    sheets.engine = "libreoffice"
+    return sheets
+
+
+def as_workbook(file: InputFile, extension: str, *, is_optional: bool = False) -> InputFile:
+    return convert(_prepared(file, extension), extension, "xlsx", is_optional=is_optional)
 
 
 def _prepared(file: InputFile, extension: str) -> InputFile:

@@ -15,12 +15,16 @@ from .matchers import Matcher
 if TYPE_CHECKING:
     from ..toolkit.cover import Cover
     from ..toolkit.input_file import InputFile
+    from ..toolkit.pages import Pages
 
 Family = Literal["pdf", "document", "sheet", "slides", "image", "archive", "media", "mail", "other"]
 
 
 class FormatModule(Protocol):
     def prepare(self, file: InputFile) -> Cover: ...
+
+    def open_pages(self, file: InputFile) -> Pages | None:
+        """A module needs this only if its files can have several pages. None means one page."""
 
     def recognises(self, file: InputFile) -> bool:
         """A module needs this only if its format has the matcher `AskModule`."""
@@ -69,6 +73,14 @@ class Format:
         cover = self.load().prepare(file)
         cover.engine = cover.engine or self.engine
         return cover
+
+    def open_pages(self, file: InputFile) -> Pages | None:
+        """Return None if the file's only page is its cover."""
+        module = self.load()
+        pages = module.open_pages(file) if hasattr(module, "open_pages") else None
+        if pages:
+            pages.engine = pages.engine or self.engine
+        return pages
 
     def load(self) -> FormatModule:
         if not self.engine:

@@ -4,14 +4,17 @@ LibreOffice reports a file with a password as damaged, so we look for passwords 
 """
 
 import struct
+from collections.abc import Callable
 from contextlib import suppress
+from typing import TypeVar
 
 from ..errors import encrypted
 from ..toolkit.cover import Cover
 from ..toolkit.damage import DAMAGE, Damaged, decoding
 from ..toolkit.input_file import InputFile
+from ..toolkit.pages import Pages
 from ..toolkit.xml import local_name
-from .converted import first_page, first_sheet
+from .converted import ConvertedPages, converted_sheets, first_page, first_sheet
 from .detection import identify
 from .visio_theme import with_theme_applied
 
@@ -29,9 +32,23 @@ EXTENSIONS = {
 WORD_IS_ENCRYPTED, WORD_FLAGS_AT = 0x0100, 10
 EXCEL_PASSWORD_RECORD = 0x2F
 POWERPOINT_ENCRYPTED_USER = b"\xdf\xc4\xd1\xf3"
+ONE_PAGE = ("visio", "pub")
+
+Result = TypeVar("Result")
+Reader = Callable[[InputFile, str], Result]
 
 
 def prepare(file: InputFile) -> Cover:
+    return _read(file, first_page, first_sheet)
+
+
+def open_pages(file: InputFile) -> Pages | None:
+    if identify(file).name in ONE_PAGE:
+        return None
+    return _read(file, ConvertedPages, converted_sheets)
+
+
+def _read(file: InputFile, as_pages: Reader[Result], as_sheets: Reader[Result]) -> Result:
     format = identify(file)
     for_ole, for_zip, for_others = EXTENSIONS[format.name]
     extension = for_ole if file.is_ole else for_zip if file.is_zip else for_others
@@ -50,7 +67,7 @@ def prepare(file: InputFile) -> Cover:
         with suppress(*DAMAGE):  # LibreOffice has the last word on a damaged drawing.
             file = with_theme_applied(file)
     try:
-        return (first_sheet if format.family == "sheet" else first_page)(file, extension)
+        return (as_sheets if format.family == "sheet" else as_pages)(file, extension)
     except Damaged:
         # We check only after a failure, because a workbook that is merely protected from change has
         # a standard password, which LibreOffice knows.

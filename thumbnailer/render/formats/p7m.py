@@ -5,17 +5,28 @@ import os
 from ..errors import ErrorCode, RenderError
 from ..toolkit.cover import Cover
 from ..toolkit.input_file import InputFile
+from ..toolkit.pages import Pages
 from ..toolkit.signed import signed_content
-from .embedded import read_attachment
+from .detection import identify
 
 # Each person who signs in turn may add a wrapper.
 MAX_WRAPPERS = 8
 
 
 def prepare(file: InputFile) -> Cover:
+    inner = _signed_document(file)
+    cover = identify(inner).prepare(inner)
+    cover.format = None
+    return cover
+
+
+def open_pages(file: InputFile) -> Pages | None:
+    inner = _signed_document(file)
+    return identify(inner).open_pages(inner)
+
+
+def _signed_document(file: InputFile) -> InputFile:
     if file.depth >= MAX_WRAPPERS:
         raise RenderError(ErrorCode.TOO_LARGE, f"The file has over {MAX_WRAPPERS} wrappers.")
     name = os.path.splitext(file.name)[0] if file.extension in (".p7m", ".p7s") else file.name
-    cover = read_attachment(signed_content(file.rewound().read(), "signed file"), name, file)
-    cover.format = None
-    return cover
+    return file.with_content(signed_content(file.rewound().read(), "signed file"), name)

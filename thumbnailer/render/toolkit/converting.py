@@ -6,9 +6,18 @@ from dataclasses import replace
 from typing import Literal
 
 from ..errors import ErrorCode, Fault, RenderError
-from ..messages import Convert, Converted
+from ..messages import (
+    Convert,
+    Converted,
+    ConverterTask,
+    ConvertPage,
+    Counted,
+    Expected,
+    KeepInConverter,
+)
 from .damage import Damaged
 from .input_file import InputFile
+from .pages import new_handle
 
 
 def convert(
@@ -18,18 +27,45 @@ def convert(
 
     Raises `Damaged` if LibreOffice cannot read the file, and `unsupported` if it is not installed.
     """
-    content = file.rewound().read() if file.is_inner else b""
     is_optional = is_optional or file.is_figure
-    task = Convert(extension=extension, to=to, is_optional=is_optional, payload=content)
+    task = Convert(extension=extension, to=to, is_optional=is_optional, payload=file.payload())
+    return _converted(file, task)
+
+
+class KeptInConverter:
+    """A document that LibreOffice reads once, and then converts pages of. It raises as `convert`
+    does.
+    """
+
+    def __init__(self, file: InputFile, extension: str, *, is_optional: bool = False) -> None:
+        self._handle = new_handle()
+        self._is_optional = is_optional
+        task = KeepInConverter(
+            extension=extension,
+            handle=self._handle,
+            is_optional=is_optional,
+            payload=file.payload(),
+        )
+        self.count = _ask(file, task, Counted).pages
+
+    def pdf_of(self, file: InputFile, number: int) -> InputFile:
+        task = ConvertPage(handle=self._handle, page=number, is_optional=self._is_optional)
+        return _converted(file, task)
+
+
+def _converted(file: InputFile, task: ConverterTask) -> InputFile:
+    return replace(file.with_content(_ask(file, task, Converted).payload), is_converted=True)
+
+
+def _ask(file: InputFile, task: ConverterTask, expected: type[Expected]) -> Expected:
     try:
-        converted = file.ask(task, Converted)
+        return file.ask(task, expected)
     except RenderError as error:
         if error.code == ErrorCode.CORRUPT:
             raise Damaged(error.detail) from None
         if error.fault is not Fault.FILE:
             file.setbacks.append(error)
         raise
-    return replace(file.with_content(converted.payload), is_converted=True)
 
 
 def with_entries(file: InputFile, changed: dict[str, bytes]) -> InputFile:

@@ -1,4 +1,4 @@
-"""Turns a cover into WebP files."""
+"""Turns a cover into WebP, JPEG or PNG files."""
 
 import base64
 import time
@@ -7,10 +7,10 @@ from functools import partial
 
 from PIL import Image
 
-from ..messages import Encoded, WebP
+from ..messages import Encoded, EncodedFile
 from ..options import MAX_SIZE
-from ..thumbnail import MAX_BYTES
-from .cover import Cover, to_vips
+from ..thumbnail import MAX_BYTES, PictureFormat
+from .cover import Cover, on_white, to_vips
 from .thumbhash import thumbhash
 
 QUALITY = 80
@@ -18,22 +18,26 @@ PAGE_QUALITY = 85
 EFFORT = 2
 # For previews, the lowest effort takes 40% less time for 15% more bytes.
 PREVIEW_EFFORT = 0
+PNG_COMPRESSION = 3
 
 
-def encode(cover: Cover, sizes: list[int]) -> Encoded:
-    """Encode the cover at each of these sizes that it is large enough for, smallest first."""
+def encode(cover: Cover, sizes: list[int], format: PictureFormat = "webp") -> Encoded:
+    """Encode the cover at each of these sizes that it is large enough for, smallest first.
+
+    `format` is that of the smallest. The others are WebP.
+    """
     start, images = time.perf_counter(), [cover.image]
     for side in sorted({min(size, max(cover.image.size)) for size in sizes}, reverse=True):
         images.insert(0, _reduced(images[0], side))
     images.pop()
-    webp = partial(_webp, quality=PAGE_QUALITY if cover.is_page else QUALITY)
+    quality = PAGE_QUALITY if cover.is_page else QUALITY
     with ThreadPoolExecutor() as threads:
-        previews = threads.map(webp, images[1:])
-        files = [webp(images[0]), *previews]
+        previews = threads.map(partial(_webp, quality=quality), images[1:])
+        files = [_encoded(images[0], format, quality), *previews]
     return Encoded(
         payload=b"".join(files),
         files=[
-            WebP(width=image.width, height=image.height, length=len(file))
+            EncodedFile(width=image.width, height=image.height, length=len(file))
             for image, file in zip(images, files, strict=True)
         ],
         placeholder=base64.b64encode(thumbhash(images[0])).decode(),
@@ -49,6 +53,16 @@ def _reduced(image: Image.Image, side: int) -> Image.Image:
     """Pillow is used here, because at these sizes it is done before vips has started up."""
     width, height = (max(1, round(length * side / max(image.size))) for length in image.size)
     return image.resize((width, height), Image.Resampling.HAMMING)
+
+
+def _encoded(image: Image.Image, format: PictureFormat, quality: int) -> bytes:
+    match format:
+        case "webp":
+            return _webp(image, quality)
+        case "jpeg":
+            return bytes(to_vips(on_white(image)).jpegsave_buffer(Q=quality, keep="none"))
+        case "png":
+            return bytes(to_vips(image).pngsave_buffer(compression=PNG_COMPRESSION, keep="none"))
 
 
 def _webp(image: Image.Image, quality: int) -> bytes:

@@ -8,6 +8,7 @@ import os
 import re
 import zlib
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import BinaryIO, Protocol, Self
@@ -71,6 +72,16 @@ class InputFile:
     def with_content(self, content: bytes, name: str = "") -> Self:
         """Return a file that this one contains, or has been converted to."""
         return replace(self, stream=io.BytesIO(content), name=name, depth=self.depth + 1, losses=[])
+
+    def payload(self) -> bytes:
+        """What to send an engine that is to read this file. The service has the outermost one."""
+        return self.rewound().read() if self.is_inner else b""
+
+    def afresh(self, size: int) -> Self:
+        """Return the same file, for another picture. What has been parsed so far is shared."""
+        again = copy(self)
+        again.size, again.losses = size, []
+        return again
 
     @property
     def drawing_size(self) -> int:

@@ -26,10 +26,12 @@ LAYOUTS = {
 ORIENTATION = 0x0112
 
 
-def header(file: InputFile, plugin: str) -> Image.Image:
+def header(file: InputFile, plugin: str, frame: int = 0) -> Image.Image:
     """Open an image that is within the limit. Nothing is decoded yet."""
     with decoding():
         opened = Image.open(file.rewound(), formats=[plugin])
+        if frame:
+            opened.seek(frame)
     vips.check_pixels(*opened.size, file)
     return opened
 

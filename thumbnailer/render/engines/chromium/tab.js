@@ -10,6 +10,8 @@ const INTERNAL = {
   message: "Thumbnailer failed, through no fault of the file. The log has the cause.",
   fault: "bug",
 };
+// What a script's `open` returned, by handle.
+const kept = new Map();
 let consoleText = "";
 
 for (const level of ["log", "info", "warn", "error"]) {
@@ -25,13 +27,13 @@ function errorReport(error, task) {
   const cause = error?.cause ?? error;
   const place = /\/assets\/([\w.-]{1,60}:\d+:\d+)\)?$/m.exec(cause?.stack)?.[1];
   let { code, message, fault } = error?.fault ? error : INTERNAL;
-  if (/allocation failed|out of memory|cannot allocate/i.test(cause?.message)) {
-    [code, message, fault] = ["too_large", task.outOfMemoryMessage, "file"];
-  }
+  const isOutOfMemory = /allocation failed|out of memory|cannot allocate/i.test(cause?.message);
+  if (isOutOfMemory) [code, message, fault] = ["too_large", task.outOfMemoryMessage, "file"];
   return {
     code,
     message,
     fault,
+    is_fatal: isOutOfMemory || cause instanceof WebAssembly.RuntimeError,
     cause: `${/^\w{0,60}/.exec(cause?.name ?? "Error")[0]} at ${place ?? "an unknown place"}`,
     detail: shortened(`${cause?.stack ?? cause}\n${consoleText}`),
   };
@@ -40,6 +42,12 @@ function errorReport(error, task) {
 async function perform(task, bytes) {
   if (task.maxWidth) return ["PageShown", await showPage(bytes, task)];
   const script = task.script && (await import(`/assets/${task.script}.js`));
+  if (task.handle && !task.size) {
+    kept.get(task.handle)?.close();
+    kept.delete(task.handle);
+    kept.set(task.handle, await script.open(bytes, task));
+    return ["Kept", kept.get(task.handle).facts];
+  }
   if (!task.size) {
     await script?.load?.(task);
     return ["Loaded", {}];
@@ -48,7 +56,9 @@ async function perform(task, bytes) {
 
   const canvas = document.createElement("canvas");
   const context = canvas.getContext("2d", { willReadFrequently: true });
-  const facts = await script.draw(canvas, bytes, task);
+  const facts = await (task.handle
+    ? kept.get(task.handle).draw(canvas, task)
+    : script.draw(canvas, bytes, task));
   const { width, height } = canvas;
   return ["Drawing", { ...facts, width, height }, context.getImageData(0, 0, width, height).data];
 }

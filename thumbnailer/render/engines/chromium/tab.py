@@ -24,6 +24,8 @@ from ...messages import (
     Draw,
     Drawing,
     ErrorReport,
+    Keep,
+    Kept,
     Loss,
     Message,
     Screenshot,
@@ -42,7 +44,7 @@ OWN_TASK_TIMEOUT = 20
 PING_INTERVAL = 2
 # After a page dies, its exit status may take this long to arrive.
 STATUS_TIMEOUT = 2
-# A larger file is read by ranges, as far as its first page needs.
+# A larger file is read by ranges, as far as its pages need.
 WHOLE_FILE_BYTES = 4 * 2**20
 MAX_REPORT_BYTES = MAX_DRAWING_SIDE**2 * 4 + 2**17
 
@@ -79,6 +81,8 @@ class Tab:
         self._context: str | None = None
         self._target = ""
         self._file: int | None = None
+        self._handles_of_file: set[int | None] = set()
+        """The kept documents that are the file itself, and so may read more of it."""
         self._tasks = asyncio.Queue[tuple[dict[str, Any], bytes]]()
         self._report: asyncio.Future[bytes]
         self._gone: asyncio.Future[None] = asyncio.get_running_loop().create_future()
@@ -106,17 +110,23 @@ class Tab:
         task = {"script": format, "size": drawing_size(MAX_SIZE), "isWarmUp": True}
         await self._run_own_task(task, FORMATS[format].sample.read_bytes(), Drawing)
 
-    async def draw(self, draw: Draw, file: int) -> Drawing | ErrorReport:
-        task, body = {**draw.hints, "script": draw.script, "size": draw.size}, draw.payload
-        if not body:
+    async def draw(self, request: Draw | Keep, file: int) -> Drawing | Kept | ErrorReport:
+        task = {**request.hints, "script": request.script, "handle": request.handle}
+        body, is_draw = request.payload, isinstance(request, Draw)
+        if isinstance(request, Draw):
+            task["size"] = request.size
+        if is_draw and request.handle:
+            self._file = file if request.handle in self._handles_of_file else None
+        elif not body:
             self._file, length = file, os.fstat(file).st_size
+            self._handles_of_file.add(request.handle)
             task["length"] = length
             body = os.pread(file, length if length <= WHOLE_FILE_BYTES else FIRST_RANGE_BYTES, 0)
         try:
-            report = await self._run(task, body, Drawing)
+            report = await self._run(task, body, Drawing if is_draw else Kept)
         finally:
             self._file = None
-        assert isinstance(report, Drawing | ErrorReport)
+        assert isinstance(report, Drawing | Kept | ErrorReport)
         return report
 
     async def take_screenshot(self, task: TakeScreenshot) -> Screenshot:

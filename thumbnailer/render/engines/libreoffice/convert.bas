@@ -7,6 +7,7 @@ Const AS_CHARACTER = 1
 Const POINTS_IN_UNIT = 72 / 2540 ' Lengths are in hundredths of a millimetre.
 Const FONT_LINE = 1.15 ' Our substitute fonts make lines this many times their size.
 Const PARAGRAPHS_ON_A_PAGE = 150
+Const ALL_PARAGRAPHS = 1E9
 
 Dim outcome ' What we report if the conversion fails at this point.
 Dim paragraphsLeft
@@ -18,20 +19,30 @@ Function Setting(name, value)
   Setting = result
 End Function
 
-' The file named "note" gets the outcome, and on its next line any error.
-Sub Convert(sourceName, targetName)
+' The file named "note" gets the outcome, and on its next line any error or count.
+Sub Perform(action, sourceName, targetName, page)
   outcome = "unreadable"
   On Error GoTo Failed
   EnableReschedule(False) ' Otherwise idle work would lay out comments, which needs a GUI.
   folder = ConvertToURL(Environ("TMPDIR")) & "/"
+  If action = "page" Then
+    SavePage(KeptDocument(folder & sourceName), folder & targetName, CLng(page))
+    WriteNote(outcome)
+    Exit Sub
+  End If
   document = StarDesktop.loadComponentFromURL(folder & sourceName, "_blank", 0, Array( _
     Setting("Hidden", True), _
     Setting("MacroExecutionMode", NEVER_EXECUTE), Setting("UpdateDocMode", NO_UPDATE)))
   If IsUnderstood(document) Then
-    If Right(targetName, 4) = "xlsx" Then
+    If action = "keep" Then
+      PreparePages(document, ALL_PARAGRAPHS)
+      WriteNote("kept" & Chr(10) & CountPages(document))
+      Exit Sub
+    ElseIf Right(targetName, 4) = "xlsx" Then
       SaveWorkbook(document, folder & targetName)
     Else
-      SaveFirstPage(document, folder & targetName)
+      PreparePages(document, PARAGRAPHS_ON_A_PAGE)
+      SavePage(document, folder & targetName, 1)
     End If
   End If
   WriteNote(outcome)
@@ -40,6 +51,22 @@ Sub Convert(sourceName, targetName)
 Failed:
   WriteNote(outcome & Chr(10) & "line " & Erl & ": " & Error$)
 End Sub
+
+Function KeptDocument(address)
+  documents = StarDesktop.Components.createEnumeration()
+  Do
+    document = documents.nextElement()
+  Loop Until document.URL = address
+  KeptDocument = document
+End Function
+
+Function IsText(document)
+  IsText = document.supportsService("com.sun.star.text.GenericTextDocument")
+End Function
+
+Function IsPresentation(document)
+  IsPresentation = document.supportsService("com.sun.star.presentation.PresentationDocument")
+End Function
 
 Function IsMetafile(document)
   IsMetafile = Right(document.URL, 2) = "mf"
@@ -79,23 +106,54 @@ Sub SaveWorkbook(document, target)
   Save(document, target, Array(Setting("FilterName", "Calc Office Open XML")))
 End Sub
 
-Sub SaveFirstPage(document, target)
-  filter = "draw_pdf_Export"
-  page = 1
-  If document.supportsService("com.sun.star.text.GenericTextDocument") Then
-    filter = "writer_pdf_Export"
+Sub PreparePages(document, paragraphs)
+  If IsText(document) Then
     If document.Redlines.hasElements() Then
       CreateUnoService("com.sun.star.frame.DispatchHelper").executeDispatch( _
         document.CurrentController.Frame, ".uno:AcceptAllTrackedChanges", "", 0, Array())
     End If
-    SpaceGridLinesAsWord(document)
-  ElseIf document.supportsService("com.sun.star.presentation.PresentationDocument") Then
-    filter = "impress_pdf_Export"
-    Do Until document.DrawPages.getByIndex(page - 1).Visible
-      page = page + 1
-    Loop
+    SpaceGridLinesAsWord(document, paragraphs)
   ElseIf IsMetafile(document) Then
     FitPageToPicture(document.DrawPages.getByIndex(0))
+  End If
+End Sub
+
+' We count as the export to PDF does, which skips the blank pages that Writer puts before a chapter.
+Function CountPages(document)
+  If IsPresentation(document) Then
+    count = 0
+    For index = 0 To document.DrawPages.Count - 1
+      If document.DrawPages.getByIndex(index).Visible Then count = count + 1
+    Next
+    CountPages = count
+  ElseIf IsText(document) Then
+    device = CreateUnoService("com.sun.star.awt.Toolkit").createScreenCompatibleDevice(1, 1)
+    CountPages = document.getRendererCount(document, Array( _
+      Setting("RenderDevice", device), Setting("IsSkipEmptyPages", True)))
+  Else
+    CountPages = document.DrawPages.Count
+  End If
+End Function
+
+' A visible slide's place among all the slides, counted from 1.
+Function PlaceOfSlide(document, number)
+  place = 0
+  seen = 0
+  Do Until seen = number
+    If document.DrawPages.getByIndex(place).Visible Then seen = seen + 1
+    place = place + 1
+  Loop
+  PlaceOfSlide = place
+End Function
+
+Sub SavePage(document, target, number)
+  filter = "draw_pdf_Export"
+  page = number
+  If IsText(document) Then
+    filter = "writer_pdf_Export"
+  ElseIf IsPresentation(document) Then
+    filter = "impress_pdf_Export"
+    page = PlaceOfSlide(document, number)
   ElseIf document.supportsService("com.sun.star.sheet.SpreadsheetDocument") Then
     filter = "calc_pdf_Export"
   End If
@@ -107,14 +165,14 @@ End Sub
 
 ' On a line grid, Word gives text with 1.5 spacing either 1.5 lines or the whole lines that it needs,
 ' whichever is more. LibreOffice multiplies the two, and pushes large text off the page.
-Sub SpaceGridLinesAsWord(document)
+Sub SpaceGridLinesAsWord(document, paragraphs)
   If Right(document.URL, 3) = "odt" Then Exit Sub
   On Error GoTo Finished ' The page is still worth having with LibreOffice's own spacing.
   styleName = document.Text.createTextCursor().PageStyleName
   pageStyle = document.StyleFamilies.getByName("PageStyles").getByName(styleName)
   If pageStyle.GridMode = 0 Then Exit Sub
   pitch = (pageStyle.GridBaseHeight + pageStyle.GridRubyHeight) * POINTS_IN_UNIT
-  paragraphsLeft = PARAGRAPHS_ON_A_PAGE
+  paragraphsLeft = paragraphs
   SpaceParagraphs(document.Text, pitch)
 Finished:
 End Sub

@@ -4,7 +4,7 @@ import asyncio
 import os
 
 from ...errors import ErrorCode, Fault, RenderError, SetupError
-from ...messages import Convert, Converted
+from ...messages import Converted, ConverterTask, ConvertPage, Counted, KeepInConverter, Message
 from ...temporary import require_room
 from ..fonts import write_font_substitutes
 from ..sandbox.fork_server import START_TIMEOUT, ForkedChild, ForkServer
@@ -64,11 +64,13 @@ class Converter(ForkedChild):
             reason = error.strerror or "it does not answer"
             raise SetupError(f"LibreOffice cannot be started: {reason}.") from None
 
-    async def convert(self, task: Convert, file: int) -> Converted:
-        room = BASE_ROOM + COPIES * (len(task.payload) or os.fstat(file).st_size)
+    async def convert(self, task: ConverterTask, file: int) -> Message:
+        files = [] if task.payload or isinstance(task, ConvertPage) else [file]
+        room = BASE_ROOM + COPIES * (os.fstat(file).st_size if files else len(task.payload))
+        answer = Counted if isinstance(task, KeepInConverter) else Converted
         require_room(room)
         try:
-            return await self.ask(task, Converted, descriptors=[] if task.payload else [file])
+            return await self.ask(task, answer, descriptors=files)
         except RenderError as error:
             if error.code != ErrorCode.CORRUPT:
                 raise

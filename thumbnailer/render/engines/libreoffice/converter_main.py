@@ -8,7 +8,15 @@ from pathlib import Path
 
 from ....errors import type_and_location
 from ...errors import ErrorCode, RenderError, SetupError, out_of_memory
-from ...messages import Convert, Converted, ErrorReport
+from ...messages import (
+    Convert,
+    Converted,
+    ConvertPage,
+    Counted,
+    ErrorReport,
+    KeepInConverter,
+    Message,
+)
 from ..sandbox.child_channel import ChildChannel
 from ..sandbox.confinement import Confinement, WritableFolder
 from ..sandbox.fork_server_main import ChildProgram
@@ -53,10 +61,11 @@ def _serve(request: Configure, parent: ChildChannel) -> None:
         problem = SetupError("LibreOffice does not start.", cause=type_and_location(error))
         return parent.send(ErrorReport.of(problem))
     parent.send(Ready(layers=confinement.layers))
+    workspace = Workspace(office, scratch)
     while True:
-        task = parent.receive(Convert)
+        task = parent.receive(Convert, KeepInConverter, ConvertPage)
         try:
-            parent.send(_convert(office, task, parent.descriptors, scratch))
+            parent.send(workspace.perform(task, parent.descriptors))
         except RenderError as error:
             # When it is refused memory, LibreOffice may carry on and call the file unreadable.
             peak, cap = (
@@ -71,21 +80,50 @@ def _serve(request: Configure, parent: ChildChannel) -> None:
             parent.send(ErrorReport.of(could_not_write(str(error))))
 
 
-def _convert(office: LibreOfficeKit, task: Convert, files: list[int], scratch: Path) -> Converted:
-    source, target = scratch / f"document.{task.extension}", scratch / f"converted.{task.to}"
-    with open(source, "wb") as copy:
-        copy.write(task.payload)
-        for descriptor in files:
-            with open(descriptor, "rb") as file:
-                file.seek(0)
-                shutil.copyfileobj(file, copy)
-    target.unlink(missing_ok=True)
-    (scratch / "note").write_text("unreadable")
-    office.run("Convert", source.name, target.name)
-    source.unlink()
-    outcome, _, error = (scratch / "note").read_text(errors="replace").partition("\n")
-    if outcome == "converted":
+class Workspace:
+    """The files in the scratch folder, and the calls to convert.bas that work on them."""
+
+    def __init__(self, office: LibreOfficeKit, scratch: Path) -> None:
+        self._office = office
+        self._scratch = scratch
+        self._kept: dict[int, Path] = {}
+
+    def perform(self, task: Convert | KeepInConverter | ConvertPage, files: list[int]) -> Message:
+        if isinstance(task, ConvertPage):
+            return self._converted("page", self._kept[task.handle], "pdf", task.page)
+        if isinstance(task, KeepInConverter):
+            source = self._copy(f"kept{task.handle}.{task.extension}", task.payload, files)
+            self._kept[task.handle] = source
+            return Counted(pages=int(self._run("keep", source.name, "", 0)))
+        source = self._copy(f"document.{task.extension}", task.payload, files)
+        try:
+            return self._converted("convert", source, task.to, 1)
+        finally:
+            source.unlink()
+
+    def _copy(self, name: str, payload: bytes, files: list[int]) -> Path:
+        with open(self._scratch / name, "wb") as copy:
+            copy.write(payload)
+            for descriptor in files:
+                with open(descriptor, "rb") as file:
+                    file.seek(0)
+                    shutil.copyfileobj(file, copy)
+        return self._scratch / name
+
+    def _converted(self, action: str, source: Path, extension: str, page: int) -> Converted:
+        target = self._scratch / f"converted.{extension}"
+        target.unlink(missing_ok=True)
+        self._run(action, source.name, target.name, page)
         return Converted(payload=target.read_bytes())
-    if outcome == "unreadable":
-        raise RenderError(ErrorCode.CORRUPT, "LibreOffice cannot read the file.", detail=error)
-    raise could_not_write(error)
+
+    def _run(self, action: str, source: str, target: str, page: int) -> str:
+        """Return what the note says after its outcome, or raise if that is a failure."""
+        note = self._scratch / "note"
+        note.write_text("unreadable")
+        self._office.run("Perform", action, source, target, str(page))
+        outcome, _, rest = note.read_text(errors="replace").partition("\n")
+        if outcome in ("converted", "kept"):
+            return rest
+        if outcome == "unreadable":
+            raise RenderError(ErrorCode.CORRUPT, "LibreOffice cannot read the file.", detail=rest)
+        raise could_not_write(rest)

@@ -1,4 +1,4 @@
-"""What the service and a converter say to each other, besides `Convert` and `Converted`."""
+"""What the service and a converter say to each other, besides what a decoder asks for."""
 
 from ...errors import ErrorCode, Fault, RenderError
 from ...messages import Message

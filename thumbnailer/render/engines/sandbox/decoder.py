@@ -7,10 +7,10 @@ from pathlib import Path
 
 from ...errors import internal
 from ...formats.registry import FORMATS
-from ...messages import FIRST_RANGE_BYTES, TASKS, Encoded, Identified, Limits, Message, Open, Task
+from ...messages import FIRST_RANGE_BYTES, DrawPicture, Encoded, Identified, Limits, Open
 from ...options import RenderOptions
 from ...original import Original
-from ...thumbnail import Thumbnail
+from ...thumbnail import Preview, Thumbnail
 from ..processes import start_python, stop
 from .fork_server import ForkedChild, ForkServer
 from .protocol import Fork
@@ -60,7 +60,7 @@ class Decoder(ForkedChild):
         forked = await self.fork(Fork(preload=sorted(self._decoder_server.formats_in_use)))
         self._decoder_server.broken_formats = forked.broken
 
-    async def identify(self, file: int | Original, name: str, sizes: list[int]) -> str:
+    async def identify(self, file: int | Original, name: str) -> str:
         limits = Limits(
             **{field: int(getattr(self.options, field)) for field in Limits.model_fields}
         )
@@ -69,35 +69,31 @@ class Decoder(ForkedChild):
             head, length, descriptors = file.head[:FIRST_RANGE_BYTES], file.size, []
         else:
             head, length, descriptors = b"", None, [file]
-        request = Open(name=name, sizes=sizes, limits=limits, remote_length=length, payload=head)
+        request = Open(name=name, limits=limits, remote_length=length, payload=head)
         identified = await self.ask(request, Identified, descriptors=descriptors)
         if not (used := {identified.format, *identified.loaded}) <= FORMATS.keys():
             raise internal("a decoder named an unknown format")
         self._decoder_server.formats_in_use |= used
         return identified.format
 
-    async def next_step(self, answer: Message | None = None) -> Task | Encoded:
-        """Send the answer to its last task, and return its next task or its pictures."""
-        step = await self.ask(answer, Encoded, *TASKS)
-        assert isinstance(step, Task | Encoded)
-        return step
 
-
-def thumbnail_of(encoded: Encoded, identified_format: str, sizes: list[int]) -> Thumbnail:
+def thumbnail_of(encoded: Encoded, identified_format: str, request: DrawPicture) -> Thumbnail:
     if (format := encoded.format or identified_format) not in FORMATS:
         raise internal("a decoder named an unknown format")
     try:
-        smallest, *previews = encoded.pictures(sizes)
+        smallest, *previews = (
+            (data, file.width, file.height)
+            for data, file in zip(encoded.pictures(request), encoded.files, strict=True)
+        )
     except ValueError:
         raise internal("invalid message from a decoder: not the pictures asked for") from None
     return Thumbnail(
-        webp=smallest.webp,
-        width=smallest.width,
-        height=smallest.height,
+        *smallest,
+        media_type=f"image/{request.format}",
         format=format,
         pages=encoded.pages,
         placeholder=encoded.placeholder,
         incomplete=encoded.incomplete,
-        previews=tuple(previews),
+        previews=tuple(Preview(*preview) for preview in previews),
         engine=encoded.engine,
     )

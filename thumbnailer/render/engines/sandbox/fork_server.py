@@ -152,11 +152,18 @@ class ForkedChild:
     async def ask(
         self, message: Message | None, *expected: type[Expected], descriptors: Sequence[int] = ()
     ) -> Expected:
+        answer = await self.exchange(message, *expected, descriptors=descriptors)
+        return answer_or_raise(answer, *expected)
+
+    async def exchange(
+        self, message: Message | None, *expected: type[Message], descriptors: Sequence[int] = ()
+    ) -> Message:
+        """Return the answer, even an `ErrorReport`. If this raises, the child is beyond use."""
         assert self._channel
         try:
             if message:
                 await self._channel.send(message, descriptors)
-            return answer_or_raise(await self._channel.receive(ErrorReport, *expected), *expected)
+            return await self._channel.receive(ErrorReport, *expected)
         except (EOFError, OSError):
             raise await self._crash_error() from None
         except ValueError as error:

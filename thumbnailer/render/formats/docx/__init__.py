@@ -7,9 +7,11 @@ from itertools import islice
 
 from lxml import etree
 
+from ...errors import ErrorCode, RenderError
 from ...messages import MAX_DRAWN_TEXT, Loss
 from ...toolkit.cover import Cover
 from ...toolkit.input_file import InputFile
+from ...toolkit.pages import OnlyCover, Pages
 from ...toolkit.xml import attribute, local_name, parse_xml, remove
 from ..ooxml.attempts import draw_or_convert, draw_package
 from ..ooxml.excerpt import ExcerptCover
@@ -37,6 +39,10 @@ LEAST_DRAWN_SHARE = 0.8
 def prepare(file: InputFile) -> Cover:
     check = TextCheck()
     return check.settled(draw_or_convert(file, "docx", partial(_draw, check), check.of_pdf))
+
+
+def open_pages(file: InputFile) -> Pages:
+    return OnlyCover(file, prepare, RenderError(ErrorCode.UNSUPPORTED, "Only page 1 is drawn."))
 
 
 def _draw(check: TextCheck, file: InputFile) -> Cover:

@@ -11,7 +11,7 @@ from ...messages import Loss
 from ...toolkit.cover import Cover
 from ...toolkit.input_file import InputFile
 from ...toolkit.judge import with_fallback
-from ..converted import draw_converted_page, first_page_pdf, first_sheet
+from ..converted import ConvertedPages, draw_converted_page, first_page_pdf, first_sheet
 from .excerpt import Excerpt, ExcerptCover
 from .hidden import without_hidden_content
 from .package import Package
@@ -36,7 +36,15 @@ def draw_or_convert(
         losses, cover = check_pdf(pdf), draw_converted_page(pdf)
         return replace(cover, losses=cover.losses + losses)
 
-    return draw(file) if file.is_converted else with_fallback(file, partial(draw, file), convert)
+    return draw_or(file, partial(draw, file), convert)
+
+
+def draw_or(file: InputFile, draw: Callable[[], Cover], convert: Callable[[], Cover]) -> Cover:
+    return draw() if file.is_converted else with_fallback(file, draw, convert)
+
+
+def converted_pages(file: InputFile, format: str) -> ConvertedPages:
+    return ConvertedPages(without_hidden_content(file, format), format, is_optional=True)
 
 
 def draw_package(package: Package, script: str, **hints: JsonValue) -> ExcerptCover:

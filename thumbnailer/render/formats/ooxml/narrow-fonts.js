@@ -6,11 +6,14 @@ const FIRST_FAMILY = /^(.*?[\d.]+px)\s+"?([^",]+)/;
 const WIDTHS = ["width", "actualBoundingBoxLeft", "actualBoundingBoxRight"];
 
 const squeezes = new Map();
+let inUse;
 let widths;
 let ruler;
 
 /** `narrowFonts` gives each family's width as a share of Arial's. */
 export function squeezeSubstitutes(narrowFonts = {}) {
+  if (narrowFonts === inUse) return;
+  inUse = narrowFonts;
   widths = new Map(Object.entries(narrowFonts));
   squeezes.clear();
   if (ruler || !widths.size) return;

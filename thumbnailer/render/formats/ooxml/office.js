@@ -22,10 +22,10 @@ export const load = (task) => wasmModule(parserUrl(task));
 function translated(cause) {
   if (cause instanceof RenderError) return cause;
   if (/LimitError$/.test(cause?.name)) {
-    return new RenderError("too_large", "The first page is too large to draw.", { cause });
+    return new RenderError("too_large", "The page is too large to draw.", { cause });
   }
   if (/^unsupported/.test(cause?.code)) {
-    const message = "The first page has content that cannot be drawn.";
+    const message = "The page has content that cannot be drawn.";
     return new RenderError("unsupported", message, { fault: "engine", cause });
   }
   // The engine reports what it cannot read with plain errors. The other kinds are its own bugs.
@@ -33,8 +33,8 @@ function translated(cause) {
   return isBug ? cause : corrupt({ fault: "engine", cause });
 }
 
-/** Load a package with `Engine`, run `paint` on it, and fail if the engine drew an error card. */
-export async function drawPackage(Engine, canvas, bytes, task, paint) {
+/** Load a package with `Engine`. Its `paint` fails if the engine drew an error card. */
+export async function openPackage(Engine, bytes, task) {
   const options = {
     wasmUrl: parserUrl(task),
     // The decoder has already applied our own limits.
@@ -42,18 +42,34 @@ export async function drawPackage(Engine, canvas, bytes, task, paint) {
   };
   for (const name of task.modules ?? []) options[name] = (await OPTIONAL_MODULES[name]())[name];
   squeezeSubstitutes(task.narrowFonts);
-  let loaded;
-  try {
-    loaded = await Engine.load(bytes, options);
-    if (task.withoutPaper) leaveOutPaper(canvas);
-    const facts = await paint(loaded);
+  const loaded = await Engine.load(bytes, options).catch((error) => {
+    throw translated(error);
+  });
+  function requireWhole() {
     const [failure] = loaded.partFailures;
     if (failure) throw corrupt({ fault: "engine", cause: failure.message });
-    if (task.isWarmUp) loaded.destroy();
-    return facts;
-  } catch (error) {
-    loaded?.destroy();
-    throw translated(error);
+  }
+  async function paint(canvas, painter) {
+    try {
+      squeezeSubstitutes(task.narrowFonts);
+      if (task.withoutPaper) leaveOutPaper(canvas);
+      const facts = await painter(loaded);
+      requireWhole();
+      return facts;
+    } catch (error) {
+      throw translated(error);
+    }
+  }
+  return { loaded, requireWhole, paint };
+}
+
+/** Load a package for one picture. */
+export async function drawPackage(Engine, canvas, bytes, task, painter) {
+  const { loaded, paint } = await openPackage(Engine, bytes, task);
+  try {
+    return await paint(canvas, painter);
+  } finally {
+    loaded.destroy();
   }
 }
 

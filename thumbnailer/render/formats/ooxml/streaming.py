@@ -8,6 +8,7 @@ from lxml import etree
 
 from ...toolkit.xml import parse_xml
 
+START_CHUNK = 2**10
 PARSE_CHUNK = 2**14
 SCAN_CHUNK = 2**18
 LONGEST_TAG = 256
@@ -42,6 +43,16 @@ class StreamingReader:
             if (parent := kept.getparent()) is not None:
                 del parent[parent.index(kept) + 1 :]
         self.root = element.getroottree().getroot()
+
+
+def start_tag(stream: IO[bytes]) -> etree._Element:
+    """Return the root with its attributes, reading little more than that."""
+    parser = etree.XMLPullParser(("start",), resolve_entities=False)
+    while chunk := stream.read(START_CHUNK):
+        parser.feed(chunk)
+        for _, root in parser.read_events():
+            return root
+    return parser.close()
 
 
 def qualified(element: etree._Element, name: str) -> bytes:

@@ -1,18 +1,22 @@
 """PDF, drawn by PDFium. The decoder reads its structure only for what PDFium does not report."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from pydantic import JsonValue
 
 from ...errors import ErrorCode, RenderError
-from ...messages import Loss
-from ...toolkit.browser import cover_of, draw_in_browser
+from ...messages import Drawing, Loss
+from ...toolkit.browser import KeptDocument, cover_of, draw_in_browser
 from ...toolkit.cover import MAX_RATIO, START_RATIO, Cover
 from ...toolkit.input_file import InputFile
+from ...toolkit.pages import Pages
 from ..carried import xmp_thumbnail
-from ..embedded import embedded_cover, read_attachment
+from ..detection import identify
+from ..embedded import embedded_cover
 
 if TYPE_CHECKING:
     from .structure import PdfStructure
@@ -44,29 +48,61 @@ def recognises(file: InputFile) -> bool:
 
 
 def prepare(file: InputFile) -> Cover:
+    drawing = draw_in_browser(file, "pdf", _hints(file))
+    structure = cache(partial(_structure, file))
+    if drawing.has_attachments and (inner := _portfolio_document(file, structure())):
+        return replace(identify(inner).prepare(inner), pages=None)
+    return _cover(file, drawing, 1, structure)
+
+
+def open_pages(file: InputFile) -> Pages | None:
+    document, hints = KeptDocument("pdf"), _hints(file)
+    kept = document.open(file, hints)
+    if kept.has_attachments and (inner := _portfolio_document(file, _structure(file))):
+        return identify(inner).open_pages(inner)
+    return PdfPages(file, kept.pages, document, hints)
+
+
+class PdfPages(Pages):
+    def __init__(
+        self, file: InputFile, count: int, document: KeptDocument, hints: dict[str, JsonValue]
+    ) -> None:
+        super().__init__(file, count)
+        self._document = document
+        self._hints = hints
+        self._structure = cache(partial(_structure, file))
+
+    def draw(self, file: InputFile, number: int) -> Cover:
+        drawing = self._document.draw(file, self._hints | {"page": number})
+        return _cover(file, drawing, number, self._structure)
+
+
+def _hints(file: InputFile) -> dict[str, JsonValue]:
     start = file.rewound().read(MAX_JUNK_BYTES)
     header = HEADER.search(start)
-    hints: dict[str, JsonValue] = {
+    return {
         "start": header.start() if header else 0,
         "maxRatio": None if file.is_figure else MAX_RATIO,
         "startRatio": START_RATIO,
         "withoutPaper": file.is_figure,
         "wantsText": b"Illustrator" in start,
     }
-    drawing = draw_in_browser(file, "pdf", hints)
-    if drawing.has_attachments and (portfolio := _portfolio_cover(file)):
-        return portfolio
-    if ILLUSTRATOR_NOTICE.match(drawing.text) and (artwork := _illustrator_cover(file)):
-        return replace(artwork, pages=drawing.pages)
+
+
+def _cover(
+    file: InputFile, drawing: Drawing, number: int, structure: Callable[[], "PdfStructure"]
+) -> Cover:
+    is_notice = ILLUSTRATOR_NOTICE.match(drawing.text)
+    if is_notice and (xmp := structure().illustrator_xmp()) is not None:
+        return replace(_illustrator_cover(file, xmp, number), pages=drawing.pages)
     cover = cover_of(drawing, is_transparent=file.is_figure)
-    if cover.is_flat and _structure(file).has_damaged_first_page():
+    if cover.is_flat and structure().has_damaged_page(number):
         cover.losses = (Loss(share=1, reason="damage"),)
     return cover
 
 
-def _portfolio_cover(file: InputFile) -> Cover | None:
+def _portfolio_document(file: InputFile, structure: "PdfStructure") -> InputFile | None:
     """A portfolio's own page only says to get another reader, so we show its first document."""
-    structure = _structure(file)
     if structure.wraps_encrypted_file():
         raise RenderError(ErrorCode.ENCRYPTED, "The file is protected by rights management.")
     if not structure.is_portfolio():
@@ -74,17 +110,15 @@ def _portfolio_cover(file: InputFile) -> Cover | None:
     if file.is_inner or not (first := structure.first_document()):
         message = "The portfolio holds no document that can be drawn."
         raise RenderError(ErrorCode.UNSUPPORTED, message)
-    return replace(read_attachment(*first, file), pages=None)
+    return file.with_content(*first)
 
 
-def _illustrator_cover(file: InputFile) -> Cover | None:
+def _illustrator_cover(file: InputFile, xmp: bytes, number: int) -> Cover:
     """Saved without "PDF compatibility", the artwork is in a private stream that we cannot draw."""
-    if (xmp := _structure(file).illustrator_xmp()) is None:
-        return None
-    for thumbnail in xmp_thumbnail(xmp):
+    for thumbnail in xmp_thumbnail(xmp) if number == 1 else ():
         return embedded_cover(thumbnail, file)
-    message = "The Illustrator file was saved without PDF content, and carries no thumbnail."
-    raise RenderError(ErrorCode.UNSUPPORTED, message)
+    message = "The Illustrator file was saved without PDF content, and carries no thumbnail"
+    raise RenderError(ErrorCode.UNSUPPORTED, message + ("." if number == 1 else " of this page."))
 
 
 def _structure(file: InputFile) -> "PdfStructure":

@@ -20,8 +20,8 @@ offerSystemFonts();
 let read;
 const readCallback = callback((_, position, buffer, size) => read(position, buffer, size), "iiiii");
 
-/** Open the PDF that begins at `start` in the file. `head` may hold only the file's first bytes. */
-function open(head, { start = 0, length = head.length }) {
+/** Return a `read` for a PDF that begins at `start`. `head` may be only the file's first bytes. */
+function readerOf(head, start) {
   const ranges = new Map();
   function from(position) {
     if (position < head.length) return head.subarray(position);
@@ -32,7 +32,7 @@ function open(head, { start = 0, length = head.length }) {
     }
     return ranges.get(first).subarray(position - first);
   }
-  read = (position, buffer, size) => {
+  return (position, buffer, size) => {
     for (let done = 0; done < size; ) {
       const piece = from(start + position + done).subarray(0, size - done);
       if (!piece.length) return 0;
@@ -41,7 +41,10 @@ function open(head, { start = 0, length = head.length }) {
     }
     return 1;
   };
-  const pdf = c.FPDF_LoadCustomDocument(struct(length - start, readCallback, 0), 0);
+}
+
+function load(length) {
+  const pdf = c.FPDF_LoadCustomDocument(struct(length, readCallback, 0), 0);
   if (pdf) return pdf;
   const isLocked = [NEEDS_PASSWORD, UNKNOWN_SECURITY].includes(c.FPDF_GetLastError());
   throw isLocked ? new RenderError("encrypted", "The file is protected by a password.") : corrupt();
@@ -102,25 +105,26 @@ function firstWords(page) {
  * A dynamic XFA form is laid out by the reader, and its own pages usually say "Please wait...". In
  * every language, they go on to name Adobe's reader.
  */
-function isWaitingPage(pdf, page, pages) {
+function isWaitingPage(pdf, form, pages) {
   const formType = c.FPDF_GetFormType(pdf);
-  const hasFields = c.FPDFPage_GetAnnotCount(page) > 0;
-  if (formType !== XFA_DYNAMIC && (formType !== XFA_STATIC || hasFields)) return false;
-  return pages === 1 || /Adobe.{0,20}(Reader|Acrobat)|adobe\.com/is.test(firstWords(page));
+  if (formType !== XFA_DYNAMIC && formType !== XFA_STATIC) return false;
+  return withPage(pdf, form, 0, (page) => {
+    if (formType === XFA_STATIC && c.FPDFPage_GetAnnotCount(page) > 0) return false;
+    return pages === 1 || /Adobe.{0,20}(Reader|Acrobat)|adobe\.com/is.test(firstWords(page));
+  });
 }
 
-function drawFirstPage(canvas, pdf, task) {
-  const pages = c.FPDF_GetPageCount(pdf);
-  if (pages < 1) throw new RenderError("empty", "The document has no pages.");
-  const hasAttachments = c.FPDFDoc_GetAttachmentCount(pdf) > 0;
-  const form = c.PDFiumExt_InitFormFillEnvironment(pdf, c.PDFiumExt_OpenFormFillInfo());
-  const page = c.FPDF_LoadPage(pdf, 0);
+function withPage(pdf, form, index, use) {
+  const page = c.FPDF_LoadPage(pdf, index);
   if (!page) throw corrupt();
   c.FORM_OnAfterLoadPage(page, form);
-  if (isWaitingPage(pdf, page, pages)) {
-    throw new RenderError("unsupported", "Dynamic XFA forms are not supported.");
-  }
+  const result = use(page);
+  c.FORM_OnBeforeClosePage(page, form);
+  c.FPDF_ClosePage(page);
+  return result;
+}
 
+function drawPage(canvas, page, form, task) {
   const sides = [c.FPDF_GetPageWidthF(page), c.FPDF_GetPageHeightF(page)];
   const [short, long] = [Math.min(...sides), Math.max(...sides)];
   const shown = task.maxRatio && long > short * task.maxRatio ? short * task.startRatio : long;
@@ -135,21 +139,47 @@ function drawFirstPage(canvas, pdf, task) {
   const drawn = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
   const share = lostShare(images, page, drawn);
   if (share && state.ranOutOfMemory) throw outOfMemory();
-  const text = task.wantsText ? firstWords(page) : "";
-  if (task.isWarmUp) {
-    c.FORM_OnBeforeClosePage(page, form);
-    c.FPDF_ClosePage(page);
-    c.PDFiumExt_ExitFormFillEnvironment(form);
-    c.FPDF_CloseDocument(pdf);
-  }
   const losses = share ? [{ share, reason: "damage" }] : [];
-  return { pages, losses, has_attachments: hasAttachments, text };
+  return { losses, text: task.wantsText ? firstWords(page) : "" };
+}
+
+export function open(head, { start = 0, length = head.byteLength }) {
+  const reader = readerOf(new Uint8Array(head), start);
+  /** Several PDFs may be open, and PDFium has one callback for reading them all. */
+  function inPdfium(work) {
+    read = reader;
+    try {
+      return work();
+    } catch (error) {
+      throw state.ranOutOfMemory ? outOfMemory() : error;
+    }
+  }
+  return inPdfium(() => {
+    const pdf = load(length - start);
+    const pages = c.FPDF_GetPageCount(pdf);
+    if (pages < 1) throw new RenderError("empty", "The document has no pages.");
+    const facts = { pages, has_attachments: c.FPDFDoc_GetAttachmentCount(pdf) > 0 };
+    const form = c.PDFiumExt_InitFormFillEnvironment(pdf, c.PDFiumExt_OpenFormFillInfo());
+    if (isWaitingPage(pdf, form, pages)) {
+      throw new RenderError("unsupported", "Dynamic XFA forms are not supported.");
+    }
+    return {
+      facts,
+      draw: (canvas, task) =>
+        inPdfium(() =>
+          withPage(pdf, form, (task.page ?? 1) - 1, (page) => drawPage(canvas, page, form, task)),
+        ),
+      close() {
+        c.PDFiumExt_ExitFormFillEnvironment(form);
+        c.FPDF_CloseDocument(pdf);
+      },
+    };
+  });
 }
 
 export function draw(canvas, head, task) {
-  try {
-    return drawFirstPage(canvas, open(new Uint8Array(head), task), task);
-  } catch (error) {
-    throw state.ranOutOfMemory ? outOfMemory() : error;
-  }
+  const pdf = open(head, task);
+  const drawn = pdf.draw(canvas, task);
+  pdf.close();
+  return { ...pdf.facts, ...drawn };
 }

@@ -17,12 +17,12 @@ class PdfStructure:
     def __init__(self, stream: BinaryIO) -> None:
         self._catalog: Any = {}
         self._attachments: list[Any] = []
-        self._first_page: Any = {}
+        self._pages: Any = []
         with suppress(Damaged), decoding():
             reader = pypdf.PdfReader(stream)
             self._catalog = reader.root_object
             self._attachments = list(reader.attachment_list)
-            self._first_page = reader.pages[0]
+            self._pages = reader.pages
 
     def is_portfolio(self) -> bool:
         return "/Collection" in self._catalog
@@ -51,18 +51,21 @@ class PdfStructure:
     def illustrator_xmp(self) -> bytes | None:
         """Return the file's XMP, or None if its first page holds no artwork of Illustrator's."""
         with suppress(Damaged), decoding():
-            if "/Illustrator" in self._first_page["/PieceInfo"]:
+            if "/Illustrator" in self._pages[0]["/PieceInfo"]:
                 has_xmp = "/Metadata" in self._catalog
                 return bytes(self._catalog["/Metadata"].get_data()) if has_xmp else b""
         return None
 
-    def has_damaged_first_page(self) -> bool:
+    def has_damaged_page(self, number: int) -> bool:
         """PDFium draws a page whose content stream is damaged as blank, and reports nothing."""
-        if "/Contents" not in self._first_page:
+        page: Any = {}
+        with suppress(Damaged), decoding():
+            page = self._pages[number - 1]
+        if "/Contents" not in page:
             return False
         try:
             with decoding():
-                contents = self._first_page["/Contents"]
+                contents = page["/Contents"]
                 streams = contents if isinstance(contents, list) else [contents]
                 return any(map(_is_lost, (stream.get_object() for stream in streams)))
         except Damaged:

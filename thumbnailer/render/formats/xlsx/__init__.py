@@ -1,15 +1,24 @@
-"""A workbook, cut to the top of its first visible sheet with content."""
+"""A workbook, cut to the top of one visible sheet at a time."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, partial
 
 from lxml import etree
 from pydantic import JsonValue
 
 from ...errors import ErrorCode, RenderError
 from ...toolkit.cover import Cover
+from ...toolkit.damage import Damaged
 from ...toolkit.input_file import InputFile
-from ...toolkit.xml import attribute, remove
-from ..ooxml.attempts import draw_or_convert, draw_package
+from ...toolkit.pages import Pages
+from ...toolkit.xml import remove
+from ..converted import as_workbook
+from ..ooxml.attempts import draw_or, draw_or_convert, draw_package
+from ..ooxml.hidden import without_hidden_content
 from ..ooxml.package import Package
-from .formulas import fill_in_values
+from .formulas import calculated_copy, fill_in_values
+from .shown import ShownSheet, sheet_parts, shown_sheets
 from .tables import cut_tables
 from .worksheet import SharedStrings, Worksheet
 
@@ -24,17 +33,54 @@ PLAIN_STYLES = """<styleSheet xmlns="http://schemas.openxmlformats.org/spreadshe
 
 
 def prepare(file: InputFile) -> Cover:
-    return draw_or_convert(file, "xlsx", _draw)
+    return draw_or_convert(file, "xlsx", _draw_cover)
 
 
-def _draw(file: InputFile) -> Cover:
+def open_pages(file: InputFile) -> Pages:
+    return Sheets(file)
+
+
+class Sheets(Pages):
+    def __init__(self, file: InputFile) -> None:
+        self._sheets = list(shown_sheets(Package(file, "xlsx")))
+        super().__init__(file, len(self._sheets))
+        self._calculated = cache(partial(calculated_copy, file))
+        self._converted = cache(
+            lambda: Sheets(
+                as_workbook(without_hidden_content(file, "xlsx"), "xlsx", is_optional=True)
+            )
+        )
+
+    def draw(self, file: InputFile, number: int) -> Cover:
+        sheet = self._sheets[number - 1]
+
+        def convert() -> Cover:
+            # LibreOffice may find content on other sheets than we do, so we go by the name.
+            cover = self._converted().page_named(sheet.name, file.size)
+            return replace(cover, engine="libreoffice")
+
+        draw = partial(_draw, Package(file, "xlsx"), sheet, self._calculated)
+        return draw_or(file, draw, convert)
+
+    def page_named(self, name: str, size: int) -> Cover:
+        for number, sheet in enumerate(self._sheets, 1):
+            if sheet.name == name:
+                return self.page(number, size)
+        raise Damaged("the workbook has no such sheet")
+
+
+def _draw_cover(file: InputFile) -> Cover:
     package = Package(file, "xlsx")
+    return _draw(package, next(shown_sheets(package)), partial(calculated_copy, file))
+
+
+def _draw(package: Package, shown: ShownSheet, calculated: Callable[[], Package]) -> Cover:
     book = package.xml(package.main)
-    targets = package.targets(package.main)
-    parts = {
-        entry: targets.get(attribute(entry, "id")) for entry in book.iterfind("{*}sheets/{*}sheet")
-    }
-    cover_entry, sheet = _cover_sheet(package, parts)
+    parts = sheet_parts(package, book)
+    cover_entry = list(parts)[shown.place]
+    if shown.part is None:
+        raise RenderError(ErrorCode.CORRUPT, f"The workbook's sheet {shown.place + 1} is missing.")
+    sheet = Worksheet(package, shown.part, COVER_ROWS)
 
     kept = {cover_entry: sheet}
     formulas = _uncached_chart_formulas(package, sheet.part)
@@ -42,8 +88,9 @@ def _draw(file: InputFile) -> Cover:
         name = entry.get("name", "").replace("'", "''")
         if part and (f"{name}!" in formulas or f"{name}'!" in formulas):
             kept[entry] = Worksheet(package, part, CHART_ROWS)
-    if not file.is_converted:
-        fill_in_values(package, book, {entry.get("name", ""): kept[entry] for entry in kept})
+    if not package.file.is_converted:
+        named = {entry.get("name", ""): kept[entry] for entry in kept}
+        fill_in_values(package, book, named, calculated)
     cut_tables(package, kept[cover_entry])
     strings = SharedStrings()
     for entry in parts:
@@ -63,31 +110,6 @@ def _draw(file: InputFile) -> Cover:
     hidden: list[JsonValue] = [[first, last] for first, last in sheet.hidden_rows]
     index = [entry for entry in parts if entry in kept].index(cover_entry)
     return draw_package(package, "xlsx", sheet=index, hiddenRows=hidden)
-
-
-def _cover_sheet(
-    package: Package, parts: dict[etree._Element, str | None]
-) -> tuple[etree._Element, Worksheet]:
-    only_formatted = None
-    for entry, part in parts.items():
-        if entry.get("state", "visible") != "visible" or not attribute(entry, "id"):
-            continue
-        if part is None:
-            raise RenderError(ErrorCode.CORRUPT, "The workbook's first sheet is missing.")
-        sheet = Worksheet(package, part, COVER_ROWS)
-        if sheet.has_values or _has_drawings(package, part):
-            return entry, sheet
-        if sheet.has_cells:
-            only_formatted = only_formatted or (entry, sheet)
-    if only_formatted:
-        return only_formatted
-    raise RenderError(ErrorCode.EMPTY, "The workbook has no visible sheet with content.")
-
-
-def _has_drawings(package: Package, sheet: str) -> bool:
-    return any(
-        b"Anchor" in package.open_xml(part).read() for part in package.related(sheet, "drawing")
-    )
 
 
 def _uncached_chart_formulas(package: Package, sheet: str) -> str:

@@ -1,16 +1,28 @@
 """Has LibreOffice calculate formulas whose values were not saved, as is usual for libraries."""
 
+from collections.abc import Callable
+
 from lxml import etree
 
 from ...errors import RenderError
 from ...toolkit.converting import convert
 from ...toolkit.damage import Damaged
+from ...toolkit.input_file import InputFile
 from ...toolkit.xml import attribute, remove
 from ..ooxml.package import Package
 from .worksheet import TRUE, Worksheet
 
 
-def fill_in_values(package: Package, book: etree._Element, sheets: dict[str, Worksheet]) -> None:
+def calculated_copy(file: InputFile) -> Package:
+    return Package(convert(file, "xlsx", "xlsx", is_optional=True), "xlsx")
+
+
+def fill_in_values(
+    package: Package,
+    book: etree._Element,
+    sheets: dict[str, Worksheet],
+    calculate: Callable[[], Package],
+) -> None:
     """Give the formulas their true values, or leave them blank if that fails. `sheets` is keyed by
     name.
     """
@@ -21,7 +33,7 @@ def fill_in_values(package: Package, book: etree._Element, sheets: dict[str, Wor
     if not any(unknown.values()):
         return
     try:
-        calculated = Package(convert(package.file, "xlsx", "xlsx", is_optional=True), "xlsx")
+        calculated = calculate()
     except (RenderError, Damaged):
         package.file.lose("missing", 0)
         results = {}

@@ -21,7 +21,8 @@ TRUE = ("1", "true")
 
 
 class Worksheet:
-    def __init__(self, package: Package, part: str, rows: int) -> None:
+    def __init__(self, package: Package, part: str, rows: int, *, with_tail: bool = True) -> None:
+        """What is stated after the rows costs a search of the whole part, so is optional."""
         self.part = part
         self.wanted_rows = rows
         self.hidden_rows: list[list[int]] = []
@@ -35,7 +36,8 @@ class Worksheet:
             last = self._read_rows(reader, rows)
         if last is not None:
             reader.cut_after(last)
-            _restore_tail(package, part, reader.root, integer(last.get("r")))
+            if with_tail:
+                _restore_tail(package, part, reader.root, integer(last.get("r")))
         self.root = reader.root
         for unseen in self.root.findall("{*}dataValidations"):
             remove(unseen)
