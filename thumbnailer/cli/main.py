@@ -69,7 +69,10 @@ def main(
 @app.command()
 def render(
     paths: Annotated[list[str], Argument(help="Files and folders.", metavar="PATH...")],
-    out: Annotated[str | None, Option("--out", "-o", help="A file, or a folder/.")] = None,
+    out: Annotated[
+        str | None, Option("--out", "-o", help="A file (.webp, .jpg or .png), or a folder/.")
+    ] = None,
+    page: Annotated[int | None, Option(min=1, help="Draw this page, counted from 1.")] = None,
     as_json: AsJson = False,
     size: Annotated[
         int, Option(min=1, max=MAX_PREVIEW_SIZE, help="The longer side, in px.")
@@ -95,7 +98,7 @@ def render(
         preview_sizes=(),
         keep_warm=False,
     )
-    run(render_files(paths, out, options, sheet, as_json=as_json, verbose=verbose))
+    run(render_files(paths, out, options, sheet, page=page, as_json=as_json, verbose=verbose))
 
 
 @app.command()

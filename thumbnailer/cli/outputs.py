@@ -6,9 +6,11 @@ from itertools import count
 from pathlib import Path
 
 from ..errors import ConfigurationError
+from ..render import PictureFormat
 
 # This leaves room for a number and the extension within a file system's limit of 255 bytes.
 MAX_NAME_BYTES = 240
+FORMATS_BY_EXTENSION: dict[str, PictureFormat] = {".jpg": "jpeg", ".jpeg": "jpeg", ".png": "png"}
 
 
 def plan_outputs(paths: list[str], out: str | None, sheet: Path | None) -> list[tuple[str, Path]]:
@@ -34,6 +36,10 @@ def plan_outputs(paths: list[str], out: str | None, sheet: Path | None) -> list[
             raise ConfigurationError(f"-o would overwrite {out}, which this run also uses.")
         return [(paths[0], folder)]
     return [(path, next(filter(reserve, _names(folder / name)))) for path, name in inputs]
+
+
+def format_of(output: Path) -> PictureFormat:
+    return FORMATS_BY_EXTENSION.get(output.suffix.lower(), "webp")
 
 
 def write_whole(output: Path, data: bytes) -> None:

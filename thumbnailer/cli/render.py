@@ -10,7 +10,7 @@ from typing import Any
 
 from ..errors import ConfigurationError
 from ..render import ErrorCode, Renderer, RenderError, RenderOptions, SetupError
-from .outputs import plan_outputs, write_whole
+from .outputs import format_of, plan_outputs, write_whole
 from .progress import progress_bar
 from .running import BAD_USAGE, FAILED, terminal_safe
 
@@ -24,6 +24,7 @@ async def render_files(
     options: RenderOptions,
     sheet: Path | None,
     *,
+    page: int | None,
     as_json: bool,
     verbose: bool,
 ) -> int:
@@ -38,7 +39,7 @@ async def render_files(
         nonlocal exit_code
         for index, (path, output) in waiting:
             try:
-                result = await _render_file(renderer, path, output, verbose=verbose)
+                result = await _render_file(renderer, path, output, page, verbose=verbose)
             except RenderError as error:
                 result = {"input": path, "error": {"code": error.code, "message": error.message}}
                 if error.code in (ErrorCode.INTERNAL, ErrorCode.CRASHED):
@@ -59,15 +60,19 @@ async def render_files(
     return exit_code
 
 
-async def _render_file(renderer: Renderer, path: str, output: Path, *, verbose: bool) -> FileReport:
+async def _render_file(
+    renderer: Renderer, path: str, output: Path, page: int | None, *, verbose: bool
+) -> FileReport:
     def trace(text: str) -> None:
         for line in text.splitlines():
             print(terminal_safe(f"{path}: {line}"), file=sys.stderr)
 
     start = time.perf_counter()
-    thumbnail = await renderer.render(path, trace=trace if verbose else None)
+    thumbnail = await renderer.render(
+        path, page=page, format=format_of(output), trace=trace if verbose else None
+    )
     try:
-        write_whole(output, thumbnail.webp)
+        write_whole(output, thumbnail.data)
     except OSError as error:
         raise SetupError(f"{output} cannot be written: {error.strerror}.") from None
     return {
@@ -77,7 +82,7 @@ async def _render_file(renderer: Renderer, path: str, output: Path, *, verbose: 
         "engine": thumbnail.engine,
         "width": thumbnail.width,
         "height": thumbnail.height,
-        "bytes": len(thumbnail.webp),
+        "bytes": len(thumbnail.data),
         "pages": thumbnail.pages,
         "incomplete": thumbnail.incomplete,
         "ms": round((time.perf_counter() - start) * 1000),

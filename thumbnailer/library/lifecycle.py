@@ -59,7 +59,8 @@ async def publish(
     publication, addition = (
         QUERIES[name].format_map(QUERIES) for name in ("publish", "add_preview")
     )
-    await connection.execute(publication, vars(thumbnail) | asked | {"id": id})
+    row = vars(thumbnail) | asked | {"id": id, "webp": thumbnail.webp}
+    await connection.execute(publication, row)
     for preview in thumbnail.previews:
         await connection.execute(addition, vars(preview) | {"id": id})
 

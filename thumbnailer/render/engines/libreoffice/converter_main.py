@@ -11,6 +11,7 @@ from ...errors import ErrorCode, RenderError, SetupError, out_of_memory
 from ...messages import (
     Convert,
     Converted,
+    ConverterTask,
     ConvertPage,
     Counted,
     ErrorReport,
@@ -88,13 +89,14 @@ class Workspace:
         self._scratch = scratch
         self._kept: dict[int, Path] = {}
 
-    def perform(self, task: Convert | KeepInConverter | ConvertPage, files: list[int]) -> Message:
+    def perform(self, task: ConverterTask, files: list[int]) -> Message:
         if isinstance(task, ConvertPage):
             return self._converted("page", self._kept[task.handle], "pdf", task.page)
         if isinstance(task, KeepInConverter):
             source = self._copy(f"kept{task.handle}.{task.extension}", task.payload, files)
             self._kept[task.handle] = source
             return Counted(pages=int(self._run("keep", source.name, "", 0)))
+        assert isinstance(task, Convert)
         source = self._copy(f"document.{task.extension}", task.payload, files)
         try:
             return self._converted("convert", source, task.to, 1)
