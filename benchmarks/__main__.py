@@ -9,7 +9,7 @@ import psutil
 
 from tests.support.installation import temporary_cluster
 
-from . import formats, memory, queueing, rendering, serving, storing
+from . import formats, memory, queueing, reading, rendering, serving, storing
 from .options import options
 
 SECTIONS = {
@@ -22,6 +22,8 @@ SECTIONS = {
     "drift": memory.drift,
     "formats": formats.every_format,
     "serving": serving.revalidation,
+    "reading": reading.reading,
+    "page304s": reading.page_revalidation,
     "lookup": serving.lookup,
     "listing": serving.listing,
     "claims": queueing.claims,

@@ -31,7 +31,7 @@ RULES = """CREATE FUNCTION public.can_view(text, text[]) RETURNS SETOF text LANG
     AS 'SELECT document_id FROM thumbnailer.grants WHERE subject = $1 AND document_id = ANY ($2)'"""
 RANDOM_REQUESTS = f"""
     request = function()
-      return wrk.format(nil, "/v1/documents/" .. math.random({DOCUMENTS}) .. "/thumbnail")
+      return wrk.format(nil, "/v1/documents/" .. math.random({DOCUMENTS}) .. "/ROUTE")
     end
     response = function(status) assert(status == 304) end"""
 
@@ -60,7 +60,7 @@ async def revalidation(cluster):
                     api.url: api.process,
                     f"http://127.0.0.1:{listener.getsockname()[1]}": bare,
                 }
-                rounds = [[_load(url, library.token()) for url in servers] for _ in range(ROUNDS)]
+                rounds = [[load(url, library.token()) for url in servers] for _ in range(ROUNDS)]
                 ours, theirs = map(statistics.median, zip(*rounds, strict=True))
                 our_size, their_size = (
                     Tree(process.pid).megabytes() for process in servers.values()
@@ -123,9 +123,9 @@ async def listing(cluster):
             )
 
 
-def _load(url, token):
+def load(url, token, route="thumbnail"):
     with tempfile.TemporaryDirectory() as folder:
-        (script := Path(folder, "requests.lua")).write_text(RANDOM_REQUESTS)
+        (script := Path(folder, "requests.lua")).write_text(RANDOM_REQUESTS.replace("ROUTE", route))
         headers = ["-H", f"Authorization: Bearer {token}", "-H", f'If-None-Match: "{TAG}"']
         report = subprocess.check_output(
             ["wrk", "-t1", "-c32", f"-d{SECONDS}", "-s", script, *headers, url], text=True

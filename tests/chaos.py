@@ -14,6 +14,7 @@ from pathlib import Path
 import aiohttp
 import psutil
 
+from tests.chaos_reader import CACHE_BYTES, Reader
 from tests.support.access_route import access_route
 from tests.support.api import Api
 from tests.support.documents import pdf_of
@@ -47,7 +48,12 @@ UNFINISHED = (
 )
 FORBIDDEN = "SELECT id FROM thumbnailer.status WHERE error_code = 'forbidden'"
 RESULTS = "SELECT id, state, error_code, thumbnailer.thumbnail(id) FROM thumbnailer.status"
-MUST_BE_ZERO = ("missing, wrong or stuck", "published twice", "workers that died unasked")
+MUST_BE_ZERO = (
+    "missing, wrong or stuck",
+    "published twice",
+    "wrong or stuck pages",
+    "workers that died unasked",
+)
 
 
 class Chaos:
@@ -172,14 +178,11 @@ class Chaos:
         await asyncio.sleep(self.spell)
         self.route.is_database_down = False
 
-    async def view_forbidden(self):
+    async def view_forbidden(self, api):
         """A permission that came after the last retry is noticed when somebody looks."""
-        service = await self.library.start("serve", "--no-worker", **self.route.settings)
         ids = [row["id"] for row in self.library.sql(FORBIDDEN)]
-        async with aiohttp.ClientSession() as client:
-            api = Api(service, self.library, client)
-            for start in range(0, len(ids), 200):
-                await api("POST", "/v1/lookup", json={"ids": ids[start : start + 200]})
+        for start in range(0, len(ids), 200):
+            await api("POST", "/v1/lookup", json={"ids": ids[start : start + 200]})
 
     async def falls_to(self, count, most, timeout):
         async def has_fallen():
@@ -189,20 +192,23 @@ class Chaos:
 
         await eventually(has_fallen, timeout)
 
-    async def run(self, documents, rounds):
+    async def run(self, api, reader, documents, rounds):
         names = list(self.faults)
         order = [name for _ in range(rounds) for name in self.chance.sample(names, len(names))]
         wave = documents // len(order)
+        reading = asyncio.create_task(reader.keep_reading())
         for name in order:
             # So that faults meet work all through a long run, and not only at its start.
             await self.falls_to(WAITING, wave, timeout=90 + wave)
             self.submit(wave)
             await asyncio.sleep(self.chance.uniform(0.02, 0.1))
             await self.faults[name](self.chance.randrange(WORKERS))
+        assert reading.cancel(), reading.exception()
         with suppress(AssertionError):  # whatever is left then counts as stuck
             await self.falls_to(UNFINISHED, 0, timeout=90 + wave)
-            await self.view_forbidden()
+            await self.view_forbidden(api)
             await self.falls_to(UNFINISHED, 0, timeout=90 + documents // 10)
+        await reader.check_at_the_end()
         return dict(Counter(order))
 
 
@@ -216,7 +222,13 @@ async def run(library, documents, rounds, seed, pdf_share=0.2, spell=1):
         chaos.store.mkdir()
         chaos.proxies = [stack.enter_context(library.proxy()) for _ in range(WORKERS)]
         await asyncio.gather(*map(chaos.start_worker, range(WORKERS)))
-        inflicted = await chaos.run(documents, rounds)
+        server = await library.start(
+            "serve", "--no-worker", page_cache_bytes=CACHE_BYTES, **chaos.route.settings
+        )
+        async with aiohttp.ClientSession() as client:
+            api = Api(server, library, client)
+            reader = Reader(api, library, chaos.expected, seed)
+            inflicted = await chaos.run(api, reader, documents, rounds)
         died = sum(worker.process.poll() is not None for worker in chaos.workers)
         await asyncio.gather(*(worker.stop() for worker in chaos.workers))
 
@@ -241,6 +253,8 @@ async def run(library, documents, rounds, seed, pdf_share=0.2, spell=1):
         "published twice": library.value(
             "SELECT count(*) - count(DISTINCT (id, version)) FROM publications"
         ),
+        "answers for pages": dict(reader.answers),
+        "wrong or stuck pages": reader.wrong,
         "workers that died unasked": died,
     }
 

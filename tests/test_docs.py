@@ -11,7 +11,7 @@ from aiohttp.test_utils import TestServer as LoopbackServer
 
 from fixtures import SAMPLES
 from tests.support.browser import shows_pictures, visitor
-from tests.support.examples import example
+from tests.support.examples import example, examples
 from tests.support.pgboss import pg_boss
 from tests.support.pictures import opened
 from tests.support.processes import NODE, ROOT
@@ -20,7 +20,7 @@ from tests.support.processes import NODE, ROOT
 async def test_integration(library, tmp_path):
     async def application_page(_):
         return web.Response(
-            text=example("existing-application.md", "html"), content_type="text/html"
+            text=examples("existing-application.md", "html")[0], content_type="text/html"
         )
 
     (application := web.Application()).router.add_get("/", application_page)

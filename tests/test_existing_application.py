@@ -14,6 +14,7 @@ import psycopg
 import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer as LoopbackServer
+from playwright.async_api import expect
 from psycopg_pool import AsyncConnectionPool
 from yarl import URL
 
@@ -30,6 +31,7 @@ from tests.support.s3 import temporary_bucket
 PAGE = "existing-application.md"
 TABLES, OUR_ROLE, ACCESS, THEIR_GRANTS, TRIGGER, BACKFILL = examples(PAGE, "sql")
 MAKING_A_TOKEN, OWN_ENDPOINT = examples(PAGE, "python")
+GRID, QUICK_LOOK = examples(PAGE, "html")
 NODE_SITE = """
     import express from "express";
     import pg from "pg";
@@ -81,7 +83,7 @@ class Shop:
         async def home(request):
             token = defined_by(MAKING_A_TOKEN)["token_for"](request["user_id"])
             call = json.dumps(["/covers", token, request.query.getall("id")])
-            page = f"{example(PAGE, 'html')}<script>showGrid(...{call})</script>"
+            page = f"{GRID}{QUICK_LOOK}<script>showGrid(...{call})</script>"
             return web.Response(text=page, content_type="text/html")
 
         site = web.Application(middlewares=[session])
@@ -195,6 +197,15 @@ async def test_application_gets_a_sharp_grid_behind_nginx(blank, shop, client):
         pictures = [(await get(each)).body for each in links]
         assert [max(opened(each).size) for each in pictures] == [512, 512, 256]
         assert (await get("/covers/metrics")).status == 404
+
+        token = defined_by(MAKING_A_TOKEN)["token_for"](colleague.id)
+        look = page.locator("#look")
+        await page.evaluate("(values) => quickLook(...values)", ["/covers", token, report])
+        await expect(look.locator("img")).to_have_count(3)
+        await (last := look.get_by_alt_text("Page 3")).scroll_into_view_if_needed()
+        await expect(last).to_have_js_property("naturalHeight", 1024, timeout=45_000)
+        await page.evaluate("(values) => quickLook(...values)", ["/covers", token, broken])
+        await expect(look).to_contain_text("damaged")
 
         with shop.node_site() as node:
             for origin in front, node:

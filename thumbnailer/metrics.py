@@ -57,6 +57,13 @@ FALLBACKS = Counter(
     "thumbnailer_fallbacks", "Files that the usual engine did not draw whole.", ["format"]
 )
 PUBLISHED = Counter("thumbnailer_published", "Thumbnails stored.", ["format", "engine"])
+PAGE_SECONDS = Histogram(
+    "thumbnailer_page_seconds",
+    "Time to draw a page of an open document.",
+    ["format"],
+    buckets=WORK_BUCKETS,
+)
+PAGES_PUBLISHED = Counter("thumbnailer_pages_published", "Pages put into the cache.", ["reason"])
 LOST_CLAIMS = Counter("thumbnailer_lost_claims", "Jobs cancelled or expired under us.", ["queue"])
 HTTP_RESPONSES = Counter("thumbnailer_http_responses", "API responses.", ["route", "status"])
 JOB_TABLE_BYTES = Gauge("thumbnailer_job_table_bytes", "Size of pg-boss's job table.", ["part"])

@@ -27,6 +27,8 @@ from .render.options import checked_preview_sizes
 PREFIX = "THUMBNAILER_"
 MIN_SECRET_LENGTH = 32
 MIN_SECRET_VARIETY = 10
+PRIVATE_PAGE_CACHE_BYTES = 256 * 2**20
+MIN_PAGE_CACHE_BYTES = 4096
 
 
 def is_weak_secret(text: str) -> bool:
@@ -125,6 +127,7 @@ class Settings(BaseSettings):
     drain_timeout: Seconds = 30
 
     source_store: StoreAddress | None = None
+    page_cache_bytes: Annotated[ByteSize, Field(lt=2**63)] | None = None
 
     access: Literal["grants", "sql", "http", "spicedb"] = "grants"
     access_function: SqlFunction | None = None
@@ -162,6 +165,13 @@ class Settings(BaseSettings):
         if secret and is_weak_secret(secret.get_secret_value()):
             raise ValueError("is too weak; make one with `openssl rand -hex 32`")
         return secret
+
+    @field_validator("page_cache_bytes")
+    @classmethod
+    def _holds_a_page(cls, size: ByteSize | None) -> ByteSize | None:
+        if size and size < MIN_PAGE_CACHE_BYTES:
+            raise ValueError("must be 0, or a size such as 256MiB")
+        return size
 
     @field_validator("access_token")
     @classmethod
@@ -208,6 +218,13 @@ class Settings(BaseSettings):
                 f"{PREFIX}HEARTBEAT_TIMEOUT must be at least twice {PREFIX}HEARTBEAT_INTERVAL"
             )
         return self
+
+    @property
+    def page_cache_limit(self) -> int:
+        """Pages show a whole document, so they are off by default in an application's database."""
+        if self.page_cache_bytes is None:
+            return 0 if self.database_url else PRIVATE_PAGE_CACHE_BYTES
+        return self.page_cache_bytes
 
     def check_for_worker(self) -> None:
         """This applies only to a worker, since `render` has no job deadline."""

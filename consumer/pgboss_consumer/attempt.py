@@ -26,6 +26,8 @@ class Subscription:
     """It may complete the job in a transaction of its own. If it just returns, we complete the job.
     """
     concurrency: int = 1
+    permits: asyncio.Semaphore | None = None
+    """A job holds one from before its claim. Queues that share these take turns with each other."""
     is_ready: Callable[[], Awaitable[bool]] | None = None
     """Whether the handler's dependencies are up. Asked before each claim, so make it quick."""
     condition: Callable[[], str] = lambda: "true"

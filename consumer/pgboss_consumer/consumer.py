@@ -53,7 +53,7 @@ class Consumer:
             slots = [group.create_task(slot.run(stop, give_up)) for slot in self._slots]
             background = [
                 group.create_task(
-                    listen(self._jobs.pool.url, self._jobs.schema.channel, self._wake)
+                    listen(self._jobs.pool.url, [self._jobs.schema.channel], self._wake)
                 )
             ]
             for subscription in self._subscriptions:

@@ -1,8 +1,10 @@
 """One unit of a queue's concurrency: claim a job, run it, repeat."""
 
 import asyncio
+import math
 import time
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass
 
 import psycopg
@@ -48,12 +50,20 @@ class Slot:
 
     async def run(self, stop: asyncio.Event, give_up: asyncio.Future[None]) -> None:
         while not stop.is_set():
+            async with self._permit():
+                is_ready = self.subscription.is_ready
+                may_claim = not stop.is_set() and (not is_ready or await is_ready())
+                has_run = may_claim and await self._run_one(give_up)
+            if not has_run:
+                await _until(self._woken if may_claim else stop, self._timing.poll_interval)
+
+    @asynccontextmanager
+    async def _permit(self) -> AsyncIterator[None]:
+        self._expect_progress_in(math.inf)  # Whichever slot has the permit is watched meanwhile.
+        async with self.subscription.permits or nullcontext():
             self._expect_progress_in(self._timing.poll_interval)
             self._woken.clear()
-            if (is_ready := self.subscription.is_ready) and not await is_ready():
-                await _until(stop, self._timing.poll_interval)
-            elif not await self._run_one(give_up):
-                await _until(self._woken, self._timing.poll_interval)
+            yield
 
     async def _run_one(self, give_up: asyncio.Future[None]) -> bool:
         queue = self.subscription.queue

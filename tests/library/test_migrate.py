@@ -16,6 +16,7 @@ from tests.support.pictures import BLUE, RED, colour_at, is_near, swatch
 from tests.support.processes import ROOT, eventually
 from thumbnailer.errors import ConfigurationError
 from thumbnailer.library.migrate import FUNCTIONS, HERE, MIGRATIONS, QUERIES
+from thumbnailer.library.queues import FAIR_QUEUES
 
 OLD_GRANTS = """
     GRANT USAGE ON SCHEMA thumbnailer TO {0};
@@ -197,12 +198,12 @@ async def test_joining_anothers_pg_boss_names_the_index_that_we_may_not_add(blan
     worker = await blank.start("worker", database_url=url, queue_schema="")
     blank.submit("a")
     await blank.reaches("a", "ready")
-    [advice] = worker.events("claim index is missing")
-    assert "take turns" in advice["advice"]
+    warnings = worker.events("claim index is missing")
+    assert all("take turns" in warning["advice"] for warning in warnings)
     assert "take turns" in blank.run("doctor", database_url=url, queue_schema="").stdout
-    for statement in advice["statements"]:
+    for statement in (each for warning in warnings for each in warning["statements"]):
         blank.sql(statement)
-    assert (await blank.migrate(database_url=url)).indexed_queues == {"thumbnail-render"}
+    assert (await blank.migrate(database_url=url)).indexed_queues == set(FAIR_QUEUES)
 
 
 async def test_index_is_built_beside_the_application_and_again_if_that_was_cut_short(library):
@@ -217,7 +218,7 @@ async def test_index_is_built_beside_the_application_and_again_if_that_was_cut_s
         migrating.kill()
         library.drop_connections()
     assert library.value("SELECT count(*) FROM pg_index WHERE NOT indisvalid") == 1
-    assert (await library.migrate()).indexed_queues == {"thumbnail-render"}
+    assert (await library.migrate()).indexed_queues == set(FAIR_QUEUES)
     assert library.value(indexes) == ["turns_thumbnail-render"]
 
 

@@ -1,6 +1,7 @@
 """Odd and damaged documents, made from our own."""
 
 import io
+import random
 import struct
 import zipfile
 import zlib
@@ -59,6 +60,40 @@ def pdf_of(content, resources="", extra=(), catalog="", page=""):
         pdf_stream(content),
         *extra,
     ]
+    return _pdf_from(objects)
+
+
+def pdf_in_colours(colours, noise=0):
+    """A page of each colour. None is a page whose only picture is damaged, and "endless" one that
+    takes minutes. `noise` is the side of a square of random pixels, which makes the picture large.
+    """
+    scan = "/Subtype/Image/Width {0}/Height {0}/ColorSpace/DeviceRGB/BitsPerComponent 8"
+    blend = "<</FunctionType 2/Domain[0 1]/N 1>>"
+    objects = [
+        "<</Type/Catalog/Pages 2 0 R>>",
+        f"<</Type/Pages/Count {len(colours)}/MediaBox[0 0 200 280]"
+        "/Resources<</XObject<</Lost 3 0 R/Noise 4 0 R>>/Shading<</S 5 0 R>>>>"
+        f"/Kids[{' '.join(f'{6 + 2 * index} 0 R' for index in range(len(colours)))}]>>",
+        pdf_stream("lost", f"{scan.format(99)}/Filter/DCTDecode"),
+        pdf_stream(random.Random(1).randbytes(3 * noise**2).decode("latin-1"), scan.format(noise)),
+        f"<</ShadingType 3/ColorSpace/DeviceGray/Coords[99 99 0 90 90 200]/Function{blend}>>",
+    ]
+    for colour in colours:
+        if colour is None:
+            content = "200 0 0 280 0 0 cm /Lost Do"
+        elif colour == "endless":
+            content = "/S sh " * 100_000
+        else:
+            content = "{} {} {} rg 0 0 200 280 re f".format(*(channel / 255 for channel in colour))
+            content += " 200 0 0 90 0 0 cm /Noise Do" * bool(noise)
+        objects += [
+            f"<</Type/Page/Parent 2 0 R/Contents {len(objects) + 2} 0 R>>",
+            pdf_stream(content),
+        ]
+    return _pdf_from(objects)
+
+
+def _pdf_from(objects):
     text, table = "%PDF-1.7\n", f"xref\n0 {len(objects) + 1}\n0000000000 65535 f \n"
     for number, body in enumerate(objects, 1):
         table += f"{len(text):010} 00000 n \n"

@@ -11,6 +11,8 @@ from .processes import eventually
 # Only keeps a failure from hanging.
 expect.set_options(timeout=45_000)
 
+PHONE = {"viewport": {"width": 360, "height": 700}, "is_mobile": True, "has_touch": True}
+
 
 def file_of(name, content=b"Some words"):
     return {"name": name, "mimeType": "application/octet-stream", "buffer": content}

@@ -207,7 +207,7 @@ class Installation:
         return thumbnailer(*arguments, **self.settings | settings)
 
     def token(self, subject="owner", *, manage=False):
-        return Tokens(Settings(), SECRET).issue(subject, 3600, manage=manage)
+        return Tokens(Settings(), SECRET).issue(subject, 86400, manage=manage)
 
     async def close(self):
         for service in self.services:

@@ -174,7 +174,7 @@ async def test_listing_reads_only_the_subjects_documents_or_those_in_the_state(l
             ("many", ["pending", "failed", "processing"], "4"),
         ):
             with mock.patch.object(pool, "fetch", wraps=pool.fetch) as fetch:
-                rows, after = await catalogue.page(subject, Filter(state), END, 50)
+                rows, after = await catalogue.listing(subject, Filter(state), END, 50)
             assert ([row["id"] for row in rows], after) == (list(ids), None)
             assert fetch.call_count <= 3
 

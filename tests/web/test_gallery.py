@@ -12,12 +12,11 @@ from yarl import URL
 from fixtures import SAMPLES
 from tests.support.api import Api, path_of
 from tests.support.browser import shows_pictures
-from tests.support.gallery import file_of, notes
+from tests.support.gallery import PHONE, file_of, notes
 from tests.support.pictures import opened
 from tests.support.processes import eventually
 
 MARKUP = "<img src=x onerror=alert(1)>.txt"
-PHONE = {"viewport": {"width": 360, "height": 700}, "is_mobile": True, "has_touch": True}
 SET_STYLE = "(element, style) => { element.style.cssText = style }"
 SMALL_TARGETS = """[...document.querySelectorAll("button, input[type=search], label")]
     .filter((box) => box.checkVisibility() && Math.min(box.offsetWidth, box.offsetHeight) < 44)

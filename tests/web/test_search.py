@@ -95,7 +95,7 @@ async def test_search_and_pictures_read_few_of_many_rows(library):
             return (await pool.fetch(rows_read))[0]["count"]
 
         for _ in range(12):  # by when its plans are kept
-            await catalogue.page("owner", Filter(text="budget"), END, 50)
+            await catalogue.listing("owner", Filter(text="budget"), END, 50)
             await catalogue.thumbnail("owner", "a", None, "")
             await catalogue.thumbnail("owner", "a", 512, "")
         await pool.fetch(f"WITH added AS ({MANY}) SELECT", [30_000])
@@ -104,7 +104,7 @@ async def test_search_and_pictures_read_few_of_many_rows(library):
         for _ in "before", "after analysis":
             for text, count in ("budget", 1), ("予算", 1), ("absent", 0), ("scan", 50):
                 before = await read_so_far()
-                rows, _ = await catalogue.page("owner", Filter(text=text), END, 50)
+                rows, _ = await catalogue.listing("owner", Filter(text=text), END, 50)
                 assert len(rows) == count
                 assert await read_so_far() - before < 1.5 * listing.NAMES_TO_READ, text
             before = await read_so_far()
@@ -113,5 +113,5 @@ async def test_search_and_pictures_read_few_of_many_rows(library):
             assert await read_so_far() - before == 2
             library.sql("ANALYZE")
         before = await read_so_far()
-        assert await catalogue.page("owner", Filter(["failed"], "scan"), END, 50) == ([], None)
+        assert await catalogue.listing("owner", Filter(["failed"], "scan"), END, 50) == ([], None)
         assert await read_so_far() - before < 1.5 * listing.NAMES_TO_READ

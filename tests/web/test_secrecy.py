@@ -16,6 +16,7 @@ from tests.support.api import path_of
 from tests.support.installation import SECRET, signed
 from tests.support.pictures import RED, swatch
 from tests.support.processes import eventually
+from thumbnailer.access.links import FOR_PAGES
 from thumbnailer.access.tokens import InvalidToken, Tokens
 from thumbnailer.database import DocumentPool
 from thumbnailer.library.catalogue import Catalogue
@@ -38,6 +39,9 @@ OPERATIONS = {
 MATRIX = {
     ("GET", "/v1/documents/{id}/thumbnail"): (404, 401, 200, 200),
     ("GET", "/v1/thumbnail"): (401, 200, 401, 401),
+    ("GET", "/v1/documents/{id}/pages"): (404, 401, 200, 200),
+    ("GET", "/v1/documents/{id}/pages/{n}"): (404, 401, 200, 200),
+    ("GET", "/v1/page"): (401, 401, 401, 401),
     ("GET", "/v1/documents/{id}"): (404, 401, 200, 200),
     ("POST", "/v1/lookup"): (200, 401, 200, 200),
     ("GET", "/v1/documents"): (403, 401, 403, 200),
@@ -51,6 +55,8 @@ MATRIX = {
 # Each is tried with every one of these queries.
 VARIANTS = {
     "/v1/documents/{id}/thumbnail": ["", "size=512", "size=1024", "size=512&fallback=icon&wait=1"],
+    "/v1/documents/{id}/pages": ["wait=30"],
+    "/v1/documents/{id}/pages/{n}": ["wait=30", "size=256&format=png&wait=30"],
     "/v1/documents": ["", "q=secret", "q=hidden&state=ready,queued"],
 }
 VARIANTS["/v1/thumbnail"] = VARIANTS["/v1/documents/{id}/thumbnail"]
@@ -108,17 +114,19 @@ async def access(request, library):
 
 
 async def test_every_route_against_every_caller(serve, library, access):
-    api = await serve(**access, preview_sizes="512,1024")
+    api = await serve(**access, preview_sizes="512,1024", page_cache_bytes="64MiB")
     for id in "shared", "hidden", "hidden and waiting":
         library.submit(id, swatch(RED, (1200, 1200)), owner="author", name=f"secret {id}")
         await library.reaches(id, "ready")
+        await api("GET", path_of(id, "/pages/1?wait=30"), library.token("author"))
     library.sql("SELECT thumbnailer.register('hidden and waiting', 'author', NULL, 'new')")
     library.sql(
         "SELECT thumbnailer.grant_view('shared', s) FROM unnest('{viewer,owner}'::text[]) s"
     )
     tags = library.value("""SELECT string_agg('"' || etag || '"', ', ') FROM (
-        SELECT etag FROM thumbnailer.thumbnails UNION SELECT etag FROM thumbnailer.previews) t""")
-    assert tags.count(",") == 2
+        SELECT etag FROM thumbnailer.thumbnails UNION SELECT etag FROM thumbnailer.previews
+        UNION ALL SELECT DISTINCT etag FROM thumbnailer.pages) t""")
+    assert tags.count(",") == 3
     link = (
         (await api("GET", path_of("shared"), library.token("author")))
         .data["link"]
@@ -134,7 +142,7 @@ async def test_every_route_against_every_caller(serve, library, access):
     ]
 
     async def ask(method, route, id, token, query, **headers):
-        path = route.format(id=quote(id), subject="someone") + f"?{query}"
+        path = route.format(id=quote(id), subject="someone", n=1) + f"?{query}"
         body = {"name": "secret"} if method == "PATCH" else {"ids": [id]}
         data = json.dumps(body) if method in ("POST", "PUT", "PATCH") else None
         return await api(method, path, token, headers, data=data)
@@ -156,6 +164,16 @@ async def test_every_route_against_every_caller(serve, library, access):
         await check_hidden_looks_missing(
             "GET", "/v1/thumbnail", lambda id, query=variant: (None, f"token={sign(id)}&{query}")
         )
+
+    sign_pages = Tokens(Settings(), SECRET).links.signer("viewer", FOR_PAGES)
+    for variant in "", "page=2", "size=256&wait=1":
+        await check_hidden_looks_missing(
+            "GET", "/v1/page", lambda id, query=variant: (None, f"token={sign_pages(id)}&{query}")
+        )
+    for route, status in ("/v1/page", 200), ("/v1/thumbnail", 401):
+        assert (await api("GET", f"{route}?token={sign_pages('shared')}", None)).status == status
+    asked_for = "SELECT count(*) FROM thumbnailer.page_requests WHERE subject <> 'author'"
+    assert library.value(asked_for) == 0
 
     for (method, route), statuses in MATRIX.items():
         expectations = enumerate(zip(callers, (401, 401, *statuses), strict=True))
@@ -200,7 +218,7 @@ async def test_requests_that_share_a_query_get_only_their_own_answers(library):
     assert fetch.call_count < len(cases) / 10
     for (subject, id, _, known), answer in zip(cases, answers, strict=True):
         picture = None if known == f'"{id}"' else str(id).encode()
-        assert (answer and (answer["etag"], answer["webp"])) == (
+        assert (answer and (answer["etag"], answer["image"])) == (
             (str(id), picture) if subject == id else None
         )
 

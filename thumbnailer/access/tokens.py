@@ -1,4 +1,4 @@
-"""Finds out who is asking, from a bearer token or from the token in a thumbnail link."""
+"""Finds out who is asking, from a bearer token or from the token in a link."""
 
 import time
 from contextlib import suppress
@@ -11,7 +11,7 @@ from ..errors import ThumbnailerError
 from ..identifiers import is_identifier
 from ..settings import Settings
 from .key_set import KeySet
-from .links import Link, Links
+from .links import FOR_THUMBNAIL, Link, Links
 
 KEY_SET_ALGORITHMS = (
     *("RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA"),
@@ -64,10 +64,9 @@ class Tokens:
             {name: value for name, value in claims.items() if value}, self._secret, "HS256"
         )
 
-    def verify_link(self, token: str) -> Link:
-        if not (
-            link := next(filter(None, (links.read(token) for links in self._accepted_links)), None)
-        ):
+    def verify_link(self, token: str, purpose: bytes = FOR_THUMBNAIL) -> Link:
+        readings = (links.read(token, purpose) for links in self._accepted_links)
+        if not (link := next(filter(None, readings), None)):
             raise InvalidToken("the link's signature is wrong")
         if time.time() >= link.expires_at:
             raise InvalidToken("the link has expired")

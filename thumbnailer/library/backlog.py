@@ -1,23 +1,24 @@
 """What is waiting in the queue, by kind of work and by tenant."""
 
-from pgboss_consumer import Jobs
+from pgboss_consumer import Claim, Jobs
 
 from ..database import Row
 from .lifecycle import tenant_turns
-from .queues import RENDER
+from .queues import PAGE, RENDER
 
-KINDS = UPLOAD, BACKFILL = "upload", "backfill"
+KINDS = UPLOAD, BACKFILL, PAGES = "upload", "backfill", "page"
 KIND_OF_JOB = f"CASE WHEN priority < 0 THEN '{BACKFILL}' ELSE '{UPLOAD}' END"
 NO_JOBS = {"waiting": 0, "deferred": 0, "active": 0, "oldest_wait_seconds": 0.0}
 TENANTS_SHOWN = 10
 
 
-def kind_of(priority: int) -> str:
-    return BACKFILL if priority < 0 else UPLOAD
+def kind_of(claim: Claim) -> str:
+    return PAGES if claim.queue == PAGE else BACKFILL if claim.priority < 0 else UPLOAD
 
 
 async def by_kind(jobs: Jobs) -> dict[str, Row]:
-    return dict.fromkeys(KINDS, NO_JOBS) | await jobs.depth(RENDER, KIND_OF_JOB)
+    pages = await jobs.depth(PAGE, f"'{PAGES}'::text")
+    return dict.fromkeys(KINDS, NO_JOBS) | await jobs.depth(RENDER, KIND_OF_JOB) | pages
 
 
 async def summary(jobs: Jobs) -> Row:

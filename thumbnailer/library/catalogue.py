@@ -15,6 +15,7 @@ from ..errors import Unavailable
 from .batching import Batcher
 from .forbidden import is_forbidden, requeue_if_allowed
 from .listing import Filter, Listing
+from .pages import PageKey
 from .queues import UPLOAD_PRIORITY
 
 QUERIES = load_queries(Path(__file__).with_name("catalogue.sql"))
@@ -39,37 +40,41 @@ class Catalogue:
         self._uses_grants = uses_grants
         is_visible = QUERIES["is_granted"] if uses_grants else "true"
         to_asker = is_visible.format(subject="asked.subject")
-        smallest, of_size = (
-            QUERIES["pictures"].format(visible=to_asker, picture=QUERIES[picture])
-            for picture in ("smallest_picture", "picture_of_size")
-        )
-        self._thumbnails = Batcher(partial(self._pictures, smallest))
-        self._pictures_of_size = Batcher(partial(self._pictures, of_size))
+
+        def reader_of(picture: str, more: str = "") -> Batcher[Row, Row]:
+            query = QUERIES["pictures"].format(
+                visible=to_asker, picture=QUERIES[picture], more=more
+            )
+            return Batcher(partial(self._pictures, query))
+
+        self._thumbnails = reader_of("smallest_picture")
+        self._pictures_of_size = reader_of("picture_of_size")
+        self._pages = reader_of("page", QUERIES["more_about_page"])
         visible = is_visible.format(subject="%(subject)s::text")
         self._details = QUERIES["details"].format(visible=visible)
         self._listing = Listing(pool, visible if uses_grants else None)
 
-    async def channel(self) -> str:
-        """Return the channel on which finished and removed documents are announced."""
+    async def channels(self) -> list[str]:
+        """Return those on which finished and removed documents, and pages, are announced."""
         [row] = await self._pool.fetch("SELECT thumbnailer.channel()")
-        return str(row["channel"])
+        return [row["channel"], f"{row['channel']}_pages"]
 
     async def thumbnail(
         self, subject: str, id: str, size: int | None, known_tags: str
     ) -> Row | None:
-        """The row's `webp` is None if there is no picture, or if its tag is in `known_tags`.
+        """The row's `image` is None if there is no picture, or if its tag is in `known_tags`.
 
         `known_tags` holds quoted tags, or is `*`.
         """
+        reader = self._pictures_of_size if size else self._thumbnails
+        if row := await self._picture(reader, subject, id, size=size, known=known_tags):
+            await self._demand([row])
+        return row
 
-        async def read(_: list[str]) -> list[Row]:
-            asked = {"subject": subject, "document": id, "size": size, "known": known_tags}
-            row = await (self._pictures_of_size if size else self._thumbnails).ask(asked)
-            return [row] if row else []
-
-        rows = await self._read_as(subject, [id], read)
-        await self._demand(rows)
-        return rows[0] if rows else None
+    async def page(self, subject: str, key: PageKey, known_tags: str) -> Row | None:
+        """As `thumbnail`. A row with no picture has the page's error and the count, if known."""
+        which = {"number": key.number, "size": key.size, "image_format": key.image_format}
+        return await self._picture(self._pages, subject, key.document_id, known=known_tags, **which)
 
     async def details(self, subject: str, ids: Sequence[str]) -> list[Row]:
         """Return the documents in the order asked, leaving out those that are missing or hidden."""
@@ -77,7 +82,7 @@ class Catalogue:
         await self._demand(rows)
         return rows
 
-    async def page(
+    async def listing(
         self, subject: str, wanted: Filter, before: int, limit: int
     ) -> tuple[list[Row], int | None]:
         """Return the newest documents before a position, and the position to go on from, if any."""
@@ -112,6 +117,15 @@ class Catalogue:
             await self._pool.fetch(QUERIES["demand"], {"ids": ids}, READ_TIMEOUT)
         except psycopg.Error as error:
             log.warning("documents not moved ahead", cause=describe(error))
+
+    async def _picture(
+        self, reader: Batcher[Row, Row], subject: str, id: str, **asked: object
+    ) -> Row | None:
+        async def read(_: list[str]) -> list[Row]:
+            row = await reader.ask({"subject": subject, "document": id, **asked})
+            return [row] if row else []
+
+        return next(iter(await self._read_as(subject, [id], read)), None)
 
     async def _pictures(self, query: str, asked: list[Row]) -> dict[int, Row]:
         numbered = json.dumps([question | {"place": place} for place, question in enumerate(asked)])

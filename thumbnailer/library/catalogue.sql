@@ -4,22 +4,37 @@
 EXISTS (SELECT FROM thumbnailer.grants g WHERE g.document_id = id AND g.subject = {subject})
 
 -- name: pictures
--- {picture} is one of the next two fragments. PostgreSQL stores an image outside its row, so the
--- image is read only if it is selected.
+-- {picture} is one of the next three fragments, each with an `etag` and an `image`.
+-- PostgreSQL stores an image outside its row, so the image is read only if it is selected.
 SELECT place, found.*
 FROM json_to_recordset(%(asked)s::text::json)
-    AS asked(place int, subject text, document text, size int, known text),
+    AS asked(place int, subject text, document text, size int, known text, number int, image_format text),
   LATERAL (
     SELECT id, owner, version, state, name, format, error_code, error_message, etag,
-      CASE WHEN strpos(known, '"' || etag || '"') = 0 AND known <> '*' THEN webp END AS webp
-    FROM thumbnailer.documents LEFT JOIN {picture}
+      CASE WHEN strpos(known, '"' || etag || '"') = 0 AND known <> '*' THEN image END AS image {more}
+    FROM thumbnailer.documents LEFT JOIN LATERAL ({picture}) picture ON true
     WHERE id = asked.document AND {visible} OFFSET 0) found
 
 -- name: smallest_picture
-thumbnailer.thumbnails ON document_id = id
+SELECT etag, webp AS image FROM thumbnailer.thumbnails WHERE document_id = id
 
 -- name: picture_of_size
-thumbnailer._picture(asked.document, asked.size) ON true
+SELECT etag, webp AS image FROM thumbnailer._picture(asked.document, asked.size)
+
+-- name: page
+SELECT etag, image, incomplete, next_to_draw, used_at,
+  error_code AS page_error_code, error_message AS page_error_message
+FROM thumbnailer.pages
+WHERE (document_id, number, size, image_format) = (id, asked.number, asked.size, asked.image_format)
+
+-- name: more_about_page
+-- A PDF's thumbnail knows its count. For other formats the figure there is only informative.
+, incomplete, next_to_draw, page_error_code, page_error_message,
+(SELECT written FROM thumbnailer.page_cache) - used_at AS age,
+CASE WHEN etag IS NULL THEN coalesce(
+  (SELECT page_count FROM thumbnailer.pages WHERE document_id = id AND number = 0),
+  (SELECT CASE WHEN format = 'pdf' THEN pages END FROM thumbnailer.thumbnails WHERE document_id = id)
+) END AS page_count
 
 -- name: demand
 SELECT thumbnailer._demand(%(ids)s::text[])

@@ -69,40 +69,105 @@ CREATE OR REPLACE FUNCTION thumbnailer._job_data(id text) RETURNS jsonb LANGUAGE
     'traceparent', left(nullif(current_setting('thumbnailer.traceparent', true), ''), 256)))
 $$;
 
--- Gives each of these locked documents a new job, as pg-boss's `send` would.
-CREATE OR REPLACE FUNCTION thumbnailer._queue(
-  ids text[], priority integer, start_after timestamptz DEFAULT NULL)
+-- Sends a job for each of these documents, as pg-boss's `send` would. The three arrays go together.
+CREATE OR REPLACE FUNCTION thumbnailer._send(
+  queue text, job_ids uuid[], ids text[], tenants text[], priority integer, start_after timestamptz)
 RETURNS integer LANGUAGE plpgsql AS $$
 DECLARE
-  queue_schema text := (SELECT queue_schema FROM thumbnailer.installation);
-  queued integer;
+  sent integer;
 BEGIN
+  IF coalesce(cardinality(ids), 0) = 0 THEN
+    RETURN 0;
+  END IF;
   EXECUTE format($sql$
-    WITH document AS (
-      UPDATE thumbnailer.documents
-      SET state = 'queued', job_id = gen_random_uuid(), attempts = 0,
-          error_code = NULL, error_message = NULL, updated_at = now()
-      WHERE id = ANY ($1)
-      RETURNING id, job_id, position, coalesce(tenant, owner) AS tenant)
     INSERT INTO %1$I.job (
       id, name, data, singleton_key, group_id, priority, created_on, start_after, keep_until, policy,
       retry_limit, retry_delay, retry_backoff, retry_delay_max, expire_seconds, deletion_seconds,
       heartbeat_seconds, dead_letter)
-    SELECT job_id, name, thumbnailer._job_data(id), id, tenant, $2, clock_timestamp(), $3,
-      greatest($3, now()) + retention_seconds * interval '1s', policy,
+    SELECT job_id, name, thumbnailer._job_data(id), id, tenant, $5, clock_timestamp(), $6,
+      greatest($6, now()) + retention_seconds * interval '1s', policy,
       retry_limit, retry_delay, retry_backoff, retry_delay_max, expire_seconds, deletion_seconds,
       heartbeat_seconds, dead_letter
-    FROM document, %1$I.queue WHERE name = 'thumbnail-render'
-    ORDER BY position
-  $sql$, queue_schema) USING ids, coalesce(priority, 0), coalesce(start_after, now());
-  GET DIAGNOSTICS queued = ROW_COUNT;
-  IF queued < cardinality(ids) THEN
-    RAISE 'pg-boss has no thumbnail-render queue' USING HINT = 'Run `thumbnailer migrate`.';
+    FROM unnest($2, $3, $4) document(job_id, id, tenant), %1$I.queue WHERE name = $1
+  $sql$, (SELECT queue_schema FROM thumbnailer.installation))
+  USING queue, job_ids, ids, tenants, coalesce(priority, 0), coalesce(start_after, now());
+  GET DIAGNOSTICS sent = ROW_COUNT;
+  IF sent = 0 THEN
+    RAISE 'pg-boss has no % queue', queue USING HINT = 'Run `thumbnailer migrate`.';
   END IF;
-  IF queued > 0 THEN
-    PERFORM thumbnailer._wake_workers('thumbnail-render');
+  PERFORM thumbnailer._wake_workers(queue);
+  RETURN sent;
+END $$;
+
+-- Deletes a locked document's cached pages, and the failures that were being reported for it.
+CREATE OR REPLACE FUNCTION thumbnailer._forget_pages(ids text[]) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  DELETE FROM thumbnailer.pages WHERE document_id = ANY (ids);
+  DELETE FROM thumbnailer.page_requests WHERE job_id = ANY (ARRAY(
+    SELECT job_id FROM thumbnailer.page_requests
+    WHERE document_id = ANY (ids) AND error_code IS NOT NULL FOR UPDATE SKIP LOCKED));
+END $$;
+
+-- Gives each of these locked documents a new job. Whatever calls for a new cover calls for new
+-- pages too.
+CREATE OR REPLACE FUNCTION thumbnailer._queue(
+  ids text[], priority integer, start_after timestamptz DEFAULT NULL)
+RETURNS integer LANGUAGE plpgsql AS $$
+DECLARE
+  job_ids uuid[];
+  tenants text[];
+BEGIN
+  PERFORM thumbnailer._forget_pages(ids);
+  WITH document AS (
+    UPDATE thumbnailer.documents
+    SET state = 'queued', job_id = gen_random_uuid(), attempts = 0,
+        error_code = NULL, error_message = NULL, updated_at = now()
+    WHERE id = ANY (ids)
+    RETURNING id, job_id, position, coalesce(tenant, owner) AS tenant)
+  SELECT array_agg(job_id), array_agg(id), array_agg(tenant) INTO job_ids, ids, tenants
+  FROM (SELECT * FROM document ORDER BY position) in_order;
+  RETURN thumbnailer._send('thumbnail-render', job_ids, ids, tenants, priority, start_after);
+END $$;
+
+-- Asks for a page to be drawn, unless it is cached or has been asked for. Returns one row if the
+-- viewer should hear of a failure, or of having too many requests, and otherwise none.
+CREATE OR REPLACE FUNCTION thumbnailer._ask_for_page(
+  id text, number integer, size integer, image_format text, subject text, cache_bytes bigint,
+  most_requests integer)
+RETURNS TABLE (code text, message text) LANGUAGE plpgsql AS $$
+DECLARE
+  request thumbnailer.page_requests;
+  job uuid := gen_random_uuid();
+BEGIN
+  SELECT * INTO request FROM thumbnailer.page_requests r
+  WHERE (r.document_id, r.number, r.size, r.image_format) = ($1, $2, $3, $4);
+  IF FOUND THEN
+    RETURN QUERY SELECT request.error_code, request.error_message WHERE request.error_code IS NOT NULL;
+    RETURN;
   END IF;
-  RETURN queued;
+  -- The lock keeps a burst of one viewer's requests from all being counted before any is added.
+  PERFORM pg_advisory_xact_lock('thumbnailer.page_requests'::regclass::oid::integer, hashtext(subject));
+  INSERT INTO thumbnailer.page_requests VALUES ($1, $2, $3, $4, $5, job, $6) ON CONFLICT DO NOTHING;
+  IF NOT FOUND THEN
+    RETURN;
+  END IF;
+  -- We look in the cache after the insert, which has waited for any publication of this page.
+  PERFORM FROM thumbnailer.pages p
+  WHERE (p.document_id, p.number, p.size, p.image_format) = ($1, $2, $3, $4);
+  IF NOT FOUND THEN
+    IF (SELECT count(*) FROM thumbnailer.page_requests r
+        WHERE r.subject = $5 AND r.error_code IS NULL) > most_requests THEN
+      RETURN QUERY SELECT 'too_many_requests', NULL;
+    ELSE
+      PERFORM thumbnailer._send(
+        'thumbnail-page', ARRAY[job], ARRAY[$1], ARRAY[coalesce(tenant, owner)], 0, NULL)
+      FROM thumbnailer.documents d WHERE d.id = $1;
+      IF FOUND THEN
+        RETURN;
+      END IF;
+    END IF;
+  END IF;
+  DELETE FROM thumbnailer.page_requests WHERE job_id = job;
 END $$;
 
 -- Queues those of these locked documents that are pending, and returns whether there were any. Each
@@ -234,9 +299,10 @@ BEGIN
   RETURN true;
 END $$;
 
--- Deletes a locked document's thumbnail, and with it the previews.
+-- Deletes a locked document's thumbnail, and with it the previews and the pages.
 CREATE OR REPLACE FUNCTION thumbnailer._withdraw(id text) RETURNS void LANGUAGE sql AS $$
-  DELETE FROM thumbnailer.thumbnails WHERE document_id = id
+  DELETE FROM thumbnailer.thumbnails WHERE document_id = id;
+  SELECT thumbnailer._forget_pages(ARRAY[id])
 $$;
 
 -- Marks a locked document as failed, with this reason, and cancels its job.

@@ -1,5 +1,6 @@
 """A document's changes of state. Each function runs in the caller's transaction."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,8 +10,9 @@ from psycopg import sql
 
 from pgboss_consumer import Claim, Turns
 
-from ..database import Connection, fetch_all, load_queries
+from ..database import Connection, Row, fetch_all, load_queries
 from ..render import RENDERER_VERSION, Thumbnail
+from .queues import RENDER
 
 QUERIES = load_queries(Path(__file__).with_name("lifecycle.sql"))
 
@@ -25,13 +27,24 @@ class LockedDocument:
     job_id: UUID | None
     drawn_as: str | None
     """The format of its present thumbnail, if it has one."""
+    is_withdrawn: bool
+    """Its original is known to be gone, so no picture of it may be shown."""
     is_own_job: bool
     may_adopt: bool
 
 
-def claim_condition(*, is_store_down: bool = False) -> str:
+def claim_condition(queue: str = RENDER, *, is_store_down: bool = False) -> str:
     """Return SQL that skips a job if its document is locked, or if its original is out of reach."""
-    return QUERIES["is_unlocked_with_content" if is_store_down else "is_unlocked"]
+    if not is_store_down:
+        return QUERIES["is_unlocked"]
+    # This test saves reading a whole backlog when none of its documents has its own content.
+    shortcut = QUERIES["any_waits_with_content"] if queue == RENDER else "true"
+    return f"{shortcut} AND {QUERIES['is_unlocked_with_content']}"
+
+
+def image_columns(image: bytes) -> Row:
+    """What is stored of any picture, whether a thumbnail, a preview or a page."""
+    return {"image": image, "etag": hashlib.sha256(image).hexdigest()[:32]}
 
 
 def tenant_turns() -> Turns:
@@ -56,13 +69,12 @@ async def publish(
 ) -> None:
     """`preview_sizes` are the sizes that were asked for, which may be more than were made."""
     asked = {"renderer_version": RENDERER_VERSION, "preview_sizes": list(preview_sizes)}
-    publication, addition = (
-        QUERIES[name].format_map(QUERIES) for name in ("publish", "add_preview")
-    )
-    row = vars(thumbnail) | asked | {"id": id, "webp": thumbnail.webp}
-    await connection.execute(publication, row)
+    columns = vars(thumbnail) | image_columns(thumbnail.webp)
+    await connection.execute(QUERIES["publish"], columns | asked | {"id": id})
     for preview in thumbnail.previews:
-        await connection.execute(addition, vars(preview) | {"id": id})
+        await connection.execute(
+            QUERIES["add_preview"], vars(preview) | image_columns(preview.webp) | {"id": id}
+        )
 
 
 async def note_return(

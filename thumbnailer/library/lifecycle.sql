@@ -6,12 +6,13 @@
 coalesce((SELECT NOT thumbnailer._is_locked(id) FROM thumbnailer.documents
   WHERE id = data ->> 'documentId'), true)
 
--- name: is_unlocked_with_content
--- The same condition while the store is down. The first test saves reading a whole backlog when no
--- document has its own content.
+-- name: any_waits_with_content
 EXISTS (SELECT FROM thumbnailer.documents
   WHERE source_key IS NULL AND state IN ('pending', 'queued', 'processing'))
-AND (SELECT CASE WHEN source_key IS NULL THEN NOT thumbnailer._is_locked(id) END
+
+-- name: is_unlocked_with_content
+-- The condition for a claim while the store is down.
+(SELECT CASE WHEN source_key IS NULL THEN NOT thumbnailer._is_locked(id) END
   FROM thumbnailer.documents WHERE id = data ->> 'documentId')
 
 -- name: tenant_of_job
@@ -23,6 +24,7 @@ AND (SELECT CASE WHEN source_key IS NULL THEN NOT thumbnailer._is_locked(id) END
 SELECT id, owner, name, version, source_key, job_id,
   (SELECT format FROM thumbnailer.thumbnails WHERE document_id = id) AS drawn_as,
   (job_id = %(job_id)s AND state <> 'ready') IS TRUE AS is_own_job,
+  state = 'failed' AND error_code IS NOT DISTINCT FROM 'source_missing' AS is_withdrawn,
   CASE state
     WHEN 'pending' THEN true
     WHEN 'ready' THEN false
@@ -39,15 +41,12 @@ UPDATE thumbnailer.documents
 SET state = 'processing', job_id = %(job_id)s, attempts = attempts + 1, updated_at = now()
 WHERE id = %(id)s
 
--- name: etag
-left(encode(sha256(%(webp)s), 'hex'), 32)
-
 -- name: publish
 WITH stored AS (
   INSERT INTO thumbnailer.thumbnails (document_id, etag, width, height, pages, placeholder,
     incomplete, renderer_version, preview_sizes, webp)
-  VALUES (%(id)s, {etag}, %(width)s, %(height)s, %(pages)s, %(placeholder)s,
-    %(incomplete)s, %(renderer_version)s, %(preview_sizes)s::smallint[], %(webp)s)
+  VALUES (%(id)s, %(etag)s, %(width)s, %(height)s, %(pages)s, %(placeholder)s,
+    %(incomplete)s, %(renderer_version)s, %(preview_sizes)s::smallint[], %(image)s)
   ON CONFLICT (document_id) DO UPDATE
   SET (etag, width, height, pages, placeholder, incomplete, renderer_version, preview_sizes, webp,
     rendered_at) = (
@@ -61,7 +60,7 @@ RETURNING thumbnailer._announce(id, state)
 
 -- name: add_preview
 INSERT INTO thumbnailer.previews (document_id, width, height, etag, webp)
-VALUES (%(id)s, %(width)s, %(height)s, {etag}, %(webp)s)
+VALUES (%(id)s, %(width)s, %(height)s, %(etag)s, %(image)s)
 
 -- name: note_return
 -- This only informs people who watch the state, so it skips a document that someone else has

@@ -18,7 +18,7 @@ from ..errors import ConfigurationError
 from ..render import FORMATS
 from ..settings import Settings
 from .privileges import missing_privileges
-from .queues import RENDER, queues
+from .queues import FAIR_QUEUES, queues
 
 HERE = Path(__file__).parent
 QUERIES = load_queries(HERE / "migrate.sql")
@@ -99,9 +99,14 @@ async def describe_database(url: str, settings: Settings) -> str:
             return f"will be migrated at the next start, with its queue in {name}"
         schema = await pgboss.open_schema(connection, name, queues(settings))
         found = f"up to date, with its queue in {name} and the privileges that we need"
-        if RENDER in schema.indexed_queues:
+        statements = [
+            statement
+            for queue in FAIR_QUEUES
+            if queue not in schema.indexed_queues
+            for statement in await pgboss.claim_index_statements(connection, name, queue)
+        ]
+        if not statements:
             return found
-        statements = await pgboss.claim_index_statements(connection, name, RENDER)
         advice = f"{pgboss.WITHOUT_INDEX} Have the job table's owner run:"
         return "\n".join(
             [f"{found}, but without our index. {advice}", *(f"{each};" for each in statements)]
@@ -128,7 +133,8 @@ async def _migrate(connection: Connection, settings: Settings, set_queues: bool)
     await pgboss.install(connection, name, queues(settings), update=set_queues)
     if not installed.is_current:
         await _upgrade_when_unlocked(connection, installed, name)
-    await pgboss.add_claim_index(connection, name, RENDER)
+    for queue in FAIR_QUEUES:
+        await pgboss.add_claim_index(connection, name, queue)
     return name
 
 

@@ -1,4 +1,4 @@
-"""Our three pg-boss queues."""
+"""Our four pg-boss queues."""
 
 from dataclasses import replace
 
@@ -7,10 +7,13 @@ from pgboss_consumer import Queue
 from ..settings import Settings
 
 RENDER = "thumbnail-render"
+PAGE = "thumbnail-page"
 FAILED = "thumbnail-failed"
 CLEANUP = "thumbnail-cleanup"
 
 UPLOAD_PRIORITY, BACKFILL_PRIORITY = 0, -10
+# Tenants take turns in these, so each has our index.
+FAIR_QUEUES = (RENDER, PAGE)
 YEAR = 365 * 86400
 
 
@@ -35,6 +38,15 @@ def queues(settings: Settings) -> list[Queue]:
         retry_delay_max=settings.retry_delay_max,
         dead_letter=FAILED,
     )
+    # Someone is waiting for a page, so it fails soon, and is of no use after a few minutes.
+    page = replace(
+        render,
+        name=PAGE,
+        retry_limit=min(settings.retry_limit, 2),
+        retry_delay=1,
+        retention_seconds=600,
+        deletion_seconds=min(settings.job_retention, 600),
+    )
     # Another cleanup job comes each minute, so a missed one is neither retried nor kept waiting.
     cleanup = replace(
         failed,
@@ -45,4 +57,4 @@ def queues(settings: Settings) -> list[Queue]:
         retention_seconds=120,
         deletion_seconds=max(120, settings.job_retention),
     )
-    return [failed, render, cleanup]
+    return [failed, render, page, cleanup]

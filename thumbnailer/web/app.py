@@ -9,6 +9,7 @@ from aiohttp.typedefs import Handler
 
 from ..access.tokens import Tokens
 from ..database import listen
+from ..library import page_cache
 from ..library.catalogue import Catalogue
 from ..library.changes import Changes
 from ..services import Services
@@ -16,6 +17,7 @@ from . import gallery, middleware, openapi
 from .connections import Connections
 from .manage_routes import ManageRoutes
 from .monitoring import Monitoring
+from .page_routes import PageRoutes
 from .picture_routes import PictureRoutes
 from .read_routes import ReadRoutes
 from .uploads import defer_100_continue
@@ -36,6 +38,7 @@ def api_app(
     catalogue = Catalogue(services.pool, services.access, uses_grants=settings.access == "grants")
     waiters = Waiters()
     pictures = PictureRoutes(catalogue, tokens, waiters)
+    pages = PageRoutes(services.pool, catalogue, tokens, waiters, settings)
     read = ReadRoutes(catalogue, tokens, waiters, settings.public_url or "")
     manage = ManageRoutes(Changes(services.pool), tokens, settings)
     description = json.dumps(openapi.description())
@@ -43,12 +46,16 @@ def api_app(
     async def describe_api(_: web.Request) -> web.Response:
         return web.json_response(text=description)
 
-    async def listening(_: web.Application) -> AsyncIterator[None]:
-        channel = await catalogue.channel()
-        listener = asyncio.create_task(listen(services.pool.url, channel, waiters.on_notice))
+    async def in_background(_: web.Application) -> AsyncIterator[None]:
+        channels = await catalogue.channels()
+        tasks = [
+            asyncio.create_task(listen(services.pool.url, channels, waiters.on_notice)),
+            asyncio.create_task(page_cache.shrink_to(services.pool, settings.page_cache_limit)),
+        ]
         yield
-        listener.cancel()
-        await asyncio.wait([listener])
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
 
     async def answer_waiters(_: web.Application) -> None:
         waiters.close()
@@ -57,13 +64,16 @@ def api_app(
     app = web.Application(middlewares=[middleware.common(connections, origins)])
     if monitoring:
         _add_monitoring(app, monitoring)
-    app.cleanup_ctx.append(listening)
+    app.cleanup_ctx.append(in_background)
     app.on_shutdown.append(answer_waiters)
     _add_routes(
         app,
         {
             "followLink": pictures.by_link,
             "getThumbnail": pictures.by_id,
+            "getPages": pages.count,
+            "getPage": pages.by_id,
+            "followPageLink": pages.by_link,
             "getDocument": read.document,
             "putDocument": manage.put,
             "updateDocument": manage.update,

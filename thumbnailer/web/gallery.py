@@ -24,7 +24,7 @@ def handler_for(name: str, public_url: str | None) -> Handler:
         "Referrer-Policy": "no-referrer",
         "Content-Security-Policy": (
             "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
-            f"img-src 'self' data:{pictures}; base-uri 'none'; form-action 'none'; "
+            f"img-src 'self' data: blob:{pictures}; base-uri 'none'; form-action 'none'; "
             "frame-ancestors 'none'; require-trusted-types-for 'script'"
         ),
     }

@@ -7,7 +7,7 @@ from urllib.parse import unquote, unquote_plus
 from aiohttp import web
 from pydantic import ValidationError
 
-from ..access.links import Link
+from ..access.links import FOR_THUMBNAIL, Link
 from ..access.tokens import Caller, Tokens
 from ..identifiers import MAX_IDENTIFIER
 from .models import ListRequest, Model
@@ -15,8 +15,8 @@ from .responses import HttpError, invalid, lacks_scope, no_token
 
 Fields = TypeVar("Fields", bound=Model)
 
-# Where each variable stands in /v1/documents/{id}/grants/{subject}.
-PATH_POSITIONS = {"id": 3, "subject": 5}
+# Where each variable stands in /v1/documents/{id}/grants/{subject} or /pages/{n}.
+PATH_POSITIONS = {"id": 3, "subject": 5, "n": 5}
 LISTS = ("state",)
 # These only defeat caches, so every route ignores them.
 CACHE_BUSTERS = ("_", "v")
@@ -35,10 +35,10 @@ async def caller_of(request: web.Request, tokens: Tokens) -> Caller:
     raise no_token("Send a token as `Authorization: Bearer ...`.")
 
 
-def link_of(request: web.Request, tokens: Tokens) -> Link:
+def link_of(request: web.Request, tokens: Tokens, purpose: bytes = FOR_THUMBNAIL) -> Link:
     if "token" not in request.query:
-        raise no_token("Use a document's `link` or `thumbnail.url`, which has a token.")
-    return tokens.verify_link(request.query["token"])
+        raise no_token("Use the `link` or `url` that you were given, which has a token.")
+    return tokens.verify_link(request.query["token"], purpose)
 
 
 async def manager_of(request: web.Request, tokens: Tokens) -> Caller:

@@ -19,6 +19,7 @@ from ..identifiers import MAX_IDENTIFIER, MAX_NAME
 from ..library.catalogue import END
 from ..library.listing import State
 from ..library.queues import UPLOAD_PRIORITY
+from ..render import PictureFormat
 
 MAX_LOOKUP = 200
 MAX_WAIT = 60
@@ -26,6 +27,7 @@ MAX_WAIT = 60
 NO_NUL = r"^[^\x00]*$"
 Identifier = Annotated[str, Field(min_length=1, max_length=MAX_IDENTIFIER, pattern=NO_NUL)]
 Text = Annotated[str, Field(min_length=1, max_length=MAX_NAME, pattern=NO_NUL)]
+PageNumber = Annotated[int, Field(ge=1, le=10**9)]
 Wait = Annotated[int, Field(ge=0, le=86400)]
 
 
@@ -59,6 +61,29 @@ class PictureRequest(Model):
 
 class ThumbnailRequest(PictureRequest, DocumentPath):
     pass
+
+
+class PagesRequest(DocumentPath):
+    wait: Wait = 0
+    """Seconds to wait for the count. More than 60 counts as 60."""
+
+
+class PageOptions(Model):
+    size: Annotated[int, Field(ge=1)] = 1024
+    """The longer side. It is rounded up to 256, 512, 1024 or 2048."""
+    format: PictureFormat = "webp"
+    wait: Wait = 0
+    """Seconds to wait for the page to be drawn or fail. More than 60 counts as 60."""
+
+
+class NumberedPageRequest(PageOptions, DocumentPath):
+    n: PageNumber
+    """The number of the page, from 1."""
+
+
+class LinkedPageRequest(PageOptions):
+    page: PageNumber = 1
+    """The number of the page, from 1."""
 
 
 class PutRequest(DocumentPath):
@@ -161,6 +186,13 @@ class Documents(JsonObject):
 
 class Page(Documents):
     next: str | None
+
+
+class Pages(Model):
+    count: int | None
+    """This is null only in an answer of 202."""
+    link: str
+    """The address of any page, once `page`, and perhaps `size`, `format` and `wait`, are added."""
 
 
 class Health(Model):

@@ -12,25 +12,27 @@ from .responses import PROBLEM_TYPE
 
 Json = dict[str, Any]
 Content = type | str | None
-"""Either a model for a JSON body, or a media type."""
+"""Either a model for a JSON body, or media types separated by spaces."""
 
 SCHEMAS = "#/components/schemas/"
 DOCUMENT = "/v1/documents/{id}"
 # A link has the id in its token and not in its path, because a proxy may decode a `%2F` in a path.
 LINK = "/v1/thumbnail"
+PAGE_LINK = "/v1/page"
 GRANT = DOCUMENT + "/grants/{subject}"
 PRECONDITIONS = ("If-Match", "If-None-Match", "If-Unmodified-Since")
 ERRORS = {
     400: "`field` names what is wrong.",
     401: "No token, or a bad or expired one.",
     403: "The token lacks the `manage` scope.",
-    404: "No such document, or no access to it.",
+    404: "No such document or page, or no access to it.",
     408: "The upload stalled.",
     409: "Access is decided elsewhere, so grants have no effect.",
     412: "A precondition does not hold.",
     413: "The body is over the limit.",
     415: "The body is a form, or has a Content-Encoding.",
-    422: "The document has failed. `code` says why.",
+    422: "The document or the page has failed. `code` says why.",
+    429: "Too much is already waiting. See `Retry-After`.",
     503: "Something that we depend on is down, or the document is locked.",
 }
 ERRORS_WITH_A_TOKEN = (400, 401, 503)
@@ -46,7 +48,7 @@ SECURITY_SCHEMES = {
         "type": "apiKey",
         "in": "query",
         "name": "token",
-        "description": "From a document's `link` or `thumbnail.url`.",
+        "description": "From a document's `link` or `thumbnail.url`, or its pages' `link`.",
     },
 }
 
@@ -72,6 +74,12 @@ PICTURE_ANSWERS: dict[int, tuple[str, Content]] = {
     202: ("Not ready yet. See `Retry-After`.", models.Accepted),
     304: ("The caller's copy is current.", None),
 }
+PAGE_ANSWERS: dict[int, tuple[str, Content]] = PICTURE_ANSWERS | {
+    200: (
+        "The page. It has `Thumbnailer-Incomplete: true` if something had to be left out.",
+        "image/webp image/jpeg image/png",
+    )
+}
 OPERATIONS = {
     "followLink": Operation(
         "GET",
@@ -91,6 +99,36 @@ OPERATIONS = {
         errors=(404, 422),
         parameters=models.ThumbnailRequest,
         headers=("If-None-Match",),
+    ),
+    "getPages": Operation(
+        "GET",
+        DOCUMENT + "/pages",
+        "The count of a document's pages, and a link to them",
+        {
+            200: ("The count and the link.", models.Pages),
+            202: ("The count is not known yet. The link already works.", models.Pages),
+        },
+        errors=(404, 422, 429),
+        parameters=models.PagesRequest,
+    ),
+    "getPage": Operation(
+        "GET",
+        DOCUMENT + "/pages/{n}",
+        "A page",
+        PAGE_ANSWERS,
+        errors=(404, 422, 429),
+        parameters=models.NumberedPageRequest,
+        headers=("If-None-Match",),
+    ),
+    "followPageLink": Operation(
+        "GET",
+        PAGE_LINK,
+        "A page of the document that the token names",
+        PAGE_ANSWERS,
+        errors=(404, 422, 429),
+        parameters=models.LinkedPageRequest,
+        headers=("If-None-Match",),
+        security=("link",),
     ),
     "getDocument": Operation(
         "GET",
@@ -232,7 +270,7 @@ def _described(operation: Operation, used: list[type]) -> Json:
         # Without a schema, some generators of clients leave the whole operation out.
         is_bytes = kind and not kind.startswith(("text/", "application/json"))
         schema = {"schema": {"type": "string", "format": "binary"}} if is_bytes else {}
-        return {"content": {kind: schema}} if kind else {}
+        return {"content": dict.fromkeys(kind.split(), schema)} if kind else {}
 
     responses = {
         status: {"description": words, **content(kind)}

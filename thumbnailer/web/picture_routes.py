@@ -1,6 +1,5 @@
-"""The routes that serve pictures. Each reads through the catalogue, which checks access."""
+"""The routes that serve thumbnails. Each reads through the catalogue, which checks access."""
 
-import re
 from functools import partial
 
 from aiohttp import web
@@ -9,13 +8,10 @@ from ..access.tokens import Caller, Tokens
 from ..database import Row
 from ..library.catalogue import Catalogue
 from . import inputs
+from .images import NOT_READY, image_response, known_tags
 from .models import Accepted, PictureRequest, ThumbnailRequest
 from .responses import HttpError, json_response, not_found
 from .waiting import Waiters
-
-# If-None-Match compares weakly, so a W/ before a tag makes no difference. Our tags are hexadecimal.
-OUR_TAG = re.compile(r'"[0-9a-f]{32}"')
-NOT_READY = {"Retry-After": "1", "Cache-Control": "no-store"}
 
 
 class PictureRoutes:
@@ -39,17 +35,16 @@ class PictureRoutes:
     async def _answer(
         self, request: web.Request, caller: Caller, id: str, asked: PictureRequest
     ) -> web.Response:
-        condition = ",".join(request.headers.getall("If-None-Match", ())).strip()
-        known = "*" if condition == "*" else "".join(OUR_TAG.findall(condition))
+        known = known_tags(request)
         found = await self._waiters.read_until(
             partial(self._find, caller, id, asked, known),
             lambda found: bool(found["etag"]) or found["state"] == "failed",
-            ids=[id],
+            topics=[id],
             caller=caller,
             seconds=asked.wait,
         )
         if found["etag"]:
-            return _image(found["etag"], found["webp"])
+            return image_response(found["etag"], found["image"])
         if asked.fallback:
             return _tile(found, known)
         if found["state"] == "failed":
@@ -70,11 +65,4 @@ def _tile(document: Row, known: str) -> web.Response:
     etag, webp = icon_for(document["format"], document["name"], is_locked)
     if document["state"] != "failed":
         return web.Response(body=webp, content_type="image/webp", headers=NOT_READY)
-    return _image(etag, None if known == "*" or etag in known else webp)
-
-
-def _image(etag: str, webp: bytes | None) -> web.Response:
-    headers = {"ETag": f'"{etag}"', "Cache-Control": "private, no-cache"}
-    if webp is None:
-        return web.Response(status=304, headers=headers)
-    return web.Response(body=webp, content_type="image/webp", headers=headers)
+    return image_response(etag, None if known == "*" or etag in known else webp)

@@ -57,7 +57,7 @@ class ReadRoutes:
 
         read = partial(self._catalogue.details, caller.subject, ids)
         rows = await self._waiters.read_until(
-            read, has_one_settled, ids=ids, caller=caller, seconds=seconds
+            read, has_one_settled, topics=ids, caller=caller, seconds=seconds
         )
         return json_response(Documents(documents=self._described(rows, caller)))
 
@@ -66,7 +66,7 @@ class ReadRoutes:
         asked = inputs.parameters(request, ListRequest)
         before = END if asked.cursor is None else asked.cursor
         wanted = Filter(asked.state or STATES, asked.q or "")
-        rows, after = await self._catalogue.page(caller.subject, wanted, before, asked.limit)
+        rows, after = await self._catalogue.listing(caller.subject, wanted, before, asked.limit)
         documents = self._described(rows, caller)
         return json_response(Page(documents=documents, next=str(after) if after else None))
 

@@ -35,6 +35,10 @@ def not_found() -> HttpError:
     return HttpError(404, "not_found", "There is no such document, or you may not view it.")
 
 
+def too_many_requests(reason: str) -> HttpError:
+    return HttpError(429, "too_many_requests", f"{reason} Try again in a moment.")
+
+
 def no_token(how_to_send: str) -> HttpError:
     return HttpError(401, "unauthorized", how_to_send, challenge=CHALLENGE)
 
@@ -72,5 +76,7 @@ def problem_response(error: ThumbnailerError, status: int) -> web.Response:
         )
     elif status == HTTPStatus.SERVICE_UNAVAILABLE:
         headers["Retry-After"] = "5"
+    elif status == HTTPStatus.TOO_MANY_REQUESTS:
+        headers["Retry-After"] = "1"
     body = problem.model_dump_json(exclude_none=True).encode()
     return web.Response(status=status, body=body, headers=headers)

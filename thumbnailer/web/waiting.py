@@ -1,4 +1,4 @@
-"""Wakes the requests that wait for a document to finish. They hold no database connection
+"""Wakes the requests that wait for a document or a page. They hold no database connection
 meanwhile.
 """
 
@@ -12,31 +12,34 @@ from typing import TypeVar
 
 from .. import metrics
 from ..access.tokens import Caller, InvalidToken
+from ..database import Row
 from .models import MAX_WAIT
 
 Found = TypeVar("Found")
+Topic = str | tuple[str, int]
+"""A document's id, or that and the number of a page."""
 
 
 class Waiters:
     def __init__(self) -> None:
         self._is_closing = False
-        self._events: defaultdict[str, set[asyncio.Event]] = defaultdict(set)
+        self._events: defaultdict[Topic, set[asyncio.Event]] = defaultdict(set)
 
     async def read_until(
         self,
         read: Callable[[], Awaitable[Found]],
         is_final: Callable[[Found], bool],
         *,
-        ids: Collection[str],
+        topics: Collection[Topic],
         caller: Caller,
         seconds: float,
     ) -> Found:
-        """Read again at each notice about these documents, until that is final or time is up."""
+        """Read again at each notice on these topics, until that is final or time is up."""
         if not seconds:
             return await read()
         deadline = time.monotonic() + min(seconds, MAX_WAIT)
         # We start watching before we look, or a notification could slip by in between.
-        with self._watching(set(ids)) as woken:
+        with self._watching(set(topics)) as woken:
             while True:
                 found = await read()
                 time_left = deadline - time.monotonic()
@@ -52,8 +55,8 @@ class Waiters:
     def on_notice(self, payload: str | None) -> None:
         # An application may send any payload on the channel.
         with suppress(ValueError, LookupError, TypeError, RecursionError):
-            for id in self._events if payload is None else [json.loads(payload)["id"]]:
-                for event in self._events.get(id, ()):
+            for topic in self._events if payload is None else [_topic_of(json.loads(payload))]:
+                for event in self._events.get(topic, ()):
                     event.set()
 
     def close(self) -> None:
@@ -61,14 +64,18 @@ class Waiters:
         self.on_notice(None)
 
     @contextmanager
-    def _watching(self, ids: set[str]) -> Iterator[asyncio.Event]:
+    def _watching(self, topics: set[Topic]) -> Iterator[asyncio.Event]:
         event = asyncio.Event()
-        for id in ids:
-            self._events[id].add(event)
+        for topic in topics:
+            self._events[topic].add(event)
         try:
             yield event
         finally:
-            for id in ids:
-                self._events[id].remove(event)
-                if not self._events[id]:
-                    del self._events[id]
+            for topic in topics:
+                self._events[topic].remove(event)
+                if not self._events[topic]:
+                    del self._events[topic]
+
+
+def _topic_of(notice: Row) -> Topic:
+    return (notice["id"], notice["page"]) if "page" in notice else str(notice["id"])

@@ -1,1 +1,1 @@
-"""The handlers for our three queues, and the worker that runs them."""
+"""The handlers for our four queues, and the worker that runs them."""

@@ -1,4 +1,4 @@
-"""Gives a reason to each document whose job has ended without a thumbnail."""
+"""Gives a reason to each document or page whose job has ended without a picture."""
 
 import psycopg
 import structlog
@@ -7,10 +7,10 @@ from pgboss_consumer import Claim, JobDeferred
 
 from ..database import fetch_all, with_retries
 from ..errors import ErrorCode
-from ..library import forbidden, lifecycle
+from ..library import forbidden, lifecycle, page_cache, pages
 from ..library.queues import BACKFILL_PRIORITY
 from ..services import Services
-from .render_job import LOCKED_DELAY, document_id
+from .handler import LOCKED_DELAY, document_id
 
 SCAN_TIMEOUT = 120
 
@@ -34,6 +34,7 @@ async def handle_dead_letter(services: Services, claim: Claim) -> None:
     async def settle() -> None:
         async with services.pool.transaction() as connection:
             is_current = await lifecycle.mark_failed(connection, id, job_id, failure)
+            await pages.fail_request(connection, job_id, failure)
             await services.jobs.complete(connection, claim)
         if is_current:
             log.warning("document failed", code=failure["code"])
@@ -45,6 +46,10 @@ async def handle_dead_letter(services: Services, claim: Claim) -> None:
 
 
 async def handle_cleanup(services: Services, claim: Claim) -> None:
+    async with services.pool.connection() as connection:
+        await pages.forget_dead_requests(connection, services.jobs.schema.name)
+    async with services.pool.transaction(SCAN_TIMEOUT) as connection:
+        await page_cache.recount(connection)
     async with services.pool.transaction(SCAN_TIMEOUT) as connection:
         lost = await lifecycle.mark_lost(connection, services.jobs.schema.name)
         refused = await fetch_all(connection, forbidden.SAMPLE)

@@ -40,8 +40,8 @@ class Outages:
         """Whether any document can be drawn."""
         return self._down.keys().isdisjoint(NEEDED_BY_ALL)
 
-    def claim_condition(self) -> str:
-        return lifecycle.claim_condition(is_store_down="store" in self._down)
+    def claim_condition(self, queue: str) -> str:
+        return lifecycle.claim_condition(queue, is_store_down="store" in self._down)
 
     def suspect(self, name: str) -> None:
         """Have this checked soon."""

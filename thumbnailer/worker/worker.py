@@ -1,4 +1,4 @@
-"""A worker: the renderer, and a consumer of our three queues."""
+"""A worker: the renderer, and a consumer of our four queues."""
 
 import asyncio
 from functools import partial
@@ -12,14 +12,16 @@ from .. import metrics
 from ..database import describe
 from ..errors import ConfigurationError, Unavailable
 from ..library.lifecycle import claim_condition, tenant_turns
-from ..library.queues import CLEANUP, FAILED, RENDER
+from ..library.queues import CLEANUP, FAILED, PAGE, RENDER
 from ..render import Renderer, RenderError
 from ..render.engines.scratch import sweep_scratch_folders
 from ..services import Services, run_checks
 from .engine_events import CountedEvents
 from .failures import handle_cleanup, handle_dead_letter
+from .handler import document_id
 from .outages import Outages
-from .render_job import RenderHandler, document_id
+from .page_job import PageHandler
+from .render_job import RenderHandler
 
 ENQUEUE_BATCH = 1000
 SWEEP_INTERVAL = 60
@@ -42,13 +44,25 @@ class Worker:
             on_lost=_count_lost_claim,
             log_fields=lambda claim: {"document_id": document_id(claim)},
         )
+        # Pages and thumbnails share the permits. So a page waits for one upload at most, and no
+        # number of pages keeps uploads from every other turn.
+        draw = partial(
+            subscribe,
+            concurrency=settings.concurrency,
+            permits=asyncio.Semaphore(settings.concurrency),
+            is_ready=self._outages.is_ready,
+        )
         subscriptions = [
-            subscribe(
+            draw(
+                queue=PAGE,
+                handler=PageHandler(services, self._renderer, self._outages),
+                condition=partial(self._outages.claim_condition, PAGE),
+                turns=tenant_turns(),
+            ),
+            draw(
                 queue=RENDER,
                 handler=render,
-                concurrency=settings.concurrency,
-                is_ready=self._outages.is_ready,
-                condition=self._outages.claim_condition,
+                condition=partial(self._outages.claim_condition, RENDER),
                 turns=tenant_turns(),
                 on_return=render.note_return,
             ),

@@ -72,11 +72,15 @@ class TimeLimit:
         self._timer.cancel()
 
 
-async def listen(url: str, channel: str, on_notice: Callable[[str | None], None]) -> None:
+async def listen(
+    url: str, channels: Sequence[str], on_notice: Callable[[str | None], None]
+) -> None:
     """Pass on each notification's payload until cancelled. None means that some may have been
     missed.
     """
-    statement = sql.SQL("LISTEN {}").format(sql.Identifier(channel))
+    statement = sql.SQL("; ").join(
+        sql.SQL("LISTEN {}").format(sql.Identifier(channel)) for channel in channels
+    )
 
     async def ping(connection: Connection) -> None:
         # TCP keepalives are not enough, because a proxy answers them even when it has lost the

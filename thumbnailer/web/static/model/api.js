@@ -6,6 +6,7 @@ export const UNFINISHED = ["pending", "queued", "processing"];
 
 // Longer than the server makes any request wait.
 const SILENCE_MS = 60_000;
+const WAIT_SECONDS = 20;
 const NO_ANSWER = 0;
 // For an answer with no words of ours, such as a proxy's.
 const MESSAGES = {
@@ -68,6 +69,25 @@ export async function lookUp(token, ids, signal) {
   const body = JSON.stringify({ ids });
   const { documents } = await call(token, "POST", "lookup", { body, signal });
   return new Map(documents.map((doc) => [doc.id, doc]));
+}
+
+/** Returns null if the server has not counted them yet. */
+export const countPages = async (token, id, signal) =>
+  (await call(token, "GET", `${documentPath(id)}/pages?wait=${WAIT_SECONDS}`, { signal })).count;
+
+/** Returns null if the page is not drawn yet. An `<img>` could not tell us why one has failed. */
+export async function fetchPage(token, id, number, size, signal) {
+  const address = `v1/${documentPath(id)}/pages/${number}?size=${size}&wait=${WAIT_SECONDS}`;
+  const headers = { Authorization: `Bearer ${token}` };
+  const response = await fetch(address, { headers, signal }).catch(() => null);
+  if (response?.status === 202) return null;
+  if (response?.headers.get("Content-Type")?.startsWith("image/")) {
+    const isIncomplete = response.headers.has("Thumbnailer-Incomplete");
+    const blob = await response.blob().catch(() => null);
+    if (blob) return { blob, isIncomplete };
+    throw new ApiError(NO_ANSWER);
+  }
+  throw new ApiError(response?.status ?? NO_ANSWER, await response?.json().catch(() => null));
 }
 
 export async function create(token, { id, name, file }, options) {

@@ -21,9 +21,10 @@ const PAUSE_PER_MS_TAKEN = 3;
 const MOST_QUEUED_CARDS = 6;
 
 let refreshing = null;
+let refreshedView = null;
 let last = { endedAt: 0, took: 0 };
 
-async function fetchPage(view, signal) {
+async function fetchList(view, signal) {
   const search = view.search.trim();
   const omitsQueue =
     view.filter === "all" && !search && ownUploads().filter(isQueued).length > MOST_QUEUED_CARDS;
@@ -56,10 +57,11 @@ async function refresh() {
   if (!refreshing) return;
   const { signal } = refreshing;
   const { view } = state;
+  refreshedView = view;
   const startedAt = performance.now();
   try {
     await followUploads(signal);
-    const [page, opened] = await Promise.all([fetchPage(view, signal), fetchOpened(view, signal)]);
+    const [page, opened] = await Promise.all([fetchList(view, signal), fetchOpened(view, signal)]);
     signal.throwIfAborted();
     update({ page, opened, outage: "" });
     resumeUploads();
@@ -90,9 +92,14 @@ function pause() {
   return Math.max(isBusy ? PAUSE_MS.busy : PAUSE_MS.idle, last.took * PAUSE_PER_MS_TAKEN);
 }
 
+/** Leafing through the open document needs nothing from the library. */
+const isOnlyOtherPage = (view) =>
+  view.id && view.id === refreshedView?.id && isSameList(view, refreshedView);
+
 export function keepCurrent() {
   onUpdate((changes) => {
-    if ("token" in changes || "view" in changes) refresh();
+    const isOtherView = "view" in changes && !isOnlyOtherPage(changes.view);
+    if ("token" in changes || isOtherView) refresh();
   });
   addEventListener("online", refresh);
   setInterval(() => {

@@ -6,6 +6,14 @@
  * @property {string} search
  * @property {string[]} cursors One for each page before this one.
  * @property {string} id The document that is open, if any.
+ * @property {number} pageNumber Which of its pages is shown.
+ *
+ * @typedef {object} Reader The pages of the open document.
+ * @property {string} id
+ * @property {string} edition It changes when the pictures may have.
+ * @property {?number} count It is null until it is known.
+ * @property {?boolean} isUncountable
+ * @property {Map<string, {url: ?string, problem: ?string, isIncomplete: ?boolean}>} pictures
  *
  * @typedef {object} Page The server's latest answer. Uploads are never mixed into it.
  * @property {View} view What was asked.
@@ -37,6 +45,8 @@ export const state = {
   page: null,
   /** The document of `view.id`, which need not be on the page. */
   opened: null,
+  /** @type {?Reader} It is null if the server shows no pages. */
+  reader: null,
   /** @type {Upload[]} Oldest first. */
   uploads: [],
   /** Why the last refresh failed. */

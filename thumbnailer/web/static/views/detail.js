@@ -1,10 +1,11 @@
-// The open document: its largest picture, and all that is known of it.
+// The open document: its pages or its largest picture, and all that is known of it.
 
 import { navigate } from "../model/address.js";
+import { turnTo } from "../model/reader.js";
 import { state } from "../model/state.js";
 import { drawActions } from "./actions.js";
 import { $, setText, showText } from "./dom.js";
-import { drawPicture } from "./picture.js";
+import { drawReader, turnBy } from "./reader.js";
 import { fullDate, nameOf, pagesOf, STATE_NAMES } from "./wording.js";
 
 const dialog = $("#detail");
@@ -31,9 +32,19 @@ dialog.oncancel = close;
 dialog.onmousedown = ({ target }) => {
   if (target === dialog) close(); // its content fills it, so this is the backdrop
 };
-dialog.onkeydown = ({ key, altKey, metaKey, shiftKey }) => {
-  const step = { ArrowLeft: -1, ArrowRight: 1 }[key];
-  if (step && !altKey && !metaKey && !shiftKey) move(step);
+// Past a document's first or last page, the arrows go on to its neighbour.
+const KEYS = {
+  ArrowLeft: () => turnBy(-1) || move(-1),
+  ArrowRight: () => (!state.reader?.isUncountable && turnBy(1)) || move(1),
+  PageUp: () => turnBy(-1),
+  PageDown: () => turnBy(1),
+  Home: () => turnTo(1),
+  End: () => turnTo(state.reader?.count),
+};
+dialog.onkeydown = (event) => {
+  if (!KEYS[event.key] || event.altKey || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  KEYS[event.key]();
 };
 
 function factsOf(doc) {
@@ -49,8 +60,9 @@ function factsOf(doc) {
   };
 }
 
-export function drawDetail({ opened: doc, page, notice }) {
+export function drawDetail({ opened: doc, page, notice, reader }) {
   if (!doc) return closeAndClear();
+  dialog.classList.toggle("has-pages", Boolean(reader));
   // By the whole page, so that the buttons stay in place from one document to the next.
   dialog.classList.toggle("is-large", [doc, ...(page?.documents ?? [])].some(hasPreview));
   showText($(".notice", dialog), notice); // the page's own is behind the dialog
@@ -58,13 +70,15 @@ export function drawDetail({ opened: doc, page, notice }) {
   $(".next", dialog).disabled = !neighbour(1);
   if (doc !== drawn) drawDocument(doc);
   if (!dialog.open) dialog.showModal();
+  drawReader(state);
 }
 
 /** The next to use this tab may be another subject. */
 function closeAndClear() {
   drawn = null;
   dialog.close();
-  for (const part of dialog.querySelectorAll("h2, .frame, dd, .error, .notice")) {
+  drawReader(state);
+  for (const part of dialog.querySelectorAll("h2, dd, .error, .notice, .problem")) {
     part.replaceChildren();
   }
   for (const button of dialog.querySelectorAll(".buttons button")) button.ariaLabel = null;
@@ -74,9 +88,8 @@ function drawDocument(doc) {
   drawn = doc;
   dialog.dataset.state = doc.state;
   setText($("h2", dialog), nameOf(doc));
-  drawPicture($(".frame", dialog), doc);
   showText($(".error", dialog), doc.error?.message);
-  $(".incomplete", dialog).hidden = !doc.thumbnail?.incomplete;
+  $(".about .incomplete", dialog).hidden = !doc.thumbnail?.incomplete;
   for (const [fact, text] of Object.entries(factsOf(doc))) {
     const value = $(`[data-fact=${fact}]`, dialog);
     setText(value, text ?? "");

@@ -1,0 +1,78 @@
+"""Chooses the next page to draw while a document is open."""
+
+from dataclasses import replace
+
+from ..database import Connection
+from ..errors import ThumbnailerError
+from ..library import page_cache, pages
+from ..library.pages import COUNT, PageKey, PageRequest
+from ..render import Thumbnail
+
+READ_AHEAD = 4
+# Pages that nobody has asked for may take at most this share of the cache in one run, so that they
+# never push out the page that was asked for.
+READ_AHEAD_SHARE = 1 / 8
+
+Result = Thumbnail | ThumbnailerError | int
+"""A page, the file's reason for not giving it, or the count of pages."""
+
+
+class Run:
+    """First come the pages that are asked for. Then come those after the one that is being read."""
+
+    def __init__(self, own: PageRequest) -> None:
+        self.unsaved_count: int | None = None
+        self._id = own.key.document_id
+        self._count: int | None = None
+        self._being_read: PageRequest | None = None
+        self._bytes_drawn = 0
+
+    def learn_from(self, result: Result) -> None:
+        if isinstance(result, int):
+            self._count = self.unsaved_count = result
+        elif isinstance(result, Thumbnail) and result.pages and not self._count:
+            self._count = self.unsaved_count = result.pages
+
+    def note_done(self, request: PageRequest, result: Result, *, is_allowed: bool) -> None:
+        if not is_allowed:
+            self._being_read = None
+            return
+        self.unsaved_count = None
+        if not isinstance(result, Thumbnail):
+            return
+        self._bytes_drawn += page_cache.bytes_for(result.data)
+        # A reader shows one large page, and beside it a strip of small ones.
+        if request.job_id and (
+            not self._being_read or request.key.size >= self._being_read.key.size
+        ):
+            self._being_read = request
+
+    def next_to_draw(self, key: PageKey) -> int | None:
+        """For the last page but one that we read ahead, the page after the last."""
+        ahead = self._ahead()
+        is_near_the_end = (
+            ahead
+            and self._being_read
+            and key == replace(self._being_read.key, number=ahead.stop - 2)
+        )
+        return ahead.stop if is_near_the_end and ahead.stop <= (self._count or ahead.stop) else None
+
+    async def next_request(self, connection: Connection) -> PageRequest | None:
+        if waiting := await pages.requests_for(connection, self._id):
+            # Counting may take a whole layout, so it comes after the pages.
+            return min(waiting, key=lambda request: request.key.number == COUNT)
+        reader = self._being_read
+        if not reader or self._bytes_drawn > reader.cache_bytes * READ_AHEAD_SHARE:
+            return None
+        cached = await pages.cached_numbers(connection, reader.key, self._ahead())
+        number = next((each for each in self._ahead() if each not in cached), None)
+        return (
+            replace(reader, key=replace(reader.key, number=number), job_id=None) if number else None
+        )
+
+    def _ahead(self) -> range:
+        if not self._being_read:
+            return range(0)
+        number = self._being_read.key.number
+        last = min(number + READ_AHEAD, self._count or number + READ_AHEAD)
+        return range(number + 1, last + 1)
