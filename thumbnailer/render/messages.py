@@ -189,7 +189,9 @@ class Keep(FileMessage):
 
 
 class Kept(Message):
-    """From a page."""
+    """From a page. For a Word document, the payload is the page of each of our bookmarks."""
+
+    MAX_PAYLOAD_BYTES: ClassVar[int] = 16 * 2**20
 
     pages: PageCount
     has_attachments: bool = False

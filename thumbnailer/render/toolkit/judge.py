@@ -71,8 +71,12 @@ def final_error(error: RenderError, setbacks: Sequence[RenderError]) -> RenderEr
     return error
 
 
-def _try_fallback(file: InputFile, fallback: Callable[[], Cover], cause: str) -> Cover | None:
+def note_fallback(file: InputFile, cause: str) -> None:
     file.ask(NoteFallback(cause=cause[:200]), Noted)
+
+
+def _try_fallback(file: InputFile, fallback: Callable[[], Cover], cause: str) -> Cover | None:
+    note_fallback(file, cause)
     # Another engine may draw what ours could not, but not what the file itself has lost.
     carried = tuple(loss for loss in file.losses if loss.reason != "engine")
     try:

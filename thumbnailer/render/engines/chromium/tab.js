@@ -45,8 +45,9 @@ async function perform(task, bytes) {
   if (task.handle && !task.size) {
     kept.get(task.handle)?.close();
     kept.delete(task.handle);
-    kept.set(task.handle, await script.open(bytes, task));
-    return ["Kept", kept.get(task.handle).facts];
+    const opened = await script.open(bytes, task);
+    kept.set(task.handle, opened);
+    return ["Kept", opened.facts, opened.payload];
   }
   if (!task.size) {
     await script?.load?.(task);

@@ -5,11 +5,11 @@ from dataclasses import replace
 from ...errors import ErrorCode, RenderError
 from ...messages import Loss
 from ...toolkit.cover import Cover, on_white
-from ...toolkit.damage import decoding
 from ...toolkit.input_file import InputFile
 from ...toolkit.xml import parse_xml
 from ..ooxml.excerpt import ExcerptCover
 from .first_page import FirstPageText, has_unmarked_breaks
+from .page_text import text_of_pdf
 
 # A title page has little ink even when it is whole, so this loss claims no share of the page.
 LOST_TEXT = Loss(reason="engine", share=0)
@@ -44,11 +44,7 @@ class TextCheck:
         """Raise `RenderError` unless LibreOffice has drawn most of the text that ours left out."""
         if not (self._expected and self._lost_share):
             return ()
-        import pypdf  # Few documents need this library, and it is slow to import.
-
-        with decoding():
-            text = pypdf.PdfReader(pdf.rewound()).pages[0].extract_text()
-        lost_share = self._expected.lost_share(text)
+        lost_share = self._expected.lost_share(text_of_pdf(pdf))
         if lost_share > self._lost_share / 2:
             self._engines_agree = True
             raise RenderError(ErrorCode.UNSUPPORTED, "LibreOffice leaves out the text too.")

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Set
 from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
 from pydantic import JsonValue
 
@@ -11,13 +12,16 @@ from ...messages import Loss
 from ...toolkit.cover import Cover
 from ...toolkit.input_file import InputFile
 from ...toolkit.judge import with_fallback
+from ...toolkit.xml import parse_xml
 from ..converted import ConvertedPages, draw_converted_page, first_page_pdf, first_sheet
-from .excerpt import Excerpt, ExcerptCover
+from .excerpt import Excerpt, ExcerptCover, has_content
 from .hidden import without_hidden_content
 from .package import Package
 from .repairs import repair
 
 MAX_BISECTION_DRAWS = 24
+
+Result = TypeVar("Result")
 
 
 def draw_or_convert(
@@ -47,25 +51,32 @@ def converted_pages(file: InputFile, format: str) -> ConvertedPages:
     return ConvertedPages(without_hidden_content(file, format), format, is_optional=True)
 
 
+def excerpt_of(package: Package) -> Excerpt:
+    return Excerpt(package, package.main, package.usual_main, repair)
+
+
 def draw_package(package: Package, script: str, **hints: JsonValue) -> ExcerptCover:
-    excerpt = Excerpt(package, package.main, package.usual_main, repair)
-    draw = partial(excerpt.draw, script, hints)
+    excerpt = excerpt_of(package)
+    draw = partial(excerpt.draw, package.file, script, hints)
     try:
         cover = draw(set())
     except RenderError:
-        if not (figures := excerpt.figures()):
+        if not (figures := list(excerpt.figures())):
             raise
-        cover = _bisect_figures(draw, figures)
+        cover, _ = bisect_figures(draw, figures)
         package.file.lose("engine")
-    return replace(cover, losses=tuple(package.file.losses), has_content=excerpt.has_content())
+    is_filled = has_content(parse_xml(excerpt.xml))
+    return replace(cover, losses=tuple(package.file.losses), has_content=is_filled)
 
 
-def _bisect_figures(draw: Callable[[Set[str]], ExcerptCover], figures: list[str]) -> ExcerptCover:
+def bisect_figures(
+    draw: Callable[[Set[str]], Result], figures: list[str]
+) -> tuple[Result, set[str]]:
     """Draw with no pictures, charts or shapes, and then bisect to put back all those that can be
-    drawn.
+    drawn. Return the last success, and the figures that it omits.
     """
     omitted = set(figures)
-    cover = draw(omitted)
+    result = draw(omitted)
     suspects, draws = [figures], 0
     while suspects and draws < MAX_BISECTION_DRAWS:
         group = suspects.pop(0)
@@ -74,8 +85,8 @@ def _bisect_figures(draw: Callable[[Set[str]], ExcerptCover], figures: list[str]
         for half in group[: len(group) // 2], group[len(group) // 2 :]:
             draws += 1
             try:
-                cover = draw(omitted - set(half))
+                result = draw(omitted - set(half))
                 omitted -= set(half)
             except RenderError:
                 suspects.append(half)
-    return cover
+    return result, omitted

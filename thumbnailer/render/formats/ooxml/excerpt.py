@@ -4,16 +4,18 @@ import io
 import posixpath
 import re
 import zipfile
-from collections.abc import Callable, Set
+from collections.abc import Callable, Iterator, Set
 from dataclasses import dataclass
 from itertools import chain
 
 from lxml import etree
 from pydantic import JsonValue
 
+from ...messages import Drawing
 from ...toolkit.browser import cover_of, draw_in_browser
 from ...toolkit.cover import Cover
 from ...toolkit.damage import DAMAGE
+from ...toolkit.input_file import InputFile
 from ...toolkit.xml import parse_xml, remove
 from .hidden import HiddenContent
 from .narrow_fonts import narrow_fonts
@@ -76,6 +78,13 @@ class ExcerptCover(Cover):
     """The text that the engine drew, if its script reports that."""
 
 
+def has_content(holder: etree._Element) -> bool:
+    """Whether a document, slide or paragraph has any text, figure or imported file."""
+    figures = holder.iter("{*}drawing", "{*}pict", "{*}pic", "{*}graphicFrame", "{*}altChunk")
+    texts = (text for text in holder.iter("{*}t") if (text.text or "").strip())
+    return next(chain(figures, texts), None) is not None
+
+
 class Excerpt:
     """The parts that `main` needs, without hidden content, repaired, and named as the engine
     expects.
@@ -98,20 +107,18 @@ class Excerpt:
         self._include(root_link)
         self._write_links("", [root_link])
 
-    def figures(self) -> list[str]:
-        """Return a name for each picture, chart and shape."""
-        return [
-            f"{name}#{index}"
-            for name in self._figure_holders
-            for index, _ in enumerate(parse_xml(self._parts[name]).iter(*FIGURES))
-        ]
+    @property
+    def xml(self) -> bytes:
+        """The document, slide or workbook, as the engine is given it."""
+        return self._parts[self._page_part]
 
-    def has_content(self) -> bool:
-        """Whether the document or slide has any text, figure or imported file."""
-        root = parse_xml(self._parts[self._page_part])
-        figures = root.iter("{*}drawing", "{*}pict", "{*}pic", "{*}graphicFrame", "{*}altChunk")
-        texts = (text for text in root.iter("{*}t") if (text.text or "").strip())
-        return next(chain(figures, texts), None) is not None
+    def figures(self) -> dict[str, etree._Element]:
+        """Return each picture, chart and shape, under a name."""
+        return {
+            f"{name}#{index}": figure
+            for name in self._figure_holders
+            for index, figure in enumerate(parse_xml(self._parts[name]).iter(*FIGURES))
+        }
 
     def zipped(self, omitted: Set[str] = frozenset()) -> bytes:
         with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
@@ -126,17 +133,28 @@ class Excerpt:
         return buffer.getvalue()
 
     def draw(
-        self, script: str, hints: dict[str, JsonValue], omitted: Set[str] = frozenset()
+        self,
+        file: InputFile,
+        script: str,
+        hints: dict[str, JsonValue],
+        omitted: Set[str] = frozenset(),
     ) -> ExcerptCover:
         """With the hint `withoutPaper`, the cover is transparent where nothing is drawn."""
-        modules: list[JsonValue] = [*sorted(self.modules)]
-        file, hints = self._package.file, hints | {"modules": modules}
+        hints = hints | self.hints(script)
+        drawing = draw_in_browser(file, script, hints, self.zipped(omitted))
+        return self.cover_of(drawing, hints)
+
+    def hints(self, script: str) -> dict[str, JsonValue]:
+        """What the engine must be told before it loads this excerpt."""
+        hints: dict[str, JsonValue] = {"modules": [*sorted(self.modules)]}
         if script != "xlsx":  # A sheet's columns keep their widths, whatever the font.
             markup = (data for name, data in self._parts.items() if name.endswith(".xml"))
             hints["narrowFonts"] = narrow_fonts(markup)
-        drawing = draw_in_browser(file, script, hints, self.zipped(omitted))
+        return hints
+
+    def cover_of(self, drawing: Drawing, hints: dict[str, JsonValue]) -> ExcerptCover:
         cover = cover_of(drawing, is_transparent=bool(hints.get("withoutPaper")))
-        return ExcerptCover(**vars(cover), xml=self._parts[self._page_part], text=drawing.text)
+        return ExcerptCover(**vars(cover), xml=self.xml, text=drawing.text)
 
     def _include(self, link: Relationship) -> bool:
         """Add a link's target, and all that it needs. Return whether the link is still good."""
@@ -164,8 +182,15 @@ class Excerpt:
                 for module, markers in MODULE_MARKERS.items()
                 if any(marker in data for marker in markers)
             }
-            self._write_links(part, list(filter(self._include, self._links_in_use(part, data))))
+            self._write_links(part, list(self._included_links(part, data)))
         return True
+
+    def _included_links(self, part: str, data: bytes) -> Iterator[Relationship]:
+        for link in self._links_in_use(part, data):
+            with self._package.losses_at(link.target if part == self._main else None):
+                is_good = self._include(link)
+            if is_good:
+                yield link
 
     def _content(self, link: Relationship) -> bytes:
         if link.kind == "image":

@@ -33,7 +33,7 @@ function translated(cause) {
   return isBug ? cause : corrupt({ fault: "engine", cause });
 }
 
-/** Load a package with `Engine`. Its `paint` fails if the engine drew an error card. */
+/** Load a package with `Engine`. This and `paint` fail if the engine would draw an error card. */
 export async function openPackage(Engine, bytes, task) {
   const options = {
     wasmUrl: parserUrl(task),
@@ -42,12 +42,17 @@ export async function openPackage(Engine, bytes, task) {
   };
   for (const name of task.modules ?? []) options[name] = (await OPTIONAL_MODULES[name]())[name];
   squeezeSubstitutes(task.narrowFonts);
-  const loaded = await Engine.load(bytes, options).catch((error) => {
-    throw translated(error);
-  });
+  let loaded;
   function requireWhole() {
     const [failure] = loaded.partFailures;
     if (failure) throw corrupt({ fault: "engine", cause: failure.message });
+  }
+  try {
+    loaded = await Engine.load(bytes, options);
+    requireWhole();
+  } catch (error) {
+    loaded?.destroy();
+    throw translated(error);
   }
   async function paint(canvas, painter) {
     try {
@@ -60,7 +65,7 @@ export async function openPackage(Engine, bytes, task) {
       throw translated(error);
     }
   }
-  return { loaded, requireWhole, paint };
+  return { loaded, paint };
 }
 
 /** Load a package for one picture. */

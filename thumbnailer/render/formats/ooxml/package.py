@@ -3,6 +3,8 @@
 import io
 import posixpath
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import IO
 
@@ -21,6 +23,9 @@ USUAL_MAIN_PARTS = {
     "vsdx": "visio/document.xml",
 }
 NOT_UTF8 = re.compile(rb"\xff\xfe|\xfe\xff|<\0|\0<|<\?xml[^>]*encoding\s*=\s*.(?!utf-?8)", re.I)
+
+Place = str | int
+"""A part that the main part links to, or the mark of one of the main part's paragraphs."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,8 @@ class Package:
         self._written: dict[str, bytes] = {}
         self._relationships: dict[str, list[Relationship]] = {}
         self._added_links = 0
+        self.places_of_losses: dict[int, Place] = {}
+        """The keys are indexes into the file's losses. A loss that has no entry may be anywhere."""
         main = next(iter(self.related("", "officeDocument")), None) or self._zip.find(
             self.usual_main
         )
@@ -50,6 +57,16 @@ class Package:
             raise Damaged("the package has no main part")
         self.main = main
         self.main_link = Relationship("rId1", f"{OFFICE_LINKS}/officeDocument", main)
+
+    @contextmanager
+    def losses_at(self, place: Place | None) -> Iterator[None]:
+        """Note the place of what is lost inside this block. An outer block overrides it."""
+        first = len(self.file.losses)
+        try:
+            yield
+        finally:
+            if place is not None:
+                self.places_of_losses |= dict.fromkeys(range(first, len(self.file.losses)), place)
 
     def read(self, part: str) -> bytes:
         return self._written[part] if part in self._written else self._zip.read(part)

@@ -60,7 +60,7 @@ def draw_alone(part: Part, content: list[etree._Element], size: Size) -> Image.I
         package.write(master.target, root)
     try:
         excerpt = Excerpt(package, deck, "ppt/presentation.xml", lambda _, __, data: data)
-        return excerpt.draw("pptx", {"withoutPaper": not backgrounds}).image
+        return excerpt.draw(package.file, "pptx", {"withoutPaper": not backgrounds}).image
     except RenderError:
         package.file.lose("engine")
         return None

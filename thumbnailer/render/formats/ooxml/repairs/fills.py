@@ -56,4 +56,5 @@ def note_linked_pictures(part: Part) -> None:
         names = ("embed", "link") if local_name(picture) == "blip" else ("id", "relid", "href")
         named = [name for name in names if attribute(picture, name)]
         if named and not any(part.target(picture, name) for name in named):
-            part.package.file.lose("missing")
+            with part.losses_at(picture):
+                part.package.file.lose("missing")

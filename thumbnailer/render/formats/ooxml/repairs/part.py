@@ -1,5 +1,6 @@
 """The part that a repair works on, and helpers for writing markup into it."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 from lxml import etree
@@ -7,6 +8,7 @@ from PIL import Image
 
 from ....toolkit.xml import attribute, integer, local_name, parse_xml
 from ..package import OFFICE_LINKS, Package
+from ..paragraph_marks import mark_of
 from ..pictures import encoded
 
 OPEN_XML = "http://schemas.openxmlformats.org"
@@ -40,6 +42,9 @@ class Part:
         """Return the part that an element's attribute links to."""
         id = "" if element is None else attribute(element, name)
         return self.package.targets(self.name).get(id)
+
+    def losses_at(self, element: etree._Element) -> AbstractContextManager[None]:
+        return self.package.losses_at(mark_of(element))
 
     def add_picture(self, image: Image.Image) -> str:
         return self.package.add(self.name, "image", "png", encoded(image)).id

@@ -17,21 +17,25 @@ MAX_REDRAWN = 24
 
 def draw_smart_art(part: Part) -> None:
     """The engines for Word and Excel leave SmartArt out."""
-    for links in part.all("relIds")[:MAX_REDRAWN]:
+    for index, links in enumerate(part.all("relIds")):
         frame = next(links.iterancestors("{*}inline", "{*}anchor", "{*}graphicFrame"), None)
         if frame is None:
             continue
         is_on_sheet = local_name(frame) == "graphicFrame"
         size = size_of(frame.find("{*}xfrm/{*}ext" if is_on_sheet else "{*}extent"), USUAL_SIZE)
-        note_missing_shapes(part, links)
         copy = parse_own_xml(
             '<p:graphicFrame><p:nvGraphicFramePr><p:cNvPr id="2" name=""/></p:nvGraphicFramePr>'
             f'<p:xfrm><a:off x="0" y="0"/><a:ext cx="{size[0]}" cy="{size[1]}"/></p:xfrm>'
             f'<a:graphic><a:graphicData uri="{DIAGRAM}"/></a:graphic></p:graphicFrame>'
         )
         copy[2][0].append(deepcopy(links))
-        if not (id := _drawn_alone(part, copy, size)):
-            continue
+        with part.losses_at(links):
+            if index >= MAX_REDRAWN:
+                part.package.file.lose("engine")
+                continue
+            note_missing_shapes(part, links)
+            if not (id := _drawn_alone(part, copy, size)):
+                continue
         if is_on_sheet:
             replace(frame, parse_own_xml(picture_markup("xdr", id, size)))
         elif (holder := links.getparent()) is not None:
