@@ -219,6 +219,8 @@ class TakeScreenshot(FileMessage):
     """For a page that does not fit, the window may grow to this width, keeping its shape."""
     fits_pictures: bool = False
     """A picture that is much wider than the window is reduced to fit, as in a mail program."""
+    top: Annotated[int, Field(ge=0, lt=2**24)] = 0
+    """How far down the page the window starts."""
     size: DrawingSide
 
 
@@ -318,6 +320,8 @@ class Drawing(Message):
 class Screenshot(Message):
     """The payload is a PNG."""
 
+    height: WindowSide
+    """That of the window, in CSS pixels."""
     losses: tuple[Loss, ...]
     overflows: bool
     """The web page goes on below the window."""

@@ -4,6 +4,7 @@ import html
 import io
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from PIL import Image
@@ -39,12 +40,20 @@ class WebPage(NamedTuple):
     address: str = ""
 
 
-def plain_page(text: str) -> WebPage:
-    return WebPage(f'<!doctype html><body style="margin: 0 32px">{plain_block(text)}')
+@dataclass
+class WindowCover(Cover):
+    shown_height: int = 0
+    """In CSS pixels. A window that had to grow in width has grown in height too."""
+    overflows: bool = False
+    """The web page goes on below the window."""
 
 
-def plain_block(text: str) -> str:
-    return PLAIN_TEXT.format(html.escape(text.strip()[:MAX_PLAIN_CHARACTERS]))
+def plain_page(text: str, length: int = MAX_PLAIN_CHARACTERS) -> WebPage:
+    return WebPage(f'<!doctype html><body style="margin: 0 32px">{plain_block(text, length)}')
+
+
+def plain_block(text: str, length: int = MAX_PLAIN_CHARACTERS) -> str:
+    return PLAIN_TEXT.format(html.escape(text.strip()[:length]))
 
 
 def take_screenshot(
@@ -55,8 +64,9 @@ def take_screenshot(
     max_width: int = MAX_PAGE_WIDTH,
     *,
     fits_pictures: bool = False,
-) -> Cover:
-    """Return the top of the page, as seen in a window of this size."""
+    top: int = 0,
+) -> WindowCover:
+    """Return the page as seen in a window of this size, `top` CSS pixels from its start."""
     markup = SCRIPT.sub("", page.markup)
     for length in BODY_LENGTHS:
         excerpt = _start_of(markup, length)
@@ -67,6 +77,7 @@ def take_screenshot(
             height=height,
             max_width=max(width, max_width),
             fits_pictures=fits_pictures,
+            top=top,
             size=file.drawing_size + 1,
         )
         screenshot = file.ask(task, Screenshot)
@@ -79,7 +90,13 @@ def take_screenshot(
     # If the window is not a whole number of pixels, Chromium fills the last row and column from the
     # opposite edge, so we cut those off.
     image = image.crop((0, 0, max(1, image.width - 1), max(1, image.height - 1)))
-    return Cover(image, is_page=True, losses=losses)
+    return WindowCover(
+        image,
+        is_page=True,
+        losses=losses,
+        shown_height=screenshot.height,
+        overflows=screenshot.overflows,
+    )
 
 
 def is_enough_markup(start: str) -> bool:

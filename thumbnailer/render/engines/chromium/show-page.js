@@ -35,7 +35,7 @@ function fitPictures(page, width) {
   }
 }
 
-export async function showPage(bytes, { width, height, maxWidth, fitsPictures }) {
+export async function showPage(bytes, { width, height, maxWidth, fitsPictures, top }) {
   const frame = document.createElement("iframe");
   frame.sandbox = "allow-same-origin";
   const resize = (scale) => {
@@ -58,17 +58,25 @@ export async function showPage(bytes, { width, height, maxWidth, fitsPictures })
   resize(scale);
   const view = { width: Math.round(width * scale), height: Math.round(height * scale) };
 
+  const overflows = scroller.scrollHeight > top + view.height;
+  if (top) {
+    // A browser scrolls no further than the end of the page, so we make the page longer.
+    page.documentElement.style.setProperty("min-height", `${top + view.height}px`, "important");
+    scroller.scrollTo({ top, behavior: "instant" });
+  }
+
   let lost = 0;
   for (const image of page.images) {
     if (image.naturalWidth) continue;
     const box = image.getBoundingClientRect();
     const share = (box.width * box.height) / (view.width * view.height);
-    if (box.top < view.height && share > LEAST_LOST_SHARE) lost += share;
+    if (box.top < view.height && (!top || box.bottom > 0) && share > LEAST_LOST_SHARE)
+      lost += share;
     if (!image.alt) image.style.visibility = "hidden";
   }
   return {
     ...view,
     losses: lost ? [{ share: Math.min(1, lost), reason: "missing" }] : [],
-    overflows: scroller.scrollHeight > view.height,
+    overflows,
   };
 }

@@ -135,6 +135,7 @@ class Tab:
             "height": task.height,
             "maxWidth": task.max_width,
             "fitsPictures": task.fits_pictures,
+            "top": task.top,
         }
         shown = answer_or_raise(await self._run(window, task.payload, PageShown), PageShown)
         scale = task.size / max(shown.width, shown.height)
@@ -142,7 +143,10 @@ class Tab:
             self.browser.screenshot(self._target, shown.width, shown.height, scale)
         )
         return Screenshot(
-            payload=base64.b64decode(png), losses=shown.losses, overflows=shown.overflows
+            payload=base64.b64decode(png),
+            height=shown.height,
+            losses=shown.losses,
+            overflows=shown.overflows,
         )
 
     def abort(self) -> None:

@@ -31,7 +31,7 @@ class Layout:
         self.size = file.size
         self.length = length
         self._document = document
-        self._package = package = Package(file, "docx")
+        self._package = package = Package(file, "docx", has_later_pages=True)
         cut = cut_for_pages(package, length)
         marks = add_marks(cut.root)
         package.write(package.main, cut.root)

@@ -41,8 +41,10 @@ class Relationship:
 
 
 class Package:
-    def __init__(self, file: InputFile, format: str) -> None:
+    def __init__(self, file: InputFile, format: str, *, has_later_pages: bool = False) -> None:
         self.file = file
+        self.has_later_pages = has_later_pages
+        """More than the first page of this Word document will be drawn."""
         self.usual_main = USUAL_MAIN_PARTS[format]
         self._zip = file.zip
         self._written: dict[str, bytes] = {}

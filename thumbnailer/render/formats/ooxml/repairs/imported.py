@@ -5,13 +5,13 @@ way.
 from collections.abc import Iterator
 
 from lxml import etree
-from PIL import ImageChops
+from PIL import Image, ImageChops
 
 from ....errors import RenderError
 from ....toolkit.cover import Cover
 from ....toolkit.damage import DAMAGE
 from ....toolkit.input_file import InputFile
-from ....toolkit.web_page import plain_page, take_screenshot
+from ....toolkit.web_page import WebPage, plain_page, take_screenshot
 from ....toolkit.xml import attribute, integer
 from ...detection import identify
 from ..hidden import MAX_IMPORT_DEPTH
@@ -23,50 +23,84 @@ STRIP_TWIPS = 240
 # The strips overlap, or seams would show between them.
 OVERLAP = 1.15
 WHOLE = 100_000
-MAX_IMPORTS = 8
+MAX_IMPORTS, MAX_IMPORTS_IN_PAGES = 8, 200
+MAX_IMPORTED_PAGES = 100
+# This much text fills more than MAX_IMPORTED_PAGES.
+MAX_TEXT_BYTES = 2**21
 
 
 def draw_imported_files(part: Part) -> None:
-    """The engine leaves them out. We draw each by its own format, and insert it as a picture."""
+    """The engine leaves them out. We draw each by its own format, and insert it as pictures."""
+    package, file = part.package, part.package.file
     page, text = _page_and_text_sizes(part.root)
-    room = text[1]
+    room = text[1] * (MAX_IMPORTED_PAGES if package.has_later_pages else 1)
+    most = MAX_IMPORTS_IN_PAGES if package.has_later_pages else MAX_IMPORTS
     for index, chunk in enumerate(part.all("altChunk")):
-        source, file = part.target(chunk, "id"), part.package.file
-        if room <= 0:
-            break
-        if not source or index >= MAX_IMPORTS or file.depth >= MAX_IMPORT_DEPTH:
-            file.lose("engine" if source else "missing", share=1)
-            continue
-        try:
-            cover, width = _draw_import(
-                file.with_content(part.package.read(source), source), page, text
-            )
-        except (RenderError, *DAMAGE):
-            file.lose("engine", share=1)
-            continue
-        file.losses += cover.losses
-        height = width * cover.image.height // cover.image.width
-        replace(chunk, *_strips(part.add_picture(cover.image), (width, height)))
-        room -= height
+        source, strips = part.target(chunk, "id"), list[etree._Element]()
+        with part.losses_at(chunk):
+            if room <= 0:
+                if package.has_later_pages:
+                    file.lose("limit", share=0)
+                continue
+            if not source or index >= most or file.depth >= MAX_IMPORT_DEPTH:
+                file.lose("engine" if source else "missing", share=1)
+                continue
+            try:
+                imported = file.with_content(package.read(source), source)
+                for cover, span in _draw_import(imported, page, text, package.has_later_pages):
+                    if room <= 0:
+                        file.lose("limit", share=0)
+                        break
+                    file.losses += cover.losses
+                    image, size = _without_margins(cover.image, span, text[0])
+                    strips += _strips(part.add_picture(image), size)
+                    room -= size[1]
+            except (RenderError, *DAMAGE):
+                file.lose("engine", share=1)
+        if strips:
+            replace(chunk, *strips)
 
 
-def _draw_import(file: InputFile, page: Size, text: Size) -> tuple[Cover, int]:
-    """Return the imported file's cover without margins, and its width on the page."""
-    from ... import html  # Few documents need this module, and it is slow to import.
-
+def _draw_import(
+    file: InputFile, page: Size, text: Size, is_whole: bool
+) -> Iterator[tuple[Cover, int]]:
+    """Yield the imported file's first page, or all of them, each with the width that it spans."""
     format = identify(file)
     if format.name in ("html", "text", "csv"):
-        source = html.page_of(file) if format.name == "html" else plain_page(file.text or "")
         width, height = (max(1, length // EMU_PER_PIXEL) for length in text)
-        cover, span = take_screenshot(file, source, width, height), text[0]
+        source = _web_page(file, format.name, is_whole)
+        top = 0
+        while True:
+            window = take_screenshot(file, source, width, height, top=top)
+            yield window, text[0]
+            if not (is_whole and window.overflows):
+                return
+            top += window.shown_height
+    elif is_whole and (pages := format.open_pages(file)):
+        for number in range(1, pages.count() + 1):
+            yield pages.page(number, file.size), page[0]
     else:
-        cover, span = format.prepare(file), page[0]
-    image = cover.image.convert("RGB")
+        yield format.prepare(file), page[0]
+
+
+def _web_page(file: InputFile, format: str, is_whole: bool) -> WebPage:
+    from ... import html  # Few documents need this module, and it is slow to import.
+
+    if format == "html":
+        return html.page_of(file)
+    if is_whole:
+        return plain_page(file.read_text(MAX_TEXT_BYTES) or "", MAX_TEXT_BYTES)
+    return plain_page(file.text or "")
+
+
+def _without_margins(page: Image.Image, span: int, text_width: int) -> tuple[Image.Image, Size]:
+    """Return the picture, and its size in the document."""
+    image = page.convert("RGB")
     inked = ImageChops.invert(image).getbbox() or (0, 0, 1, 1)
-    left, right = (0, image.width) if span == text[0] else (inked[0], inked[2])
-    width = min(text[0], span * (right - left) // image.width)
-    cover.image = image.crop((left, 0 if span == text[0] else inked[1], right, inked[3]))
-    return cover, max(1, width)
+    left, right = (0, image.width) if span == text_width else (inked[0], inked[2])
+    width = max(1, min(text_width, span * (right - left) // image.width))
+    image = image.crop((left, 0 if span == text_width else inked[1], right, inked[3]))
+    return image, (width, width * image.height // image.width)
 
 
 def _strips(id: str, size: Size) -> Iterator[etree._Element]:
