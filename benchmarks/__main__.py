@@ -9,7 +9,7 @@ import psutil
 
 from tests.support.installation import temporary_cluster
 
-from . import formats, memory, queueing, reading, rendering, serving, storing
+from . import formats, memory, pages, queueing, reading, rendering, serving, storing
 from .options import options
 
 SECTIONS = {
@@ -18,6 +18,7 @@ SECTIONS = {
     "cold": rendering.cold,
     "photos": rendering.photos,
     "previews": rendering.previews,
+    "pages": pages.pages,
     "memory": memory.worker_memory,
     "drift": memory.drift,
     "formats": formats.every_format,

@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 from fixtures import SAMPLES
+from tests.support import paged
 from tests.support.documents import endless_pdf, slow_to_decode
 from tests.support.pictures import BLUE, RED, colour_at, is_near, swatch
 from tests.support.processes import COMMAND, descendants, eventually, is_running, thumbnailer
@@ -133,3 +134,18 @@ def test_playwrights_compiled_code_is_kept_if_it_can_be(tmp_path, monkeypatch, h
     monkeypatch.setenv("HOME", str(tmp_path) if has_home else os.devnull)
     assert thumbnailer("render", SAMPLES / "report.pdf", cwd=tmp_path).returncode == 0
     assert bool(files_in(tmp_path / ".cache/thumbnailer/node")) == has_home
+
+
+@pytest.mark.parametrize(
+    ("name", "format"), [("a.JPG", "JPEG"), ("a.jpeg", "JPEG"), ("a.Png", "PNG")]
+)
+def test_page_in_the_format_of_its_name(tmp_path, name, format):
+    (tmp_path / "scan.tif").write_bytes(paged.tiff())
+    assert thumbnailer("render", "scan.tif", "--page", 3, "-o", name, cwd=tmp_path).returncode == 0
+    assert Image.open(tmp_path / name).format == format
+    assert is_near(colour_at((tmp_path / name).read_bytes()), BLUE)
+
+
+def test_page_past_the_end(tmp_path):
+    run = thumbnailer("render", SAMPLES / "sunset.jpg", "--page", 2, cwd=tmp_path)
+    assert run.returncode == 1 and "no_such_page" in run.stderr and not files_in(tmp_path)

@@ -37,6 +37,10 @@ def as_error(exception: Exception) -> ThumbnailerError:
     return internal(cause, repr(exception))
 
 
+def is_of_machine(error: Exception) -> bool:
+    return isinstance(error, RenderError) and error.fault is Fault.MACHINE
+
+
 def internal(cause: str, detail: str = "") -> RenderError:
     message = "Thumbnailer failed, through no fault of the file. The log has the cause."
     return RenderError(ErrorCode.INTERNAL, message, cause=cause, detail=detail)

@@ -95,6 +95,7 @@ class Workspace:
         if isinstance(task, KeepInConverter):
             source = self._copy(f"kept{task.handle}.{task.extension}", task.payload, files)
             self._kept[task.handle] = source
+            self._office.stop_idle_work()
             return Counted(pages=int(self._run("keep", source.name, "", 0)))
         assert isinstance(task, Convert)
         source = self._copy(f"document.{task.extension}", task.payload, files)

@@ -41,7 +41,10 @@ class WordCover:
     def is_as_in_whole_layout(self, file: InputFile) -> bool:
         if not self._cut or self._cut.is_in_table or self.has_moved_table:
             return False
-        return not (self._cut.is_cut and depends_on_rest(Package(file, "docx"), self._xml))
+        package = Package(file, "docx")
+        if package.related(package.main, "aFChunk"):  # A cover has only the start of an import.
+            return False
+        return not (self._cut.is_cut and depends_on_rest(package, self._xml))
 
     def _draw(self, file: InputFile) -> Cover:
         for depth in range(MAX_DEPTH + 1):

@@ -27,7 +27,7 @@ PICTURE_LENGTH = 100
 # We keep this much after a page break, so that the rules that keep lines together see what follows.
 AFTER_BREAK = 300
 # A document that is at most this many times longer than what is wanted is not cut.
-SLACK = 1.5
+SLACK = 1.25
 LARGE_STYLES_BYTES = 64 * 1024
 MEASURED = "t", "br", "lastRenderedPageBreak", "drawing", "r", "p", "tr"
 PAGE_TOTAL = rb"(?i)NUMPAGES"
@@ -64,6 +64,15 @@ def cut_for_pages(package: Package, pages: float) -> Cut:
         cut = Cut(package.xml(package.main), is_cut=False)
     _drop_unused_table_styles(package, cut.root)
     return cut
+
+
+def is_longer_than(package: Package, length: int) -> bool:
+    with package.open_xml(package.main) as stream:
+        for element in StreamingReader(stream, "t", "p"):
+            length -= len(element.text or "") if local_name(element) == "t" else PARAGRAPH_LENGTH
+            if length < 0:
+                return True
+    return False
 
 
 def depends_on_rest(package: Package, excerpt: bytes) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from pydantic import JsonValue
 
-from ...errors import Fault, RenderError
+from ...errors import RenderError, is_of_machine
 from ...messages import Kept
 from ...toolkit.browser import KeptDocument
 from ...toolkit.cover import Cover
@@ -85,7 +85,7 @@ class Layout:
         try:
             return open_without(frozenset())
         except RenderError as error:
-            if error.fault is Fault.MACHINE or not (figures := self._excerpt.figures()):
+            if is_of_machine(error) or not (figures := self._excerpt.figures()):
                 raise
         _, self._omitted = bisect_figures(open_without, list(figures))
         for name in self._omitted:

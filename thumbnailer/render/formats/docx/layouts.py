@@ -2,7 +2,7 @@
 
 import math
 
-from ...errors import Fault, RenderError
+from ...errors import RenderError, is_of_machine
 from ...options import PAGE_SIZE
 from ...toolkit.browser import KeptDocument
 from ...toolkit.damage import DAMAGE
@@ -40,7 +40,7 @@ class Layouts:
             try:
                 self._lay_out(file, length)
             except (RenderError, *DAMAGE) as error:
-                if _is_of_machine(error):
+                if is_of_machine(error):
                     raise
                 if whole := self._find_reach(file):
                     return whole
@@ -63,11 +63,7 @@ class Layouts:
                 self._longest, self.reach = length, layout.pages
                 length *= 2
         except (RenderError, *DAMAGE) as error:
-            if _is_of_machine(error):
+            if is_of_machine(error):
                 raise
             return None
         return layout
-
-
-def _is_of_machine(error: Exception) -> bool:
-    return isinstance(error, RenderError) and error.fault is Fault.MACHINE

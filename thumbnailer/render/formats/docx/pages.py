@@ -3,7 +3,7 @@
 Two engines break pages at different places, and one document's pages may be drawn on different
 days. So the choice of engine depends on the document alone:
 
-- If LibreOffice draws the cover, it draws and counts all the pages.
+- LibreOffice draws and counts all the pages if the document is long, or if it draws the cover.
 - Otherwise our engine does. LibreOffice may redraw a page only if it has the same text there.
 - If our engine cannot lay out the whole, LibreOffice takes over where it stops, and counts.
 """
@@ -14,7 +14,7 @@ from copy import copy
 from dataclasses import replace
 from functools import cache, partial
 
-from ...errors import Fault, RenderError, no_such_page
+from ...errors import Fault, RenderError, is_of_machine, no_such_page
 from ...options import MAX_SIZE
 from ...toolkit.cover import Cover
 from ...toolkit.damage import DAMAGE, Damaged
@@ -24,19 +24,25 @@ from ...toolkit.pages import Pages
 from ..ooxml.attempts import converted_pages
 from ..ooxml.package import Package
 from .cover import WordCover
+from .cutting import is_longer_than
 from .layout import Layout
 from .layouts import Layouts
 from .page_text import PageText, text_of_pdf
 from .text_check import LOST_TEXT
 
+# This many characters are about 50 pages. Our engine takes some ten times as long for a page as
+# LibreOffice does, and could not count a few hundred within the time limit.
+LONG = 200_000
+
 
 class WordPages(Pages):
     def __init__(self, file: InputFile) -> None:
         super().__init__(file, None)
-        Package(file, "docx")  # This raises if the package cannot be opened.
+        self._package = Package(file, "docx")
         self._layouts = Layouts()
         self._converted = cache(partial(converted_pages, file, "docx"))
-        self._cover: WordCover | None = None
+        self._cover = WordCover()
+        self._has_chosen = False
         self._is_converted = False
         self._is_cover_a_page = False
 
@@ -69,26 +75,42 @@ class WordPages(Pages):
         return with_fallback(file, partial(layout.draw, file, number), convert)
 
     def _choose_engine(self, file: InputFile) -> Cover | None:
-        """The first call draws the cover to find out, and returns it if it could be drawn."""
-        if self._cover:
+        """The first call may draw the cover to find out, and then returns it."""
+        if self._has_chosen:
             return None
-        drawer, cover = WordCover(), None
-        try:
-            cover = drawer.draw(file)
-        except (RenderError, *DAMAGE) as error:
-            if isinstance(error, RenderError) and error.fault is Fault.MACHINE:
-                raise
-        self._is_converted = bool(cover and cover.engine == "libreoffice")
-        self._is_cover_a_page = self._is_converted or drawer.is_as_in_whole_layout(file)
-        if drawer.has_moved_table and not self._is_converted:
-            note_fallback(file, "a floating table runs over the first page")
-            with suppress(RenderError, *DAMAGE):
-                self._is_converted = self._converted().count() > 0
+        self._is_converted = self._is_long() and self._can_convert()
+        cover = None if self._is_converted else self._choose_by_cover(file)
         # With LibreOffice back in action, the choice might be another.
-        for setback in file.setbacks:
-            if setback.fault is Fault.MACHINE:
-                raise setback
-        self._cover = drawer
+        for setback in filter(is_of_machine, file.setbacks):
+            raise setback
+        self._has_chosen = True
+        return cover
+
+    def _is_long(self) -> bool:
+        # LibreOffice passes over most kinds of imported file, and says nothing.
+        if not self._package.related(self._package.main, "aFChunk"):
+            with suppress(*DAMAGE):
+                return is_longer_than(self._package, LONG)
+        return False
+
+    def _can_convert(self) -> bool:
+        with suppress(RenderError, *DAMAGE):
+            return self._converted().count() > 0
+        return False
+
+    def _choose_by_cover(self, file: InputFile) -> Cover | None:
+        self._cover = WordCover()
+        try:
+            cover = self._cover.draw(file)
+        except (RenderError, *DAMAGE) as error:
+            if is_of_machine(error):
+                raise
+            return None
+        self._is_converted = cover.engine == "libreoffice"
+        self._is_cover_a_page = self._is_converted or self._cover.is_as_in_whole_layout(file)
+        if self._cover.has_moved_table and not self._is_converted:
+            note_fallback(file, "a floating table runs over the first page")
+            self._is_converted = self._can_convert()
         return cover
 
     def _same_page_converted(self, file: InputFile, layout: Layout, number: int) -> Cover:
@@ -123,7 +145,6 @@ class WordPages(Pages):
 
     def _ends_within_ours(self, file: InputFile) -> bool:
         """Whether no text falls between our last page and LibreOffice's next."""
-        assert self._cover
         layout = self._layouts.with_page(file, self._reach)
         ours = layout.text(file, self._reach) if layout else self._cover.text
         return PageText([self._converted_text(file, self._reach)]).is_all_in(ours)

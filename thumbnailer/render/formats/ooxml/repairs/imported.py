@@ -3,6 +3,7 @@ way.
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from lxml import etree
 from PIL import Image, ImageChops
@@ -29,6 +30,17 @@ MAX_IMPORTED_PAGES = 100
 MAX_TEXT_BYTES = 2**21
 
 
+class Piece(NamedTuple):
+    """A page of an imported document, or a window's worth of an imported web page."""
+
+    cover: Cover
+    span: int
+    """The width that it stands for, in EMU."""
+    starts_page: bool = False
+    goes_on: bool = False
+    """The next piece joins it, so blank space at its foot must stay."""
+
+
 def draw_imported_files(part: Part) -> None:
     """The engine leaves them out. We draw each by its own format, and insert it as pictures."""
     package, file = part.package, part.package.file
@@ -47,13 +59,13 @@ def draw_imported_files(part: Part) -> None:
                 continue
             try:
                 imported = file.with_content(package.read(source), source)
-                for cover, span in _draw_import(imported, page, text, package.has_later_pages):
+                for piece in _draw_import(imported, page, text, package.has_later_pages):
                     if room <= 0:
                         file.lose("limit", share=0)
                         break
-                    file.losses += cover.losses
-                    image, size = _without_margins(cover.image, span, text[0])
-                    strips += _strips(part.add_picture(image), size)
+                    file.losses += piece.cover.losses
+                    image, size = _without_margins(piece, text[0])
+                    strips += _strips(part.add_picture(image), size, piece.starts_page)
                     room -= size[1]
             except (RenderError, *DAMAGE):
                 file.lose("engine", share=1)
@@ -61,10 +73,8 @@ def draw_imported_files(part: Part) -> None:
             replace(chunk, *strips)
 
 
-def _draw_import(
-    file: InputFile, page: Size, text: Size, is_whole: bool
-) -> Iterator[tuple[Cover, int]]:
-    """Yield the imported file's first page, or all of them, each with the width that it spans."""
+def _draw_import(file: InputFile, page: Size, text: Size, is_whole: bool) -> Iterator[Piece]:
+    """Yield the imported file's first page, or all of them."""
     format = identify(file)
     if format.name in ("html", "text", "csv"):
         width, height = (max(1, length // EMU_PER_PIXEL) for length in text)
@@ -72,15 +82,15 @@ def _draw_import(
         top = 0
         while True:
             window = take_screenshot(file, source, width, height, top=top)
-            yield window, text[0]
-            if not (is_whole and window.overflows):
+            yield (piece := Piece(window, text[0], goes_on=is_whole and window.overflows))
+            if not piece.goes_on:
                 return
             top += window.shown_height
     elif is_whole and (pages := format.open_pages(file)):
         for number in range(1, pages.count() + 1):
-            yield pages.page(number, file.size), page[0]
+            yield Piece(pages.page(number, file.size), page[0], starts_page=number > 1)
     else:
-        yield format.prepare(file), page[0]
+        yield Piece(format.prepare(file), page[0])
 
 
 def _web_page(file: InputFile, format: str, is_whole: bool) -> WebPage:
@@ -93,23 +103,25 @@ def _web_page(file: InputFile, format: str, is_whole: bool) -> WebPage:
     return plain_page(file.text or "")
 
 
-def _without_margins(page: Image.Image, span: int, text_width: int) -> tuple[Image.Image, Size]:
+def _without_margins(piece: Piece, text_width: int) -> tuple[Image.Image, Size]:
     """Return the picture, and its size in the document."""
-    image = page.convert("RGB")
+    image, span = piece.cover.image.convert("RGB"), piece.span
     inked = ImageChops.invert(image).getbbox() or (0, 0, 1, 1)
     left, right = (0, image.width) if span == text_width else (inked[0], inked[2])
     width = max(1, min(text_width, span * (right - left) // image.width))
-    image = image.crop((left, 0 if span == text_width else inked[1], right, inked[3]))
+    bottom = image.height if piece.goes_on else inked[3]
+    image = image.crop((left, 0 if span == text_width else inked[1], right, bottom))
     return image, (width, width * image.height // image.width)
 
 
-def _strips(id: str, size: Size) -> Iterator[etree._Element]:
+def _strips(id: str, size: Size, starts_page: bool) -> Iterator[etree._Element]:
     step = STRIP_TWIPS * EMU_PER_TWIP
     for top in range(0, size[1], step):
         height = min(round(step * OVERLAP), size[1] - top)
         crop = f't="{WHOLE * top // size[1]}" b="{WHOLE * (size[1] - top - height) // size[1]}"'
+        start = "<w:pageBreakBefore/>" if starts_page and not top else ""
         yield parse_own_xml(
-            f'<w:p><w:pPr><w:spacing w:before="0" w:after="0" w:line="{STRIP_TWIPS}" '
+            f'<w:p><w:pPr>{start}<w:spacing w:before="0" w:after="0" w:line="{STRIP_TWIPS}" '
             'w:lineRule="exact"/></w:pPr><w:r><w:drawing><wp:anchor distT="0" distB="0" distL="0" '
             'distR="0" simplePos="0" relativeHeight="1" behindDoc="0" locked="0" layoutInCell="1" '
             'allowOverlap="1"><wp:simplePos x="0" y="0"/><wp:positionH relativeFrom="column">'
