@@ -284,6 +284,13 @@ async def test_cancelled_call_closes_the_document(renderer):
         assert isinstance(await outcome(document.page(1)), RenderError)
 
 
+async def test_leaving_ends_a_call_that_is_under_way(renderer):
+    async with renderer.open(joined(paged.pdf([RED]), endless_pdf())) as document:
+        call = asyncio.create_task(outcome(document.page(2)))
+        await asyncio.sleep(0)
+    assert call.done() and "closed" in call.result().cause
+
+
 async def test_callers_own_exception_passes_unchanged(renderer):
     with pytest.raises(KeyError):
         async with renderer.open(swatch(RED)):

@@ -53,6 +53,10 @@ def traced(error: ThumbnailerError, trace: Trace) -> ThumbnailerError:
     return error
 
 
+def _used_after_closing() -> RenderError:
+    return internal("the document was used after it had closed")
+
+
 class TaskRunner:
     def __init__(self, engines: EngineSet, file: int | Original, trace: Trace) -> None:
         self._engines = engines
@@ -95,12 +99,20 @@ class TaskRunner:
         async with self._call():
             return (await self._request(CountPages(), Counted)).pages
 
-    async def close(self, reason: BaseException | None = None) -> None:
+    async def close(self) -> None:
+        """A call that is still under way is ended first, because it may read the descriptor."""
+        self._closed_by = self._closed_by or _used_after_closing()
+        self._clock.end_call()
+        async with self._turn:
+            await self._end(None)
+
+    async def _end(self, reason: BaseException | None) -> None:
         """End the children. After a failure, which is the `reason`, they end without delay."""
         self._clock.stop()
         if not self._closed_by:
-            closed = internal("the document was used after it had closed")
-            self._closed_by = reason if isinstance(reason, ThumbnailerError) else closed
+            self._closed_by = (
+                reason if isinstance(reason, ThumbnailerError) else _used_after_closing()
+            )
         await self._children.__aexit__(type(reason) if reason else None, reason, None)
 
     @asynccontextmanager
@@ -117,18 +129,20 @@ class TaskRunner:
             except Exception as exception:
                 error = self._timed_out() if self._clock.has_expired else as_error(exception)
             except BaseException as cancellation:
-                await self.close(cancellation)
+                await self._end(cancellation)
                 raise
+            if self._closed_by:  # Nothing has failed. The caller has left without this answer.
+                raise self._closed_by
             self._report(error)
             error.format = self._format or None
             if not self._can_go_on or self._has_broken_tab or self._converter_error:
-                await self.close(error)
+                await self._end(error)
             raise traced(error, self._trace)
 
     async def _close_for_time(self) -> None:
         error = self._timed_out()
         error.format = self._format or None
-        await self.close(error)
+        await self._end(error)
 
     async def _request(self, request: Message, expected: type[Expected]) -> Expected:
         """Put a request to the decoder, and do its tasks until it answers."""

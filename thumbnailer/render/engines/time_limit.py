@@ -20,6 +20,7 @@ class TimeLimit:
         self._timeout = asyncio.timeout(None)
         self._alarm: asyncio.TimerHandle | None = None
         self._ringing: asyncio.Task[None] | None = None
+        self._is_in_call = False
         self._is_stopped = False
 
     @property
@@ -35,10 +36,12 @@ class TimeLimit:
     async def enforced(self) -> AsyncIterator[None]:
         self._cancel_alarm()
         self._timeout = asyncio.timeout_at(self._deadline)
+        self._is_in_call = True
         try:
             async with self._timeout:
                 yield
         finally:
+            self._is_in_call = False
             if not self._is_stopped:
                 self._alarm = self._loop.call_at(self._deadline, self._ring)
 
@@ -51,7 +54,14 @@ class TimeLimit:
             yield
         finally:
             self._deadline = self._loop.time() + time_left
-            self._timeout.reschedule(self._deadline)
+            if not self.has_expired:
+                self._timeout.reschedule(0 if self._is_stopped else self._deadline)
+
+    def end_call(self) -> None:
+        """Treat a call that is under way as out of time."""
+        self.stop()
+        if self._is_in_call and not self.has_expired:
+            self._timeout.reschedule(0)
 
     def stop(self) -> None:
         self._is_stopped = True

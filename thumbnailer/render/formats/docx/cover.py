@@ -29,6 +29,8 @@ class WordCover:
 
     def __init__(self) -> None:
         self.text = ""
+        self.count: int | None = None
+        """The number of pages, if the document was too short to be cut."""
         self.has_moved_table = False
         """A floating table is on this page, which a plain layout would put on the next."""
         self._check = TextCheck()
@@ -58,6 +60,7 @@ class WordCover:
         else:
             cover.losses += (Loss(reason="limit", share=0),)
         self._cut, self._xml, self.text = cut, cover.xml, cover.text
+        self.count = None if cut.is_cut else cover.pages
         cover.losses += self._check.of_excerpt(file, cover)
         cover.image = background.behind(cover.image)
         # Only a full layout would tell how many pages there are.

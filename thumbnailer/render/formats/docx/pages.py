@@ -47,9 +47,9 @@ class WordPages(Pages):
         self._is_cover_a_page = False
 
     def count(self) -> int:
+        file = self.file.afresh(MAX_SIZE)
+        self._choose_engine(file)
         if self.known_count is None:
-            file = self.file.afresh(MAX_SIZE)
-            self._choose_engine(file)
             if self._is_converted:
                 self.known_count = self._converted().count()
             elif layout := self._layouts.with_page(file, math.inf):
@@ -108,6 +108,8 @@ class WordPages(Pages):
             return None
         self._is_converted = cover.engine == "libreoffice"
         self._is_cover_a_page = self._is_converted or self._cover.is_as_in_whole_layout(file)
+        if self._is_cover_a_page and not self._is_converted:
+            self.known_count = self._cover.count
         if self._cover.has_moved_table and not self._is_converted:
             note_fallback(file, "a floating table runs over the first page")
             self._is_converted = self._can_convert()

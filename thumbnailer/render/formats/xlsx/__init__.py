@@ -42,7 +42,9 @@ def open_pages(file: InputFile) -> Pages:
 
 class Sheets(Pages):
     def __init__(self, file: InputFile) -> None:
-        self._sheets = list(shown_sheets(Package(file, "xlsx")))
+        package = Package(file, "xlsx")
+        first_row = partial(Worksheet, package, rows=1, with_tail=False)
+        self._sheets = list(shown_sheets(package, first_row))
         super().__init__(file, len(self._sheets))
         self._calculated = cache(partial(calculated_copy, file))
         self._converted = cache(
@@ -59,7 +61,9 @@ class Sheets(Pages):
             cover = self._converted().page_named(sheet.name, file.size)
             return replace(cover, engine="libreoffice")
 
-        draw = partial(_draw, Package(file, "xlsx"), sheet, self._calculated)
+        package = Package(file, "xlsx")
+        read = partial(Worksheet, package, rows=COVER_ROWS)
+        draw = partial(_draw, package, sheet, read, self._calculated)
         return draw_or(file, draw, convert)
 
     def page_named(self, name: str, size: int) -> Cover:
@@ -71,16 +75,22 @@ class Sheets(Pages):
 
 def _draw_cover(file: InputFile) -> Cover:
     package = Package(file, "xlsx")
-    return _draw(package, next(shown_sheets(package)), partial(calculated_copy, file))
+    read = cache(partial(Worksheet, package, rows=COVER_ROWS))
+    return _draw(package, next(shown_sheets(package, read)), read, partial(calculated_copy, file))
 
 
-def _draw(package: Package, shown: ShownSheet, calculated: Callable[[], Package]) -> Cover:
+def _draw(
+    package: Package,
+    shown: ShownSheet,
+    read: Callable[[str], Worksheet],
+    calculated: Callable[[], Package],
+) -> Cover:
     book = package.xml(package.main)
     parts = sheet_parts(package, book)
     cover_entry = list(parts)[shown.place]
     if shown.part is None:
         raise RenderError(ErrorCode.CORRUPT, f"The workbook's sheet {shown.place + 1} is missing.")
-    sheet = Worksheet(package, shown.part, COVER_ROWS)
+    sheet = read(shown.part)
 
     kept = {cover_entry: sheet}
     formulas = _uncached_chart_formulas(package, sheet.part)

@@ -1,6 +1,6 @@
 """Which of a workbook's sheets are its pages."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from lxml import etree
@@ -25,7 +25,7 @@ def sheet_parts(package: Package, book: etree._Element) -> dict[etree._Element, 
     return {entry: targets.get(attribute(entry, "id")) for entry in entries}
 
 
-def shown_sheets(package: Package) -> Iterator[ShownSheet]:
+def shown_sheets(package: Package, read: Callable[[str], Worksheet]) -> Iterator[ShownSheet]:
     """Yield the visible sheets with content, or if there is none, those with formatted cells.
 
     A sheet that is missing or damaged is yielded too, so that its page reports that.
@@ -36,7 +36,7 @@ def shown_sheets(package: Package) -> Iterator[ShownSheet]:
             continue
         shown = ShownSheet(place, entry.get("name", ""), part)
         try:
-            top = Worksheet(package, part, 1, with_tail=False) if part else None
+            top = read(part) if part else None
             if top and not (top.has_values or _has_drawings(package, top.part)):
                 only_formatted += [shown] * top.has_cells
                 continue
