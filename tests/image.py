@@ -8,7 +8,8 @@ import pytest
 
 from fixtures import SAMPLES
 from tests.support.documents import endless_pdf
-from tests.support.pictures import difference
+from tests.support.installation import SECRET, signed
+from tests.support.pictures import difference, opened
 from tests.support.processes import ROOT, eventually
 
 PODMAN = ["podman", "--runtime=runc", "--cgroup-manager=cgroupfs", "--events-backend=none"]
@@ -18,6 +19,12 @@ CONFINED = [
 ]
 # Podman asks for higher limits by default than some hosts allow.
 CONFINED += ["--ulimit=nofile=4096:4096", "--ulimit=nproc=4096:4096"]
+# The container has no network, so its own Python posts the file.
+POST = """import sys, http.client
+server = http.client.HTTPConnection("127.0.0.1", 8080)
+headers = {"Authorization": f"Bearer {sys.argv[1]}"}
+server.request("POST", "/v1/render", sys.stdin.buffer.read(), headers)
+sys.stdout.buffer.write(server.getresponse().read())"""
 PROFILE = ROOT / "deploy/seccomp.json"
 
 
@@ -101,6 +108,15 @@ def test_not_root_no_build_tools_and_no_private_database():
 async def test_serve_is_healthy(start, library):
     api = start("serve", "--no-worker", secret=library.settings["secret"])
     await eventually(lambda: podman("healthcheck", "run", api).returncode == 0)
+
+
+async def test_stateless_server_draws_a_posted_file(start):
+    server = start("serve", "--stateless", secret=SECRET)
+    await eventually(lambda: podman("healthcheck", "run", server).returncode == 0)
+    for name in "report.pdf", "letter.doc":
+        command = [*PODMAN, "exec", "--interactive", server, "python", "-c", POST, signed()]
+        answer = subprocess.run(command, input=(SAMPLES / name).read_bytes(), capture_output=True)
+        assert opened(answer.stdout).height == 256, answer.stderr
 
 
 async def test_worker_renders_and_stops_cleanly_in_mid_render(start, library):

@@ -73,13 +73,17 @@ class ThumbnailerError(Exception):
         detail: str = "",
         format: str | None = None,
     ) -> None:
-        super().__init__(message)
+        # Celery stores an exception as its arguments, and makes it again from them.
+        super().__init__(code, message)
         self.code = code
         self.message = message
         self.fault = fault or USUAL_FAULTS.get(code, Fault.BUG)
         self.cause = cause
         self.detail = detail
         self.format = format
+
+    def __str__(self) -> str:
+        return self.message
 
     def __reduce__(self) -> tuple[object, ...]:
         # By default pickle would call the constructor, whose arguments differ between subclasses.

@@ -70,3 +70,8 @@ JOB_TABLE_BYTES = Gauge("thumbnailer_job_table_bytes", "Size of pg-boss's job ta
 JOB_TABLE_ROWS = Gauge("thumbnailer_job_table_rows", "Estimated live rows in it.")
 JOB_TABLE_BLOAT = Gauge("thumbnailer_job_table_bloat_ratio", "Share of its rows that are dead.")
 WAITING_REQUESTS = Gauge("thumbnailer_waiting_requests", "Requests held open by `?wait=`.")
+WAITING_RENDERS = Gauge("thumbnailer_waiting_renders", "Posted files that wait for the renderer.")
+
+
+def observe_render(format: str | None, outcome: str, seconds: float) -> None:
+    RENDER_SECONDS.labels(format or "unknown", outcome).observe(seconds)

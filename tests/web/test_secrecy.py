@@ -19,6 +19,7 @@ from tests.support.processes import eventually
 from thumbnailer.access.links import FOR_PAGES
 from thumbnailer.access.tokens import InvalidToken, Tokens
 from thumbnailer.database import DocumentPool
+from thumbnailer.drawing import Drawing
 from thumbnailer.library.catalogue import Catalogue
 from thumbnailer.library.migrate import Migrate
 from thumbnailer.services import open_services
@@ -28,7 +29,7 @@ from thumbnailer.web.app import api_app
 from thumbnailer.web.connections import Connections
 from thumbnailer.web.monitoring import Monitoring
 
-DESCRIPTION = openapi.description()
+DESCRIPTION = openapi.description(openapi.OPERATIONS)
 OPERATIONS = {
     (method.upper(), path): operation
     for path, item in DESCRIPTION["paths"].items()
@@ -44,6 +45,7 @@ MATRIX = {
     ("GET", "/v1/page"): (401, 401, 401, 401),
     ("GET", "/v1/documents/{id}"): (404, 401, 200, 200),
     ("POST", "/v1/lookup"): (200, 401, 200, 200),
+    ("POST", "/v1/render"): (403, 401, 403, 200),
     ("GET", "/v1/documents"): (403, 401, 403, 200),
     ("POST", "/v1/documents/{id}/retry"): (403, 401, 403, 202),
     ("PUT", "/v1/documents/{id}/grants/{subject}"): (403, 401, 403, 204),
@@ -60,6 +62,8 @@ VARIANTS = {
     "/v1/documents": ["", "q=secret", "q=hidden&state=ready,queued"],
 }
 VARIANTS["/v1/thumbnail"] = VARIANTS["/v1/documents/{id}/thumbnail"]
+# These show the link's own document or the posted file, whatever id is asked for.
+TAKE_NO_ID = [("/v1/thumbnail", 200), ("/v1/render", 200)]
 RULES = """CREATE FUNCTION public.can_view(text, text[]) RETURNS SETOF text LANGUAGE sql
     AS 'SELECT document_id FROM thumbnailer.grants WHERE subject = $1'"""
 
@@ -80,6 +84,7 @@ async def test_description_matches_the_routes(library):
     async with open_services(library.url, settings, Migrate.NEVER) as services:
         app = api_app(
             services,
+            Drawing(settings),
             Tokens(settings, SECRET),
             Monitoring(services.jobs, None, None, None),
             Connections(),
@@ -182,8 +187,7 @@ async def test_every_route_against_every_caller(serve, library, access):
         ):
             caller = token, f"{query}&{variant}"
             is_change = status in (202, 204) or (method, status) == ("PATCH", 200)
-            # That route takes no id: it shows the link's own document, whatever is asked for.
-            if not is_change and (route, status) != ("/v1/thumbnail", 200):
+            if not is_change and (route, status) not in TAKE_NO_ID:
                 await check_hidden_looks_missing(method, route, lambda _, same=caller: same)
             response = await ask(method, route, "shared", *caller)
             is_idle = is_change and "grants" in route and access["access"] != "grants"

@@ -32,7 +32,9 @@ def _cell(result: dict[str, Any], side: int) -> pyvips.Image:
     if error := result.get("error"):
         picture = _text(error["code"], "#b42318", 16)
     else:
-        picture = pyvips.Image.webpload_buffer(Path(result["output"]).read_bytes())
+        picture = pyvips.Image.thumbnail_buffer(
+            Path(result["output"]).read_bytes(), side, size="down"
+        )
     caption = _text(
         terminal_safe(os.path.basename(result["input"]))[:60].strip() or "?", "#333333", 12
     )

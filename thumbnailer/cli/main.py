@@ -3,6 +3,7 @@ quickly.
 """
 
 from dataclasses import replace
+from enum import Enum
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -24,6 +25,13 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+
+
+class Format(Enum):
+    WEBP = "webp"
+    JPEG = "jpeg"
+    PNG = "png"
+
 
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Verbose = Annotated[
@@ -68,10 +76,20 @@ def main(
 
 @app.command()
 def render(
-    paths: Annotated[list[str], Argument(help="Files and folders.", metavar="PATH...")],
+    paths: Annotated[
+        list[str], Argument(help="Files and folders, or - for standard input.", metavar="PATH...")
+    ],
     out: Annotated[
-        str | None, Option("--out", "-o", help="A file (.webp, .jpg or .png), or a folder/.")
+        str | None,
+        Option(
+            "--out", "-o", help="A file (.webp, .jpg or .png), a folder/, or - for standard output."
+        ),
     ] = None,
+    format: Annotated[Format | None, Option(help="By default that of --out, or else webp.")] = None,
+    name: Annotated[str, Option(help="The file's name, for what its content cannot tell.")] = "",
+    skip_existing: Annotated[
+        bool, Option("--skip-existing", help="Leave outputs that are no older than their file.")
+    ] = False,
     page: Annotated[int | None, Option(min=1, help="Draw this page, counted from 1.")] = None,
     as_json: AsJson = False,
     size: Annotated[
@@ -87,7 +105,7 @@ def render(
     verbose: Verbose = False,
 ) -> None:
     """Draw thumbnails of files. Needs no database."""
-    from .render import render_files
+    from .render import RenderArguments, render_files
 
     options = settings_or_exit().render_options()
     options = replace(
@@ -98,7 +116,18 @@ def render(
         preview_sizes=(),
         keep_warm=False,
     )
-    run(render_files(paths, out, options, sheet, page=page, as_json=as_json, verbose=verbose))
+    asked = RenderArguments(
+        paths=paths,
+        out=out,
+        format=format.value if format else None,
+        name=name,
+        page=page,
+        sheet=sheet,
+        skip_existing=skip_existing,
+        as_json=as_json,
+        verbose=verbose,
+    )
+    run(render_files(asked, options))
 
 
 @app.command()
@@ -115,13 +144,20 @@ def doctor() -> None:
 def serve(
     port: PortOption = None,
     worker: Annotated[bool, Option(help="Run a worker in the same process.")] = True,
+    stateless: Annotated[
+        bool, Option("--stateless", help="Serve only POST /v1/render, with no database.")
+    ] = False,
 ) -> None:
     """Run the API, the gallery and a worker."""
     from ..access.tokens import Tokens
     from .installation import find_secret, require_database, run_with_database
-    from .service import run_service
+    from .service import run_service, run_stateless
 
     settings = _with_port(port, "port")
+    if stateless:
+        if not worker:
+            exit_with_error("--stateless draws in this process, so it cannot go with --no-worker.")
+        run(run_stateless(settings, Tokens(settings, find_secret(settings))))
     require_database(settings)
     tokens = Tokens(settings, find_secret(settings))
     run_with_database(settings, lambda url: run_service(url, settings, tokens, with_worker=worker))

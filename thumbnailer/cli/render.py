@@ -5,12 +5,13 @@ import json
 import sys
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from ..errors import ConfigurationError
-from ..render import ErrorCode, Renderer, RenderError, RenderOptions, SetupError
-from .outputs import format_of, plan_outputs, write_whole
+from ..render import ErrorCode, PictureFormat, Renderer, RenderError, RenderOptions, SetupError
+from .outputs import STANDARD, Planned, is_up_to_date, plan_outputs, write_whole
 from .progress import progress_bar
 from .running import BAD_USAGE, FAILED, terminal_safe
 
@@ -18,38 +19,46 @@ FileReport = dict[str, Any]
 SHEET_TYPES = (".png", ".jpg", ".jpeg", ".webp")
 
 
-async def render_files(
-    paths: list[str],
-    out: str | None,
-    options: RenderOptions,
-    sheet: Path | None,
-    *,
-    page: int | None,
-    as_json: bool,
-    verbose: bool,
-) -> int:
+@dataclass(frozen=True, kw_only=True)
+class RenderArguments:
+    paths: list[str]
+    out: str | None
+    format: PictureFormat | None
+    name: str
+    page: int | None
+    sheet: Path | None
+    skip_existing: bool
+    as_json: bool
+    verbose: bool
+
+
+async def render_files(asked: RenderArguments, options: RenderOptions) -> int:
+    sheet = asked.sheet
     if sheet and sheet.suffix.lower() not in SHEET_TYPES:
         raise ConfigurationError(f"--sheet must end in one of {', '.join(SHEET_TYPES)}")
-    planned = plan_outputs(paths, out, sheet)
-    waiting = enumerate(planned)
+    plan = plan_outputs(asked.paths, asked.out, asked.format, sheet)
+    if asked.name and len(plan) > 1:
+        raise ConfigurationError("--name is for one file.")
+    waiting = enumerate(plan)
     results: dict[int, FileReport] = {}
     exit_code = 0
 
     async def work(renderer: Renderer, advance: Callable[[int], None]) -> None:
         nonlocal exit_code
-        for index, (path, output) in waiting:
+        for index, planned in waiting:
+            path = planned.input
             try:
-                result = await _render_file(renderer, path, output, page, verbose=verbose)
+                result = await _render_file(renderer, planned, asked)
             except RenderError as error:
                 result = {"input": path, "error": {"code": error.code, "message": error.message}}
                 if error.code in (ErrorCode.INTERNAL, ErrorCode.CRASHED):
                     print(terminal_safe(f"{path}: {error.cause}"), file=sys.stderr)
                 exit_code = max(exit_code, BAD_USAGE if isinstance(error, SetupError) else FAILED)
             results[index] = result
-            _report(result, as_json=as_json)
+            _report(result, sys.stdout if planned.output else sys.stderr, as_json=asked.as_json)
             advance(1)
 
-    with progress_bar("Drawing", len(planned)) as advance:
+    with progress_bar("Drawing", len(plan)) as advance:
         async with Renderer(options) as renderer, asyncio.TaskGroup() as group:
             for _ in range(options.concurrency):
                 group.create_task(work(renderer, advance))
@@ -60,19 +69,25 @@ async def render_files(
     return exit_code
 
 
-async def _render_file(
-    renderer: Renderer, path: str, output: Path, page: int | None, *, verbose: bool
-) -> FileReport:
+async def _render_file(renderer: Renderer, planned: Planned, asked: RenderArguments) -> FileReport:
+    path, output = planned.input, planned.output or STANDARD
+    if asked.skip_existing and is_up_to_date(planned):
+        return {"input": path, "output": str(output), "skipped": True}
+
     def trace(text: str) -> None:
         for line in text.splitlines():
             print(terminal_safe(f"{path}: {line}"), file=sys.stderr)
 
     start = time.perf_counter()
     thumbnail = await renderer.render(
-        path, page=page, format=format_of(output), trace=trace if verbose else None
+        sys.stdin.buffer if path == STANDARD else path,
+        asked.name,
+        page=asked.page,
+        format=planned.format,
+        trace=trace if asked.verbose else None,
     )
     try:
-        write_whole(output, thumbnail.data)
+        write_whole(planned.output, thumbnail.data)
     except OSError as error:
         raise SetupError(f"{output} cannot be written: {error.strerror}.") from None
     return {
@@ -89,14 +104,16 @@ async def _render_file(
     }
 
 
-def _report(result: FileReport, *, as_json: bool) -> None:
+def _report(result: FileReport, stream: TextIO, *, as_json: bool) -> None:
     if as_json:
-        print(json.dumps(result), flush=True)
+        print(json.dumps(result), file=stream, flush=True)
     elif error := result.get("error"):
         print(
             terminal_safe(f"{result['input']}: {error['code']}: {error['message']}"),
             file=sys.stderr,
         )
+    elif result.get("skipped"):
+        print(terminal_safe("{input} -> {output} (already there)".format_map(result)), file=stream)
     else:
         line = "{input} -> {output} ({format}, {width}x{height}, {ms} ms)".format_map(result)
-        print(terminal_safe(line + " incomplete" * result["incomplete"]), flush=True)
+        print(terminal_safe(line + " incomplete" * result["incomplete"]), file=stream, flush=True)

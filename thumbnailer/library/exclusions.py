@@ -1,4 +1,4 @@
-"""The keys that `import` skips."""
+"""The files that `import` and `render` pass over."""
 
 from collections.abc import Iterable
 from fnmatch import fnmatchcase

@@ -10,20 +10,27 @@ from .options import RenderOptions
 from .thumbnail import PictureFormat, Preview, Thumbnail
 
 if TYPE_CHECKING:
+    from .blocking import BlockingRenderer
     from .document import Document
     from .renderer import Renderer
 else:
 
     def __getattr__(name: str) -> type:
         """Import these only when they are used: a decoder starts sooner without asyncio."""
-        if name in ("Document", "Renderer"):
-            return getattr(import_module(f".{name.lower()}", __name__), name)
+        modules = {
+            "BlockingRenderer": ".blocking",
+            "Document": ".document",
+            "Renderer": ".renderer",
+        }
+        if name in modules:
+            return getattr(import_module(modules[name], __name__), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 __all__ = [
     "FORMATS",
     "RENDERER_VERSION",
+    "BlockingRenderer",
     "Document",
     "ErrorCode",
     "Family",

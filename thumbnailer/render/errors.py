@@ -23,6 +23,7 @@ class SetupError(RenderError):
         super().__init__(
             ErrorCode.UNAVAILABLE, message, fault=Fault.MACHINE, cause=cause, detail=detail
         )
+        self.args = (message,)
 
 
 def as_error(exception: Exception) -> ThumbnailerError:
@@ -44,6 +45,10 @@ def is_of_machine(error: Exception) -> bool:
 def internal(cause: str, detail: str = "") -> RenderError:
     message = "Thumbnailer failed, through no fault of the file. The log has the cause."
     return RenderError(ErrorCode.INTERNAL, message, cause=cause, detail=detail)
+
+
+def renderer_closed() -> SetupError:
+    return SetupError("This Renderer is closed. Make a new one.")
 
 
 def encrypted() -> RenderError:

@@ -19,7 +19,7 @@ from .trace import Trace
 
 
 class Renderer:
-    """Draws thumbnails and pages. Use it as an async context manager, and share one per process."""
+    """Draws thumbnails and pages. Use it as an async context manager, on one event loop."""
 
     def __init__(
         self, options: RenderOptions | None = None, *, events: EngineEvents | None = None
@@ -27,6 +27,7 @@ class Renderer:
         self.options = options or RenderOptions()
         self.engines = EngineSet(self.options, events or EngineEvents())
         self._slots = asyncio.Semaphore(self.options.concurrency)
+        self._home: tuple[int, asyncio.AbstractEventLoop] | None = None
 
     async def __aenter__(self) -> Self:
         return self
@@ -42,6 +43,7 @@ class Renderer:
         size: int | None = None,
         page: int | None = None,
         format: PictureFormat = "webp",
+        with_previews: bool = True,
         trace: Callable[[str], None] | None = None,
     ) -> Thumbnail:
         """Return the thumbnail of a file's bytes, path or file object, or raise `RenderError`.
@@ -51,7 +53,7 @@ class Renderer:
         stage and with the page's console, which may quote the file.
         """
         size = self.options.size if size is None else checked_size(size)
-        previews = self.options.preview_sizes if page is None else ()
+        previews = self.options.preview_sizes if with_previews and page is None else ()
         request = DrawPicture(
             page=None if page is None else checked_page(page),
             sizes=sorted({size, *(larger for larger in previews if larger > size)}),
@@ -76,6 +78,7 @@ class Renderer:
     async def _running(
         self, source: Source, name: str, trace: Callable[[str], None] | None, *, for_pages: bool
     ) -> AsyncIterator[TaskRunner]:
+        self._require_same_loop()
         if isinstance(source, str | os.PathLike):
             name = name or os.path.basename(source)
         stages = Trace(self.engines.events, trace)
@@ -94,8 +97,20 @@ class Renderer:
 
     def expect(self, name: str) -> None:
         """Start the engines that a file of this name will probably need."""
+        self._require_same_loop()
         self.engines.expect(name)
 
     async def close(self) -> None:
         """End every engine for good. A render that is under way, or comes later, fails."""
+        self._require_same_loop()
         await self.engines.close()
+
+    def _require_same_loop(self) -> None:
+        here = os.getpid(), asyncio.get_running_loop()
+        self._home = self._home or here
+        if self._home != here:
+            raise RuntimeError(
+                "This Renderer was first used on another event loop or before a fork, and its "
+                "engines belong there. With asyncio.run, async_to_sync, threads or Celery, use "
+                "thumbnailer.render.BlockingRenderer."
+            )

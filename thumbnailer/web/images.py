@@ -7,7 +7,7 @@ from aiohttp import web
 # If-None-Match compares weakly, so a W/ before a tag makes no difference. Our tags are hexadecimal.
 OUR_TAG = re.compile(r'"[0-9a-f]{32}"')
 NOT_READY = {"Retry-After": "1", "Cache-Control": "no-store"}
-INCOMPLETE = "Thumbnailer-Incomplete"
+FORMAT, PAGES, INCOMPLETE = "Thumbnailer-Format", "Thumbnailer-Pages", "Thumbnailer-Incomplete"
 
 
 def known_tags(request: web.Request) -> str:

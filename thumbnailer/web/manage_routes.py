@@ -17,11 +17,13 @@ from .uploads import Uploads
 
 
 class ManageRoutes:
-    def __init__(self, changes: Changes, tokens: Tokens, settings: Settings) -> None:
+    def __init__(
+        self, changes: Changes, tokens: Tokens, uploads: Uploads, settings: Settings
+    ) -> None:
         self._changes = changes
         self._tokens = tokens
         self._settings = settings
-        self._uploads = Uploads(settings.max_file_bytes)
+        self._uploads = uploads
 
     async def put(self, request: web.Request) -> web.Response:
         caller = await inputs.manager_of(request, self._tokens)
@@ -34,8 +36,8 @@ class ManageRoutes:
             return await self._submit(request, submission, None)
         if fields.source_version:
             raise invalid("source_version", "can only be given with `source_key`")
-        async with self._uploads.received(request) as content:
-            return await self._submit(request, submission, content)
+        async with self._uploads.received(request) as upload:
+            return await self._submit(request, submission, upload.content)
 
     async def update(self, request: web.Request) -> web.Response:
         await inputs.manager_of(request, self._tokens)

@@ -14,7 +14,7 @@ from .. import metrics, tracing
 from ..database import describe
 from ..errors import ErrorCode, ThumbnailerError, Unavailable
 from .connections import Connections
-from .images import INCOMPLETE
+from .images import FORMAT, INCOMPLETE, PAGES
 from .openapi import PRECONDITIONS
 from .responses import HttpError, invalid, problem_response
 
@@ -27,7 +27,9 @@ PREFLIGHT = {
     ),
     "Access-Control-Max-Age": "600",
 }
-EXPOSED_HEADERS = f"ETag, Retry-After, WWW-Authenticate, {REQUEST_ID}, {INCOMPLETE}"
+EXPOSED_HEADERS = ", ".join(
+    ["ETag", "Retry-After", "WWW-Authenticate", REQUEST_ID, FORMAT, PAGES, INCOMPLETE]
+)
 STATUS_BY_CODE = {"unauthorized": 401, ErrorCode.TOO_LARGE: 413, ErrorCode.UNAVAILABLE: 503}
 
 log = structlog.get_logger()

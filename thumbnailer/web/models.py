@@ -20,6 +20,7 @@ from ..library.catalogue import END
 from ..library.listing import State
 from ..library.queues import UPLOAD_PRIORITY
 from ..render import PictureFormat
+from ..render.options import MAX_PREVIEW_SIZE, MAX_SIZE
 
 MAX_LOOKUP = 200
 MAX_WAIT = 60
@@ -84,6 +85,16 @@ class NumberedPageRequest(PageOptions, DocumentPath):
 class LinkedPageRequest(PageOptions):
     page: PageNumber = 1
     """The number of the page, from 1."""
+
+
+class RenderRequest(Model):
+    name: Text | None = None
+    """The file's name, which decides only what its content cannot. A form brings its own."""
+    size: Annotated[int, Field(ge=1, le=MAX_PREVIEW_SIZE)] = MAX_SIZE
+    """The longer side."""
+    page: PageNumber | None = None
+    """The number of the page, from 1. By default the cover is drawn."""
+    format: PictureFormat = "webp"
 
 
 class PutRequest(DocumentPath):

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 import psycopg
 from aiohttp import web
@@ -28,7 +29,7 @@ DEPTH_KEPT_FOR = 5
 
 @dataclass
 class Monitoring:
-    jobs: Jobs
+    jobs: Jobs | None
     problems: Callable[[], Awaitable[dict[str, str]]]
     is_stuck: Callable[[], bool]
     stopping: asyncio.Event
@@ -46,16 +47,17 @@ class Monitoring:
         return _health_response(await self._shared("problems", PROBLEMS_KEPT_FOR, self.problems))
 
     async def metrics(self, _: web.Request) -> web.Response:
-        await self._shared("depth", DEPTH_KEPT_FOR, self._measure_queue)
+        if self.jobs:
+            await self._shared("depth", DEPTH_KEPT_FOR, partial(self._measure_queue, self.jobs))
         return web.Response(body=generate_latest(), headers={"Content-Type": CONTENT_TYPE_LATEST})
 
-    async def _measure_queue(self) -> dict[str, str]:
+    async def _measure_queue(self, jobs: Jobs) -> dict[str, str]:
         unknown = defaultdict[str, float](lambda: math.nan)
         kinds: Mapping[str, Row] = dict.fromkeys(backlog.KINDS, unknown)
         found: Row = unknown
         with suppress(psycopg.Error):
-            kinds = await backlog.by_kind(self.jobs)
-            found = unknown | await self.jobs.bloat(RENDER)
+            kinds = await backlog.by_kind(jobs)
+            found = unknown | await jobs.bloat(RENDER)
         for kind, depth in kinds.items():
             metrics.QUEUE_OLDEST_WAIT.labels(kind).set(depth["oldest_wait_seconds"])
             for state in "waiting", "deferred", "active":

@@ -1,5 +1,6 @@
 """Every route's description, from which both the router and /openapi.json are made."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +21,7 @@ DOCUMENT = "/v1/documents/{id}"
 LINK = "/v1/thumbnail"
 PAGE_LINK = "/v1/page"
 GRANT = DOCUMENT + "/grants/{subject}"
+ANY_PICTURE = "image/webp image/jpeg image/png"
 PRECONDITIONS = ("If-Match", "If-None-Match", "If-Unmodified-Since")
 ERRORS = {
     400: "`field` names what is wrong.",
@@ -30,7 +32,7 @@ ERRORS = {
     409: "Access is decided elsewhere, so grants have no effect.",
     412: "A precondition does not hold.",
     413: "The body is over the limit.",
-    415: "The body is a form, or has a Content-Encoding.",
+    415: "The body is encoded, or is a form where the route takes none.",
     422: "The document or the page has failed. `code` says why.",
     429: "Too much is already waiting. See `Retry-After`.",
     503: "Something that we depend on is down, or the document is locked.",
@@ -77,7 +79,7 @@ PICTURE_ANSWERS: dict[int, tuple[str, Content]] = {
 PAGE_ANSWERS: dict[int, tuple[str, Content]] = PICTURE_ANSWERS | {
     200: (
         "The page. It has `Thumbnailer-Incomplete: true` if something had to be left out.",
-        "image/webp image/jpeg image/png",
+        ANY_PICTURE,
     )
 }
 OPERATIONS = {
@@ -206,6 +208,21 @@ OPERATIONS = {
         errors=(403,),
         parameters=models.ListRequest,
     ),
+    "renderFile": Operation(
+        "POST",
+        "/v1/render",
+        "The picture of a file, which is not stored",
+        {
+            200: (
+                "The picture, with `Thumbnailer-Format`, `Thumbnailer-Incomplete` and, if the "
+                "count is known, `Thumbnailer-Pages`.",
+                ANY_PICTURE,
+            )
+        },
+        errors=(403, 404, 408, 413, 415, 422, 429),
+        parameters=models.RenderRequest,
+        body="application/octet-stream",
+    ),
     "getHealth": Operation(
         "GET",
         "/healthz",
@@ -236,10 +253,12 @@ OPERATIONS = {
 }
 
 
-def description() -> Json:
+def description(names: Collection[str]) -> Json:
+    """Describe the operations that a server offers."""
     paths: Json = {}
     used: list[type] = []
-    for name, operation in OPERATIONS.items():
+    for name in names:
+        operation = OPERATIONS[name]
         item = paths.setdefault(operation.path, {})
         item[operation.method.lower()] = {"operationId": name, **_described(operation, used)}
     _, schemas = TypeAdapter.json_schemas(

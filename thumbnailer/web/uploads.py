@@ -1,12 +1,14 @@
 """Receives request bodies into temporary files."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from typing import NamedTuple, TypeVar
 
-from aiohttp import web
+from aiohttp import BodyPartReader, web
 
 from ..errors import Unavailable
+from ..identifiers import MAX_NAME
 from ..render.temporary import TemporaryCopy
 from .responses import HttpError, invalid
 
@@ -15,6 +17,16 @@ from .responses import HttpError, invalid
 ROOM_IN_LARGEST_FILES = 7
 STALL_TIMEOUT = 30
 CHUNK_BYTES = 2**18
+FORM_OVERHEAD_BYTES = 2**14
+AS_IT_IS = ("binary", "8bit", "7bit")
+
+Result = TypeVar("Result")
+
+
+class Upload(NamedTuple):
+    content: TemporaryCopy
+    name: str
+    """Only a form gives one."""
 
 
 async def defer_100_continue(_: web.Request) -> None:
@@ -30,27 +42,54 @@ class Uploads:
         self._one_ended = asyncio.Event()
 
     @asynccontextmanager
-    async def received(self, request: web.Request) -> AsyncIterator[TemporaryCopy]:
+    async def received(
+        self, request: web.Request, *, may_be_form: bool = False
+    ) -> AsyncIterator[Upload]:
         # We refuse compression, because aiohttp takes a compressed body that is cut short for a
         # whole one.
-        is_compressed = request.headers.get("Content-Encoding", "identity").lower() != "identity"
-        if is_compressed or request.content_type == "multipart/form-data":
-            raise invalid(
-                "body", "must be the file's own bytes, not a form and not compressed", 415
-            )
+        if request.headers.get("Content-Encoding", "identity").lower() != "identity":
+            raise invalid("body", "must not be compressed", 415)
+        is_form = request.content_type == "multipart/form-data"
+        if is_form and not may_be_form:
+            raise invalid("body", "must be the file's own bytes, and not a form", 415)
         with TemporaryCopy(self._limit) as file:
-            file.expect(request.content_length or 0)
+            file.expect(max(0, (request.content_length or 0) - is_form * FORM_OVERHEAD_BYTES))
             if request.headers.get("Expect", "").lower() == "100-continue" and request.transport:
                 request.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
             self._files.append(file)
             try:
-                while chunk := await _next_chunk(request):
-                    await self._wait_for_room(file, len(chunk))
-                    file.write(chunk)
-                yield file
+                name = ""
+                if is_form:
+                    name = await self._copy_from_form(request, file)
+                else:
+                    await self._copy(request.content.read, file)
+                yield Upload(file, name)
             finally:
                 self._files.remove(file)
                 self._one_ended.set()
+
+    async def _copy(self, read: Callable[[int], Awaitable[bytes]], file: TemporaryCopy) -> None:
+        while chunk := await _unless_stalled(read(CHUNK_BYTES)):
+            await self._wait_for_room(file, len(chunk))
+            file.write(chunk)
+
+    async def _copy_from_form(self, request: web.Request, file: TemporaryCopy) -> str:
+        """Return the file's name. Any other field is refused, as its sender expects it to count."""
+        not_one_file = invalid("body", "must be a form with just one file. Options go in the query")
+        try:
+            form = await request.multipart()
+            part = await _unless_stalled(form.next())
+            if not isinstance(part, BodyPartReader) or part.filename is None:
+                raise not_one_file
+            if part.headers.get("Content-Transfer-Encoding", "binary").lower() not in AS_IT_IS:
+                raise invalid("body", "must hold the file's own bytes, with no encoding", 415)
+            while not part.at_eof():
+                await self._copy(part.read_chunk, file)
+            if await _unless_stalled(form.next()):
+                raise not_one_file
+        except (ValueError, AssertionError, RuntimeError):  # aiohttp raises each for a bad form.
+            raise invalid("body", "is not a whole, well-made form") from None
+        return part.filename[-MAX_NAME:].encode(errors="replace").decode()
 
     async def _wait_for_room(self, file: TemporaryCopy, more: int) -> None:
         """A small file never waits. Neither does the oldest upload, or all could end up waiting for
@@ -69,9 +108,9 @@ class Uploads:
                 raise Unavailable("Too many large uploads are under way.") from None
 
 
-async def _next_chunk(request: web.Request) -> bytes:
+async def _unless_stalled(reading: Awaitable[Result]) -> Result:
     try:
         async with asyncio.timeout(STALL_TIMEOUT):
-            return await request.content.read(CHUNK_BYTES)
+            return await reading
     except TimeoutError:
         raise HttpError(408, "stalled", f"No data came for {STALL_TIMEOUT} s.") from None

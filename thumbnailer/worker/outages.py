@@ -7,10 +7,10 @@ from functools import partial
 
 import structlog
 
+from ..drawing import Drawing
 from ..errors import ErrorCode, Fault, ThumbnailerError
 from ..library import lifecycle
 from ..library.probes import check_store, probe_store
-from ..render import Renderer
 from ..services import Check, Services, run_checks
 
 NEEDED_BY_ALL = ("database", "access", "tmp", "renderer")
@@ -26,7 +26,8 @@ log = structlog.get_logger()
 
 
 class Outages:
-    def __init__(self, services: Services, renderer: Renderer) -> None:
+    def __init__(self, services: Services, drawing: Drawing) -> None:
+        renderer = drawing.renderer
         self._services = services
         self._checks: dict[str, Check] = services.checks | {
             "renderer": renderer.engines.check_required,
@@ -34,7 +35,8 @@ class Outages:
             "libreoffice": renderer.engines.check_libreoffice,
         }
         self._down: dict[str, str] = {}
-        self._suspected = {"libreoffice"}
+        self._troubled = drawing.events.troubled
+        self._troubled.add("libreoffice")
 
     async def is_ready(self) -> bool:
         """Whether any document can be drawn."""
@@ -42,10 +44,6 @@ class Outages:
 
     def claim_condition(self, queue: str) -> str:
         return lifecycle.claim_condition(queue, is_store_down="store" in self._down)
-
-    def suspect(self, name: str) -> None:
-        """Have this checked soon."""
-        self._suspected.add(name)
 
     async def behind(self, error: ThumbnailerError, *, is_in_store: bool) -> set[str]:
         """Check whatever could have caused this error, and return the names of what is down."""
@@ -74,7 +72,9 @@ class Outages:
         """Check whatever is down or suspected at each poll, until cancelled."""
         for poll in itertools.count():
             down = set(self._down) - ({"libreoffice"} if poll % POLLS_FOR_LIBREOFFICE else set())
-            suspected, self._suspected = self._suspected - set(self._down), set()
+            # A file that only wanted LibreOffice still gets its cover, so no failed job shows that.
+            suspected = {"libreoffice"}.intersection(self._troubled) - set(self._down)
+            self._troubled.clear()
             await self.check(down | suspected)
             await asyncio.sleep(self._services.settings.poll_interval)
 

@@ -48,8 +48,7 @@ class RenderHandler(DrawingHandler):
 
         def observe(format: str | None, outcome: str) -> None:
             metrics.DOWNLOAD_SECONDS.labels(download.source).observe(download.seconds)
-            seconds = time.perf_counter() - start - download.seconds
-            metrics.RENDER_SECONDS.labels(format or "unknown", outcome).observe(seconds)
+            metrics.observe_render(format, outcome, time.perf_counter() - start - download.seconds)
 
         with tracing.span("render") as attributes:
             self._renderer.expect(document.name)

@@ -1,4 +1,4 @@
-"""A worker: the renderer, and a consumer of our four queues."""
+"""A worker: a consumer of our four queues."""
 
 import asyncio
 from functools import partial
@@ -10,13 +10,12 @@ from pgboss_consumer import Claim, Consumer, Subscription, Timing
 
 from .. import metrics
 from ..database import describe
-from ..errors import ConfigurationError, Unavailable
+from ..drawing import Drawing
+from ..errors import Unavailable
 from ..library.lifecycle import claim_condition, tenant_turns
 from ..library.queues import CLEANUP, FAILED, PAGE, RENDER
-from ..render import Renderer, RenderError
 from ..render.engines.scratch import sweep_scratch_folders
 from ..services import Services, run_checks
-from .engine_events import CountedEvents
 from .failures import handle_cleanup, handle_dead_letter
 from .handler import document_id
 from .outages import Outages
@@ -30,15 +29,11 @@ log = structlog.get_logger()
 
 
 class Worker:
-    def __init__(self, services: Services) -> None:
+    def __init__(self, services: Services, drawing: Drawing) -> None:
         settings = services.settings
         self._services = services
-        self._renderer = Renderer(
-            settings.render_options(),
-            events=CountedEvents(lambda: self._outages.suspect("libreoffice")),
-        )
-        self._outages: Outages = Outages(services, self._renderer)
-        render = RenderHandler(services, self._renderer, self._outages)
+        self._outages = Outages(services, drawing)
+        render = RenderHandler(services, drawing.renderer, self._outages)
         subscribe = partial(
             Subscription,
             on_lost=_count_lost_claim,
@@ -49,13 +44,13 @@ class Worker:
         draw = partial(
             subscribe,
             concurrency=settings.concurrency,
-            permits=asyncio.Semaphore(settings.concurrency),
+            permits=drawing.permits,
             is_ready=self._outages.is_ready,
         )
         subscriptions = [
             draw(
                 queue=PAGE,
-                handler=PageHandler(services, self._renderer, self._outages),
+                handler=PageHandler(services, drawing.renderer, self._outages),
                 condition=partial(self._outages.claim_condition, PAGE),
                 turns=tenant_turns(),
             ),
@@ -93,13 +88,6 @@ class Worker:
         )
         return outages | queue
 
-    async def start(self) -> None:
-        """Prove that this machine can render."""
-        try:
-            await self._renderer.engines.check_required()
-        except RenderError as error:
-            raise ConfigurationError(error.message, cause=error.cause) from None
-
     async def run(self, stop: asyncio.Event) -> None:
         log.info("worker started", concurrency=self._services.settings.concurrency)
         await self._outages.check(self._services.checks)
@@ -110,9 +98,6 @@ class Worker:
             for task in background:
                 task.cancel()
         log.info("worker stopped")
-
-    async def close(self) -> None:
-        await self._renderer.close()
 
     async def _check_queue(self) -> None:
         if problem := await self._consumer.problem():

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from typing import Generic, TypeVar
 
-from ..errors import Fault, RenderError, SetupError, as_error
+from ..errors import Fault, RenderError, SetupError, as_error, renderer_closed
 from ..events import EngineEvents
 from ..thumbnail import EngineName
 from .interface import AnyChild, Engine
@@ -123,7 +123,7 @@ class Supervisor(Generic[AnyChild]):
 
     def _require_open(self) -> None:
         if self._is_closed:
-            raise SetupError("This Renderer is closed. Make a new one.") from None
+            raise renderer_closed() from None
 
     def _is_usable(self) -> bool:
         running = self._running

@@ -4,10 +4,9 @@ import io
 import struct
 import unicodedata
 from collections import defaultdict
-from itertools import chain, islice
+from collections.abc import Callable, Iterator
+from itertools import chain
 
-from fontTools.ttLib import TTFont
-from fontTools.unicodedata import script
 from PIL import ImageDraw, ImageFont
 
 from ..errors import ErrorCode, RenderError
@@ -18,6 +17,7 @@ from ..toolkit.paper import FAINT_INK, INK, PORTRAIT, SANS, Paper, printable, sp
 
 LATIN = ["Aa", "ABCDEFGHIJ", "abcdefghijklm", "0123456789", "The quick brown fox"]
 LETTERS_SHOWN = 26
+FIRST_IDEOGRAPH, IDEOGRAPH_STEP = 0x3400, 16
 # Unicode's categories for capital, small and caseless letters, and for symbols and private use.
 LETTERS, PICTURES = ("Lu", "Ll", "Lo"), ("So", "Sm", "Co")
 # Each line's size and baseline, and how far down its ink may reach.
@@ -33,7 +33,7 @@ def prepare(file: InputFile) -> Cover:
         if _end_of_tables(content) > len(content):
             raise Damaged("a table runs past the end of the file")
         font = _opened(content)
-        for text, (size, baseline, lowest) in zip(_specimen(font, content), LINES, strict=False):
+        for text, (size, baseline, lowest) in zip(_specimen(font), LINES, strict=False):
             _, top, width, depth = (side / 16 * size for side in font.getbbox(text, anchor="ls"))
             shrink = min(1, (paper.width - 2 * MARGIN) / max(1, width))
             shrink = min(shrink, size * MAX_LINE_HEIGHT / max(1, depth - top))
@@ -64,39 +64,48 @@ def _end_of_tables(content: bytes) -> int:
     return int(max(map(sum, struct.iter_unpack(">8xII", directory))))
 
 
-def _specimen(font: ImageFont.FreeTypeFont, content: bytes) -> list[str]:
+def _specimen(font: ImageFont.FreeTypeFont) -> list[str]:
     # Pillow draws a box for a character that the font lacks, so that is what we compare with.
     missing = bytes(font.getmask("\U0010ffff"))
 
     def has(character: str) -> bool:
-        return any(shape := bytes(font.getmask(character))) and shape != missing
+        return (mask := font.getmask(character)).getbbox() is not None and bytes(mask) != missing
 
     if all(map(has, "AaBbqx")):
         return [
             "".join(character for character in line if character == " " or has(character))
             for line in LATIN
         ]
-    letters = "".join(islice(filter(has, _typical_characters(content)), LETTERS_SHOWN))
+    letters = "".join(_typical_characters(has)[:LETTERS_SHOWN])
     if not letters:
         raise RenderError(ErrorCode.UNSUPPORTED, "The font has no letters that we can show.")
     step = -1 if unicodedata.bidirectional(letters[0]) in ("R", "AL") else 1
     return [line[::step] for line in (letters[:2], letters[2:10], letters[10:18], letters[18:])]
 
 
-def _typical_characters(content: bytes) -> list[str]:
+def _typical_characters(has: Callable[[str], bool]) -> list[str]:
     """Return the font's characters, starting with its largest alphabet or set of symbols."""
-    tables = TTFont(io.BytesIO(content), fontNumber=0, lazy=True)["cmap"].tables
-    codes = {
-        code for table in tables if table.isUnicode() or table.isSymbol() for code in table.cmap
-    }
     groups, others = defaultdict(list), []
-    for character in map(chr, sorted(codes)):
+    for character in filter(has, _candidates()):
         category = unicodedata.category(character)
         # Ligatures and positional forms decompose, and would outnumber the plain letters.
         if category in LETTERS and not unicodedata.decomposition(character):
-            groups[script(character)].append(character)
+            # A letter's name begins with that of its script.
+            groups[unicodedata.name(character, "").partition(" ")[0]].append(character)
         elif category in PICTURES:
             groups["symbols"].append(character)
-        elif not category.startswith("M"):  # A mark needs a letter to stand on.
+        else:
             others.append(character)
     return [*chain(*sorted(groups.values(), key=len, reverse=True)), *others]
+
+
+def _candidates() -> Iterator[str]:
+    """Pillow cannot list a font's characters, so we try them. Of ideographs a sample is enough."""
+    for character in map(chr, range(0x21, 0x20000)):
+        category = unicodedata.category(character)
+        is_ideograph = category == "Lo" and ord(character) >= FIRST_IDEOGRAPH
+        if is_ideograph and unicodedata.east_asian_width(character) == "W":
+            if ord(character) % IDEOGRAPH_STEP == 0:
+                yield character
+        elif category[0] in "LNPS" or category == "Co":  # A mark needs a letter to stand on.
+            yield character

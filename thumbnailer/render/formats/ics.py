@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from datetime import datetime, timedelta
 
-from vobject.icalendar import stringToDurations
+from pydantic import TypeAdapter
 
 from ..errors import ErrorCode, RenderError
 from ..toolkit.card import Card, card_cover
@@ -33,7 +33,7 @@ def first_event(calendar: str) -> Card | None:
     start, end = _moment(written), _moment(event.text("dtend"))
     if start and not end and event.text("duration"):
         with suppress(Damaged), decoding():
-            end = start + stringToDurations(event.text("duration"))[0]
+            end = start + TypeAdapter(timedelta).validate_python(event.text("duration").strip())
     # Times stay as they were written, because we cannot know where the reader is.
     zone = "UTC" if written.endswith("Z") else event.parameter(start_name, "TZID")
     if event.parameter("dtend", "TZID") != event.parameter(start_name, "TZID") and event.text(

@@ -1,17 +1,23 @@
 """The format that iCalendar and vCard share: named lines between a BEGIN and an END."""
 
+import binascii
 import re
-from typing import Any
+from contextlib import suppress
 
-import vobject
-
-from .damage import Damaged, decoding
+from .damage import Damaged
 from .input_file import InputFile
 from .plain_text import decode
 
 FOLD = re.compile(rb"\r?\n[ \t]")
-# Lotus Notes writes this line, which is allowed, but the library refuses it.
-PROFILE = re.compile(r"^PROFILE:.*\n", re.IGNORECASE | re.MULTILINE)
+# An optional group, the name, its parameters, and the value. A quoted parameter may hold a colon.
+LINE = re.compile(r'(?:[\w-]+\.)?([\w-]+)((?:;(?:"[^"]*+"|[^";:])*+)*+):(.*)')
+PARAMETER = re.compile(r';(?:([^=;]*)=)?("[^"]*"|[^;]*)')
+# vCard 2.1 goes on after a final `=`, in a value that is quoted-printable.
+SOFT_BREAKS = re.compile(r"(?im)^[^:\n]*QUOTED-PRINTABLE[^:\n]*:(?:.*=\r?\n)+")
+ESCAPE = re.compile(r"\\([\\;,nN])")
+BARE_ENCODINGS = ("QUOTED-PRINTABLE", "BASE64")
+# These values have fields, so their escapes must stay until they are split.
+STRUCTURED = ("n", "org", "adr")
 
 
 def unfolded_text(file: InputFile) -> str:
@@ -27,23 +33,49 @@ class Component:
     def __init__(self, text: str, kinds: str) -> None:
         beginnings = re.finditer(rf"BEGIN:({kinds})\b", text, re.IGNORECASE)
         self.count = 0
-        self._lines: dict[str, list[Any]] = {}
+        self._lines: dict[str, tuple[dict[str, str], str]] = {}
         if not (first := next(beginnings, None)):
             return
         self.count = 1 + sum(1 for _ in beginnings)
         if not (end := re.compile(f"END:{first[1]}", re.IGNORECASE).search(text, first.end())):
             raise Damaged("the first entry has no end")
-        with decoding():
-            source = PROFILE.sub("", text[first.start() : end.end()])
-            parsed = vobject.readOne(source, transform=False, ignoreUnreadable=True, allowQP=True)
-        self._lines = parsed.contents
+        source = text[first.end() : end.start()]
+        source = SOFT_BREAKS.sub(lambda lines: re.sub(r"=\r?\n", "", lines[0]), source)
+        depth = 0  # An event's alarm has a description of its own.
+        for line in filter(None, map(LINE.fullmatch, re.split(r"[\r\n]+", source))):
+            name = line[1].lower()
+            depth += {"begin": 1, "end": -1}.get(name, 0)
+            if not depth:
+                self._lines.setdefault(name, (_parameters(line[2]), line[3]))
 
-    def value(self, name: str) -> object:
-        return getattr(self._lines[name][0], "value", None) if name in self._lines else None
+    def value(self, name: str) -> str | bytes | None:
+        if name not in self._lines:
+            return None
+        parameters, value = self._lines[name]
+        encoding = parameters.get("ENCODING", "").upper()
+        if encoding in ("B", "BASE64"):
+            with suppress(ValueError):
+                return binascii.a2b_base64(f"{value}==")
+            return None
+        if encoding == "QUOTED-PRINTABLE":
+            content = binascii.a2b_qp(value.encode())
+            with suppress(LookupError, ValueError):
+                return content.decode(parameters["CHARSET"])
+            return decode(content)
+        if name in STRUCTURED:
+            return value
+        return ESCAPE.sub(lambda escape: "\n" if escape[1] in "nN" else escape[1], value)
 
     def text(self, name: str) -> str:
         return value if isinstance(value := self.value(name), str) else ""
 
     def parameter(self, name: str, parameter: str) -> str:
-        values = self._lines[name][0].params.get(parameter) if self.text(name) else None
-        return str(values[0]) if values else ""
+        return self._lines[name][0].get(parameter, "") if self.text(name) else ""
+
+
+def _parameters(text: str) -> dict[str, str]:
+    """vCard 2.1 may give an encoding without saying `ENCODING=`."""
+    return {
+        name.upper() or ("ENCODING" if value.upper() in BARE_ENCODINGS else value): value.strip('"')
+        for name, value in PARAMETER.findall(text)
+    }

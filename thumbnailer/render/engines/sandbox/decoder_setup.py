@@ -5,6 +5,7 @@ It must run no vips operation. That would start threads, and a fork would then d
 
 import os
 
+from ...options import THREADS
 from .child_channel import ChildChannel
 from .confinement import Confinement, python_paths
 from .fork_server_main import ChildProgram
@@ -16,6 +17,8 @@ def set_up(request: Configure) -> ChildProgram:
     os.environ["VIPS_DISC_THRESHOLD"] = "1000g"
     # Otherwise NumPy would start threads in the fork server.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    for variable in "OMP_NUM_THREADS", "VIPS_CONCURRENCY":
+        os.environ[variable] = str(THREADS)
     import magic  # noqa: F401 - it runs a program to find its library
 
     # A process with threads cannot enter a user namespace, so this comes before other libraries

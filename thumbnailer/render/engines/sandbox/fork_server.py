@@ -18,6 +18,7 @@ from ...errors import ErrorCode, RenderError, SetupError, internal, out_of_memor
 from ...messages import MAX_DETAIL, ErrorReport, Expected, Message, answer_or_raise
 from ...options import RenderOptions
 from ..processes import describe_exit, start_python, stop
+from .linux import memory_file
 from .memory import is_near_cap
 from .parent_channel import ParentChannel
 from .protocol import Configure, Fork, Forked, Ready, Reap, Reaped
@@ -193,6 +194,9 @@ class ForkedChild:
 
 
 def _nameless_file() -> IO[bytes]:
-    if sys.platform == "linux":
-        return os.fdopen(os.memfd_create("stderr"), "rb")
-    return tempfile.TemporaryFile()
+    """On Linux it is in memory, so that a full TMPDIR does not keep a child from starting."""
+    return (
+        os.fdopen(memory_file("stderr"), "rb")
+        if sys.platform == "linux"
+        else tempfile.TemporaryFile()
+    )

@@ -13,6 +13,7 @@ READ_ONLY, NO_SETUID, REMOUNT, BIND, RECURSIVE, PRIVATE = 1, 2, 32, 0x1000, 0x40
 # A remount in a user namespace must repeat these flags. `statvfs` and `mount` number them alike.
 LOCKED_FLAGS = 2 | 4 | 8
 SET_PARENT_DEATH_SIGNAL, SET_KEEP_CAPABILITIES, SET_NO_NEW_PRIVILEGES = 1, 8, 38
+CLOSE_ON_EXEC = 1
 CAPABILITIES_VERSION = 0x20080522
 READ_ANY_FOLDER = 1 << 2
 
@@ -30,6 +31,11 @@ MASKED_EQUAL = 7
 
 # An argument's position, a mask, and the value that the masked argument must have.
 Condition = tuple[int, int, int]
+
+
+def memory_file(name: str) -> int:
+    """Return a descriptor. Some Pythons, such as conda-forge's, lack `os.memfd_create`."""
+    return _checked(LIBC.memfd_create(name.encode(), CLOSE_ON_EXEC))
 
 
 def enter_namespaces(readable: list[str], writable: list[str]) -> None:

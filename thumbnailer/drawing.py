@@ -1,0 +1,58 @@
+"""A process's renderer, with the permits by which jobs and requests take turns at it."""
+
+import asyncio
+
+from . import metrics, tracing
+from .errors import ConfigurationError, Fault, ThumbnailerError
+from .render import Renderer, RenderError
+from .render.events import EngineEvents
+from .render.thumbnail import EngineName
+from .settings import Settings
+
+
+class Drawing:
+    def __init__(self, settings: Settings) -> None:
+        self.events = CountedEvents()
+        self.renderer = Renderer(settings.render_options(), events=self.events)
+        self.permits = asyncio.Semaphore(settings.concurrency)
+        """They are granted in order, so nothing waits for more than one turn of each other kind."""
+
+    async def start(self) -> None:
+        """Prove that this machine can render."""
+        try:
+            await self.renderer.engines.check_required()
+        except RenderError as error:
+            raise ConfigurationError(error.message, cause=error.cause) from None
+
+    async def check(self) -> None:
+        """Raise if an engine that has failed to start still does. This wakes no idle engine."""
+        if self.events.troubled - {"libreoffice"}:
+            await self.renderer.engines.check_required()
+            self.events.troubled &= {"libreoffice"}
+
+
+class CountedEvents(EngineEvents):
+    """Turns the renderer's events into metrics and spans."""
+
+    def __init__(self) -> None:
+        self.troubled: set[EngineName] = set()
+        """The engines that the machine has failed, until someone has checked them."""
+
+    def started(self, engine: EngineName, reason: str) -> None:
+        super().started(engine, reason)
+        metrics.ENGINE_STARTS.labels(engine, reason).inc()
+        if engine == "chromium":
+            metrics.BROWSER_STARTS.labels(reason).inc()
+
+    def failed(self, engine: EngineName, error: ThumbnailerError) -> None:
+        super().failed(engine, error)
+        metrics.ENGINE_FAILURES.labels(engine, error.code).inc()
+        if error.fault is Fault.MACHINE:
+            self.troubled.add(engine)
+
+    def stage_ended(self, stage: str, seconds: float) -> None:
+        tracing.record(stage, seconds)
+
+    def fell_back(self, format: str, cause: str) -> None:
+        super().fell_back(format, cause)
+        metrics.FALLBACKS.labels(format).inc()
