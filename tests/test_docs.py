@@ -53,11 +53,16 @@ async def test_integration(library, tmp_path):
     assert [library.status(id)["state"] for id in ids[:3]] == ["ready"] * 3
 
 
-def test_python_api():
+def test_python_api(tmp_path):
+    blocking, with_asyncio = examples("rendering.md", "python")
+    subprocess.run(
+        [sys.executable, "-c", blocking, SAMPLES / "report.pdf"], cwd=tmp_path, check=True
+    )
+    assert opened((tmp_path / "cover.webp").read_bytes()).size == (181, 256)
     command = [
         sys.executable,
         "-c",
-        example("rendering.md", "python"),
+        with_asyncio,
         SAMPLES / "plan.pptx",
         "absent",
     ]

@@ -1,6 +1,5 @@
 """The settings of a `Renderer`, and the sizes that it can draw."""
 
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import get_args
@@ -14,9 +13,6 @@ PAGE_SIZE = 1024
 # A page for a thumbnail is drawn this many times larger and then reduced, so that small text keeps
 # its weight.
 OVERSAMPLING = 2
-# Libraries start a thread for each core, and on a large server their stacks would use up the
-# memory limit.
-THREADS = min(os.cpu_count() or 1, 4)
 
 
 @dataclass(frozen=True, kw_only=True)

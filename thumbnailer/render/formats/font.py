@@ -4,7 +4,7 @@ import io
 import struct
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from itertools import chain
 
 from PIL import ImageDraw, ImageFont
@@ -17,7 +17,8 @@ from ..toolkit.paper import FAINT_INK, INK, PORTRAIT, SANS, Paper, printable, sp
 
 LATIN = ["Aa", "ABCDEFGHIJ", "abcdefghijklm", "0123456789", "The quick brown fox"]
 LETTERS_SHOWN = 26
-FIRST_IDEOGRAPH, IDEOGRAPH_STEP = 0x3400, 16
+FIRST_IDEOGRAPH = 0x3400
+STRETCH, SAMPLE_STEP = 64, 16
 # Unicode's categories for capital, small and caseless letters, and for symbols and private use.
 LETTERS, PICTURES = ("Lu", "Ll", "Lo"), ("So", "Sm", "Co")
 # Each line's size and baseline, and how far down its ink may reach.
@@ -86,7 +87,7 @@ def _specimen(font: ImageFont.FreeTypeFont) -> list[str]:
 def _typical_characters(has: Callable[[str], bool]) -> list[str]:
     """Return the font's characters, starting with its largest alphabet or set of symbols."""
     groups, others = defaultdict(list), []
-    for character in filter(has, _candidates()):
+    for character in _characters(has):
         category = unicodedata.category(character)
         # Ligatures and positional forms decompose, and would outnumber the plain letters.
         if category in LETTERS and not unicodedata.decomposition(character):
@@ -99,13 +100,23 @@ def _typical_characters(has: Callable[[str], bool]) -> list[str]:
     return [*chain(*sorted(groups.values(), key=len, reverse=True)), *others]
 
 
-def _candidates() -> Iterator[str]:
-    """Pillow cannot list a font's characters, so we try them. Of ideographs a sample is enough."""
-    for character in map(chr, range(0x21, 0x20000)):
-        category = unicodedata.category(character)
-        is_ideograph = category == "Lo" and ord(character) >= FIRST_IDEOGRAPH
-        if is_ideograph and unicodedata.east_asian_width(character) == "W":
-            if ord(character) % IDEOGRAPH_STEP == 0:
-                yield character
-        elif category[0] in "LNPS" or category == "Co":  # A mark needs a letter to stand on.
-            yield character
+def _characters(has: Callable[[str], bool]) -> list[str]:
+    """Pillow cannot list a font's characters, and trying them all takes seconds.
+
+    So we look only in the stretches of Unicode where a sample finds something, unless none does.
+    """
+    every = list(filter(_is_worth_trying, map(chr, range(0x21, 0x20000))))
+    stretches = (every[start : start + STRETCH] for start in range(0, len(every), STRETCH))
+    likely = [
+        *chain(*(each for each in stretches if any(map(has, [*each[::SAMPLE_STEP], each[-1]]))))
+    ]
+    found = list(filter(has, likely))
+    return found if len(found) >= LETTERS_SHOWN else list(filter(has, every))
+
+
+def _is_worth_trying(character: str) -> bool:
+    category = unicodedata.category(character)
+    if category == "Lo" and ord(character) >= FIRST_IDEOGRAPH:
+        # There are so many ideographs and Korean syllables that some of them are enough.
+        return unicodedata.east_asian_width(character) != "W" or ord(character) % SAMPLE_STEP == 0
+    return category[0] in "LNPS" or category == "Co"  # A mark needs a letter to stand on.

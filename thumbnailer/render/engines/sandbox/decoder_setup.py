@@ -5,11 +5,14 @@ It must run no vips operation. That would start threads, and a fork would then d
 
 import os
 
-from ...options import THREADS
 from .child_channel import ChildChannel
 from .confinement import Confinement, python_paths
 from .fork_server_main import ChildProgram
 from .protocol import Configure
+
+# Libraries start a thread for each core. On a large server, their stacks would use up the memory
+# limit.
+THREADS = min(os.cpu_count() or 1, 4)
 
 
 def set_up(request: Configure) -> ChildProgram:
