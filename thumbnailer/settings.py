@@ -155,6 +155,7 @@ class Settings(BaseSettings):
     jwt_manage_scope: Scope = "manage"
     jwt_manage_claim: str | None = None
     jwt_subject_claim: str = "sub"
+    gallery: bool = True
     render_wait: Seconds = 10
     link_lifetime: WholeSeconds = 3600
 

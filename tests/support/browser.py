@@ -12,9 +12,9 @@ LOADED = """[...document.querySelectorAll("#grid img")]
 
 
 @asynccontextmanager
-async def chromium():
+async def chromium(**options):
     async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(executable_path=find_browser(None))
+        browser = await playwright.chromium.launch(executable_path=find_browser(None), **options)
         yield browser
         await browser.close()
 

@@ -83,13 +83,13 @@ class Gallery:
         """Give each upload's route to `handler`."""
         await self.page.route(lambda url: "/v1/documents/" in url and "?name=" in url, handler)
 
-    async def add_and_hold(self, files, *, after):
+    async def add_and_hold(self, files, *, after, waiting=None):
         """Let `after` of the files reach the server, and hold the rest until the gate opens."""
         gate = Gate(after)
         await self.on_upload(gate.carry)
         await self.add(files)
         await eventually(lambda: gate.arrived > after)
-        await expect(self.remaining).to_contain_text(f"{len(files) - after} to send")
+        await expect(self.remaining).to_contain_text(f"{waiting or len(files) - after} to send")
         return gate
 
 

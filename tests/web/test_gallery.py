@@ -18,6 +18,13 @@ from tests.support.processes import eventually
 
 MARKUP = "<img src=x onerror=alert(1)>.txt"
 SET_STYLE = "(element, style) => { element.style.cssText = style }"
+PLACES_OF_LETTERS = """({ firstChild: text }, run) => [...run].map((_, index) => {
+    const letter = new Range();
+    letter.setStart(text, text.data.indexOf(run) + index);
+    letter.setEnd(text, letter.startOffset + 1);
+    const { top, left } = letter.getBoundingClientRect();
+    return [top, left];
+})"""
 SMALL_TARGETS = """[...document.querySelectorAll("button, input[type=search], label")]
     .filter((box) => box.checkVisibility() && Math.min(box.offsetWidth, box.offsetHeight) < 44)
     .map((it) => it.outerHTML)"""
@@ -115,8 +122,9 @@ async def test_filter_search_and_page_are_kept_in_the_address(gallery, site):
     await expect(gallery.cards).to_have_count(48)
 
     await page.goto(f"{site.address}/#filter=nonsense&after=nonsense")
-    await expect(page.locator("#no-match")).to_contain_text("cannot be shown")
-    await expect(gallery.cards).to_have_count(0)
+    await expect(page).to_have_url(f"{site.address}/")
+    await expect(gallery.names.first).to_have_text("note 100")
+    await expect(page.locator("#outage")).to_be_hidden()
 
 
 async def test_cards_in_view_move_ahead_of_their_backfill(gallery, site):
@@ -204,6 +212,96 @@ async def test_detail_view(new_gallery, site):
         await expect(page.locator("#notice")).to_contain_text("no such document")
         await gallery.press("Dismiss")
         await expect(page.locator("#notice")).to_be_hidden()
+    await page.goto(f"{site.address}/#document=missing")
+    await expect(page.locator("#notice")).to_be_visible()
+    await gallery.press("bad.pdf")
+    await expect(detail).to_be_visible()
+    await expect(page.get_by_text("no such document")).to_have_count(0)
+
+    await page.context.set_offline(True)
+    await expect(detail.get_by_text("cannot be reached")).to_be_visible()
+
+
+async def test_place_in_the_list_is_kept(gallery, site):
+    page = gallery.page
+    register(site, 100)
+    await gallery.open()
+
+    async def is_at(top):
+        async def has_arrived():
+            return await page.evaluate("scrollY") == top
+
+        await eventually(has_arrived)
+
+    await page.evaluate("scrollTo(0, 1500)")
+    await page.reload()
+    await is_at(1500)
+    await page.locator("#older").dispatch_event("click")
+    await expect(gallery.names.first).to_have_text("note 52")
+    await is_at(0)
+    await page.go_back()
+    await is_at(1500)
+
+    await gallery.choose("Queued")
+    await page.get_by_label("Queued").press("Tab")
+    await page.keyboard.press("Enter")
+    await expect(gallery.button("Older")).to_be_focused()
+
+    await gallery.press("note 54")
+    await expect(gallery.detail).to_be_visible()
+    await page.keyboard.press("Escape")
+    await expect(gallery.button("note 54")).to_be_focused()
+    await eventually(lambda: "document" not in page.url)
+    await page.go_back()  # This leaves the filter, and does not open the document again.
+    await expect(page).to_have_url(f"{site.address}/")
+
+    await gallery.press("note 53")
+    for key, name in (
+        ("Right", "note 52"),
+        ("Left", "note 53"),
+        ("Right", "note 52"),
+        ("Right", "note 51"),
+    ):
+        await expect(gallery.detail.locator(".turning")).to_be_hidden()
+        await expect(gallery.detail).to_be_visible()
+        await page.keyboard.press(f"Arrow{key}")
+        await expect(gallery.detail.locator("h2")).to_have_text(name)
+    await page.keyboard.press("Escape")
+    await expect(page.locator("#page-number")).to_have_text("Page 2")
+    await expect(gallery.button("note 51")).to_be_focused()
+    await expect(gallery.button("note 51")).to_be_in_viewport()
+
+
+async def test_retry_is_offered_where_it_could_help_and_says_how_it_went(gallery, site):
+    for name, code in ("locked", "encrypted"), ("blank", "empty"), ("damaged", "corrupt"):
+        site.submit(name, b"%PDF-", name=name)
+        site.sql("SELECT thumbnailer._fail(%s, %s, 'No.')", name, code)
+    await gallery.open()
+    await gallery.choose("Failed")
+    await expect(gallery.page.locator(".card .retry:not([hidden])")).to_have_count(1)
+    await gallery.press("Retry damaged")
+    await expect(gallery.cards.first).to_have_attribute("data-state", "queued")
+    await site.start("worker")
+    await expect(gallery.page.locator("#notice")).to_contain_text("damaged failed again")
+    await expect(gallery.names).to_have_text(["damaged", "blank", "locked"])
+
+
+async def test_right_to_left_names_keep_their_order(gallery, site):
+    names = {"דוח שנתי 2024 סופי.pdf": "2024", "תקציב Budget2025.xlsx": "Budget2025.xlsx"}
+    for name in names:
+        site.submit(name, name=name)
+    await gallery.open()
+    for name, run in names.items():
+        places = await gallery.names.get_by_text(name).evaluate(PLACES_OF_LETTERS, run)
+        assert len(places) == len(run) and places == sorted(places)
+
+
+async def test_gallery_can_be_turned_off(site, client):
+    api = Api(await site.start("serve", "--no-worker", gallery=False), site, client)
+    statuses = [
+        (await api("GET", path)).status for path in ("/", "/static/gallery.js", "/v1/documents")
+    ]
+    assert statuses == [404, 404, 200]
 
 
 async def test_long_and_equal_names_can_be_told_apart(new_gallery, site):
@@ -211,6 +309,7 @@ async def test_long_and_equal_names_can_be_told_apart(new_gallery, site):
     stem = "Minutes of the annual general meeting"
     names = [f"{stem} v1.pdf", f"{stem} v2.pdf", "scan.pdf", "scan.pdf"]
     names += [f"{stem} {year} as approved by the board.pdf" for year in (2019, 2020)]
+    names += [f"Scan0{number} signed contract document.png" for number in (1, 2)]
     for number, name in enumerate(names):
         site.submit(f"id-{number}", name=name)
     await gallery.open()

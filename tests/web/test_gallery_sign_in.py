@@ -4,11 +4,16 @@ import re
 import shlex
 import time
 
+import pytest
 from playwright.async_api import expect
 
-from tests.support.gallery import file_of
+from tests.support.browser import chromium
+from tests.support.gallery import Gallery, file_of
 from tests.support.installation import Service, signed
 from tests.support.processes import eventually, thumbnailer
+
+NOTE_RETURN_FROM_CACHE = """addEventListener("pageshow", ({ persisted }) => {
+    localStorage.wasCached = persisted })"""
 
 
 async def sign_out(gallery, subject):
@@ -40,7 +45,6 @@ async def test_advice_leads_to_the_documents_of_the_printed_link(gallery, tmp_pa
 
 
 async def test_whatever_is_pasted_works_or_gets_the_form_again(gallery, site):
-    page = gallery.page
     await sign_out(gallery, "owner")
     for text, complaint in [
         ("“wrong”", "no token"),
@@ -58,14 +62,55 @@ async def test_whatever_is_pasted_works_or_gets_the_form_again(gallery, site):
         await gallery.paste(text)
         await sign_out(gallery, "Zoë <b>")
 
-    await gallery.open()
-    await page.goto(f"{site.address}/#token=“wrong”")
-    await expect(gallery.form).to_be_visible()
-
     # The advice for a server with a database of its own.
     command = await gallery.form.get_by_text("docker compose exec").inner_text()
     await gallery.paste(site.run(*command.partition(" thumbnailer ")[2].split()).stdout)
     await gallery.is_signed_in_as("admin")
+
+
+async def test_viewer_is_told_the_command_for_their_own_library(gallery, site):
+    subject = "it's $(me)"
+    await sign_out(gallery, "owner")
+    await gallery.paste(signed(sub=subject, scope=None))
+    await expect(gallery.form.get_by_role("alert")).to_contain_text("--manage")
+    command = await gallery.form.locator("dd").last.inner_text()
+    await gallery.paste(site.run(*shlex.split(command)[1:]).stdout)
+    await gallery.is_signed_in_as(subject)
+
+
+async def test_expired_link_leaves_a_good_session_alone(gallery, site):
+    for before in site.address, "about:blank":
+        await gallery.page.goto(before)
+        await gallery.page.goto(f"{site.address}/#token={signed(exp=1)}")
+        await expect(gallery.page.locator("#notice")).to_contain_text("expired")
+        await gallery.is_signed_in_as("owner")
+
+
+@pytest.mark.parametrize("next_subject", [None, "other"])
+async def test_back_does_not_bring_a_session_back(site, next_subject):
+    """Playwright turns the back/forward cache off unless it is told not to."""
+    site.submit("a", name="secret plan.txt")
+    async with chromium(
+        args=["--enable-bfcache"], ignore_default_args=["--disable-back-forward-cache"]
+    ) as browser:
+        gallery = Gallery(page := await browser.new_page(), site.address)
+        await gallery.open()
+        await page.fill("#search", "secret")
+        await expect(page).to_have_url(re.compile("search=secret"))
+        await page.evaluate(NOTE_RETURN_FROM_CACHE)
+        await page.goto(f"{site.address}/healthz".replace("127.0.0.1", "localhost"))
+        await page.goto(site.address)
+        await sign_out(gallery, "owner")
+        if next_subject:
+            await gallery.paste(signed(sub=next_subject))
+            await gallery.is_signed_in_as(next_subject)
+
+        # Playwright does not follow a page that comes out of the cache, until it has loaded anew.
+        async with page.expect_event("load"):
+            await page.evaluate("history.go(-2)")
+        await expect(gallery.form).to_be_visible()
+        assert await page.evaluate("localStorage.wasCached") == "true"
+        assert "secret" not in await page.content() + page.url + await page.input_value("#search")
 
 
 async def test_signing_out_leaves_nothing_behind(gallery, site):

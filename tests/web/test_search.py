@@ -11,19 +11,23 @@ from thumbnailer.library import listing
 from thumbnailer.library.catalogue import END, Catalogue
 from thumbnailer.library.listing import Filter
 
-BUDGET, RESUME, MINUTES, RUSSIAN, ODD = NAMES = [
+BUDGET, RESUME, MINUTES, RUSSIAN, ODD, STROKED, MARKED = NAMES = [
     "2024_Q3-Budget.final.xlsx",
     "Re\u0301sume\u0301 Straße.pdf",  # as macOS writes it
     "第3四半期の予算会議.docx",
     "Бюджет.ods",
     "100% a\\b it's R&D (v:*) !|<->.txt",
+    "Łódź, Søren, Đà Nẵng – John’s Œuvre.png",
+    "كِتَابُ أَحْمَد שָׁלוֹם.png",
 ]
 FOUND_BY = {
     BUDGET: ["budget", "DGET.F", "q3 BUDGET", " x  q3 ", "_", "4_q", "ｂｕｄｇｅｔ"],
     RESUME: ["résumé", "RESUME", "strasse", "df"],
     MINUTES: ["予算", "議", "四半期の"],
     RUSSIAN: ["бюДЖЕТ"],
-    ODD: ["%", "\\", "a\\b", "'", "it's", "&", "r&d", ":*", "(v:*)", "!|<->"],
+    ODD: ["%", "\\", "a\\b", "t'", "it's", "&", "r&d", ":*", "(v:*)", "!|<->"],
+    STROKED: ["lodz", "ŁÓDŹ", "soren", "da nang", "john's", "john’s", "oeuvre", "- j"],
+    MARKED: ["كتاب", "احمد", "كِتَاب", "שלום"],
     None: ["b_dget", "b%t", "budgets", "budget résumé", "budge.", "\\\\", "''", "x" * 1024],
 }
 RULES = """CREATE FUNCTION public.can_view(text, text[]) RETURNS SETOF text LANGUAGE sql
@@ -63,6 +67,10 @@ async def test_words_are_found_in_names_that_may_be_viewed(serve, library, setti
     assert await names(api, q="budget", state="queued,failed") == [BUDGET]
     assert await names(api, q="budget", state="ready") == []
     assert await names(api, q=" ", state="pending,queued,processing") == NAMES[::-1]
+
+    for name in *NAMES, "scan 2.tif":
+        assert await names(api, name=name) == [name]
+    assert await names(api, name="scan 2") == await names(api, name="SCAN 2.tif") == []
 
     library.submit(BUDGET, name="Forecast.xlsx")
     assert [await names(api, q=word) for word in ("budget", "forecast")] == [[], ["Forecast.xlsx"]]

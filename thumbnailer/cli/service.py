@@ -42,7 +42,7 @@ async def run_service(
         make_api = partial(api_app, services, drawing, tokens) if tokens else None
         await server.set_up(make_api, monitoring)
         # A deployment's output becomes a log, so only a private installation prints a token.
-        if tokens and not settings.database_url:
+        if tokens and settings.gallery and not settings.database_url:
             print(f"\nGallery: {server.address}/#token={_local_token(tokens)}\n", flush=True)
         await server.run(worker.run(server.stop) if worker else server.stop.wait())
 

@@ -90,9 +90,7 @@ class Catalogue:
         rows: list[Row] = []
         while time.monotonic() < deadline:
             ids, before = await self._listing.next(subject, wanted, before)
-            rows += [
-                row for row in await self._details_of(subject, ids) if row["state"] in wanted.states
-            ]
+            rows += filter(wanted.admits, await self._details_of(subject, ids))
             if len(rows) > limit:
                 return rows[:limit], rows[limit - 1]["position"]
             if not before:

@@ -44,7 +44,7 @@ SELECT id, version FROM thumbnailer.documents WHERE id = ANY (%(ids)s::text[])
 
 -- name: details
 SELECT id, owner, version, position, name, state, format, error_code, error_message, created_at, updated_at,
-  etag, width, height, pages, placeholder, incomplete,
+  content_hash, etag, width, height, pages, placeholder, incomplete,
   CASE WHEN preview_sizes <> '{{}}' THEN (
     SELECT json_agg(json_build_array(p.width, p.height, p.etag) ORDER BY size)
     FROM thumbnailer.previews p WHERE p.document_id = id) END AS previews

@@ -24,6 +24,11 @@ class Filter:
     states: Collection[str] = STATES
     text: str = ""
     """Words that the name must contain."""
+    name: str = ""
+    """The whole name, exactly."""
+
+    def admits(self, document: Row) -> bool:
+        return document["state"] in self.states and self.name in ("", document["name"])
 
 
 class Batch(NamedTuple):
@@ -42,8 +47,11 @@ class Listing:
     async def next(self, subject: str, wanted: Filter, before: int) -> Batch:
         parameters = {"subject": subject, "before": before, "limit": BATCH}
         queries = self._newest(wanted.states)
-        if words := await self._words(wanted.text):
-            return await self._named(words, queries, parameters | {"states": list(wanted.states)})
+        words, start = await self._folded(wanted)
+        if words:
+            patterns = [f"{_escaped(start)}%", *(f"%{_escaped(word)}%" for word in words)]
+            more = {"states": list(wanted.states), "patterns": patterns}
+            return await self._named(words, queries, parameters | more)
         batches = [_batch(await self._pool.fetch(query, parameters)) for query in queries]
         return min(batches, key=lambda batch: batch.reached)
 
@@ -63,14 +71,15 @@ class Listing:
         )
         return [*queries, QUERIES["newest_of_several"].format(several=several)]
 
-    async def _words(self, text: str) -> list[str]:
-        if not text:
-            return []
-        [row] = await self._pool.fetch(QUERIES["folded"], {"text": text})
-        return str(row["_folded"]).split()
+    async def _folded(self, wanted: Filter) -> tuple[list[str], str]:
+        """The words that the indexed name must hold, and what it must start with."""
+        if not (wanted.text or wanted.name):
+            return [], ""
+        asked = {"text": f"{wanted.text} {wanted.name}", "name": wanted.name}
+        [row] = await self._pool.fetch(QUERIES["folded"], asked)
+        return row["words"].split(), row["start"]
 
     async def _named(self, words: list[str], queries: list[str], parameters: Row) -> Batch:
-        parameters["patterns"] = ["%" + re.sub(r"[\\%_]", r"\\\g<0>", word) + "%" for word in words]
         batches = [await self._named_among(query, parameters) for query in queries]
         furthest = min(batches, key=lambda batch: batch.reached)
         if not furthest.reached or len(furthest.ids) >= COMMON:
@@ -88,6 +97,10 @@ class Listing:
 
 def _batch(rows: list[Row]) -> Batch:
     return Batch([row["id"] for row in rows], rows[-1]["position"] if len(rows) == BATCH else 0)
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[\\%_]", r"\\\g<0>", text)
 
 
 def _trigrams(words: list[str]) -> str:

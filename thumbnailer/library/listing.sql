@@ -15,7 +15,8 @@ ORDER BY document_position DESC LIMIT %(limit)s
 SELECT * FROM ({several}) found ORDER BY position DESC LIMIT %(limit)s
 
 -- name: folded
-SELECT thumbnailer._folded(%(text)s)
+SELECT thumbnailer._plain(thumbnailer._folded(%(text)s)) AS words,
+  thumbnailer._folded(%(name)s) AS start
 
 -- name: named_among
 -- The rows of {newest} whose names have the words. A last row with no id gives the oldest position

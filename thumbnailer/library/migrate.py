@@ -1,11 +1,13 @@
 """Brings the database up to date, or checks that it is."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 import psycopg
 from psycopg.errors import DeadlockDetected, LockNotAvailable
@@ -23,6 +25,8 @@ from .queues import FAIR_QUEUES, queues
 HERE = Path(__file__).parent
 QUERIES = load_queries(HERE / "migrate.sql")
 MIGRATIONS = {int(path.name[:3]): path for path in sorted(HERE.glob("migrations/*.sql"))}
+# These change rows in batches. They run after the tables and functions are up to date.
+FILLS = {number for number, path in MIGRATIONS.items() if path.name.endswith(".fill.sql")}
 FUNCTIONS = (
     (HERE / "functions.sql")
     .read_text()
@@ -36,9 +40,11 @@ FUNCTIONS_VERSION = 1
 
 PGBOSS_SCHEMA, OWN_QUEUE_SCHEMA = "pgboss", "thumbnailer_queue"
 MIGRATION_LOCK = int.from_bytes(b"thumbnlr")
-LOCK_ATTEMPTS = 30
+LOCK_ATTEMPTS, LOCK_PAUSE = 60, 0.8
 LOCK_POLL_INTERVAL = 0.1
 NOT_UP_TO_DATE = "The database is not up to date. Run `thumbnailer migrate`."
+
+Result = TypeVar("Result")
 
 
 class Migrate(Enum):
@@ -132,7 +138,9 @@ async def _migrate(connection: Connection, settings: Settings, set_queues: bool)
     name = await _queue_schema(connection, installed, settings)
     await pgboss.install(connection, name, queues(settings), update=set_queues)
     if not installed.is_current:
-        await _upgrade_when_unlocked(connection, installed, name)
+        await _when_unlocked(connection, partial(_upgrade, connection, installed, name))
+        for number in sorted(FILLS.intersection(installed.due)):
+            await _fill(connection, number)
     for queue in FAIR_QUEUES:
         await pgboss.add_claim_index(connection, name, queue)
     return name
@@ -173,21 +181,30 @@ async def _queue_schema(
     return PGBOSS_SCHEMA if can_join else OWN_QUEUE_SCHEMA
 
 
-async def _upgrade_when_unlocked(
-    connection: Connection, installed: InstalledSchema, queue_schema: str
-) -> None:
+async def _when_unlocked(connection: Connection, step: Callable[[], Awaitable[Result]]) -> Result:
+    """Run a step in a transaction, which gives way to the application's."""
     for _ in range(LOCK_ATTEMPTS):
         try:
             async with connection.transaction():
                 # While we wait for a table's lock, the application's queries wait behind us, so we
                 # wait only briefly.
-                await connection.execute("SET LOCAL lock_timeout = '500ms'")
-                return await _upgrade(connection, installed, queue_schema)
+                await connection.execute("SET LOCAL lock_timeout = '200ms'")
+                return await step()
         except (LockNotAvailable, DeadlockDetected):
-            await asyncio.sleep(1.5)
+            await asyncio.sleep(LOCK_PAUSE)
     raise ConfigurationError(
         "An open transaction has locked our tables. Migrate when it has ended."
     )
+
+
+async def _fill(connection: Connection, number: int) -> None:
+    """Run a migration that changes rows, in short batches. If it is cut short, it starts again."""
+    statement, after = MIGRATIONS[number].read_text(), 0
+    while after is not None:
+        step = partial(fetch_all, connection, statement, {"after": after})
+        [batch] = await _when_unlocked(connection, step)
+        after = batch["last"]
+    await connection.execute(QUERIES["record_migration"], {"number": number})
 
 
 async def _upgrade(connection: Connection, installed: InstalledSchema, queue_schema: str) -> None:
@@ -195,7 +212,7 @@ async def _upgrade(connection: Connection, installed: InstalledSchema, queue_sch
         await pgboss.create_schema(connection, "thumbnailer")
         await connection.execute(QUERIES["create_history"])
     old_functions = await fetch_all(connection, QUERIES["functions"])
-    for number in installed.due:
+    for number in sorted(set(installed.due) - FILLS):
         await connection.execute(MIGRATIONS[number].read_text())
         await connection.execute(QUERIES["record_migration"], {"number": number})
     await connection.execute(FUNCTIONS)

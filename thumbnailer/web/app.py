@@ -93,8 +93,9 @@ def api_app(
         "lookUpDocuments": read.lookup,
         "listDocuments": read.listing,
         "getDescription": describe_api,
-        "getGallery": gallery.handler_for("index.html", settings.public_url),
     }
+    if settings.gallery:
+        handlers["getGallery"] = gallery.handler_for("index.html", settings.public_url)
     if drawing:
         handlers["renderFile"] = RenderRoute(drawing, tokens, uploads, settings).render
     handlers |= _monitoring_handlers(monitoring)
@@ -102,7 +103,7 @@ def api_app(
     app = _app(connections, settings.cors_origins, handlers)
     app.cleanup_ctx.append(in_background)
     app.on_shutdown.append(answer_waiters)
-    for name in gallery.ASSETS:
+    for name in gallery.ASSETS if settings.gallery else ():
         app.router.add_get(f"/static/{name}", gallery.handler_for(name, settings.public_url))
     return app
 

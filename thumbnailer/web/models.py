@@ -135,6 +135,8 @@ class ListRequest(Model):
     """Only those in one of these states, separated by commas."""
     q: Annotated[str, Field(max_length=MAX_NAME, pattern=NO_NUL)] | None = None
     """Only those whose name contains each of these words, whatever the case and accents."""
+    name: Text | None = None
+    """Only those with exactly this name."""
     limit: Annotated[int, Field(ge=1, le=MAX_LOOKUP)] = 50
     """The most documents to return."""
     cursor: Annotated[int, Field(ge=0, le=END), WithJsonSchema({"type": "string"})] | None = None
@@ -195,7 +197,13 @@ class Documents(JsonObject):
     documents: list[Document]
 
 
-class Page(Documents):
+class ListedDocument(Document):
+    sha256: str | None
+    """Of its content, in hexadecimal. It is null for an original in the store."""
+
+
+class Page(JsonObject):
+    documents: list[ListedDocument]
     next: str | None
 
 

@@ -14,6 +14,7 @@ from .models import (
     DocumentPath,
     Documents,
     Failure,
+    ListedDocument,
     ListRequest,
     Lookup,
     LookupRequest,
@@ -65,9 +66,12 @@ class ReadRoutes:
         caller = await inputs.manager_of(request, self._tokens)
         asked = inputs.parameters(request, ListRequest)
         before = END if asked.cursor is None else asked.cursor
-        wanted = Filter(asked.state or STATES, asked.q or "")
+        wanted = Filter(asked.state or STATES, asked.q or "", asked.name or "")
         rows, after = await self._catalogue.listing(caller.subject, wanted, before, asked.limit)
-        documents = self._described(rows, caller)
+        documents: list[ListedDocument] = [
+            {**document, "sha256": row["content_hash"] and row["content_hash"].hex()}
+            for row, document in zip(rows, self._described(rows, caller), strict=True)
+        ]
         return json_response(Page(documents=documents, next=str(after) if after else None))
 
     def _described(self, rows: list[Row], caller: Caller) -> list[Document]:

@@ -1,6 +1,7 @@
 // The gallery. An event calls the model, the model updates its state, and every view redraws.
 
 import { readAddress } from "./model/address.js";
+import { restoreBatch, saveBatch } from "./model/batch.js";
 import { keepCurrent } from "./model/library.js";
 import { restoreSession } from "./model/session.js";
 import { onUpdate, state } from "./model/state.js";
@@ -26,21 +27,29 @@ function draw() {
   });
 }
 
-/** Returns whether the address held a token. */
 function followAddress() {
   const token = readAddress();
   if (token) signInWith(token);
-  return Boolean(token);
 }
 
 onUpdate(() => {
   if (isDrawn) requestAnimationFrame(draw);
   isDrawn = false;
 });
-addEventListener("hashchange", followAddress);
+addEventListener("popstate", followAddress);
 addEventListener("beforeunload", (event) => {
-  if (state.uploads.some(isOnlyHere)) event.preventDefault();
+  if (state.foldersBeingRead || state.uploads.some(isOnlyHere)) event.preventDefault();
 });
+// The browser may keep this page for Back, and by then its user may have signed out. So it is left
+// with nothing to show or to do, and starts afresh if it returns.
+addEventListener("pagehide", () => {
+  saveBatch();
+  Object.assign(state, { token: "", uploads: [], foldersBeingRead: 0 });
+  document.body.hidden = true;
+});
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 
+restoreSession();
+restoreBatch();
 keepCurrent();
-if (!followAddress()) restoreSession();
+followAddress();

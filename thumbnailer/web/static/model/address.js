@@ -2,11 +2,10 @@
 // new token then reloads nothing, so unsent files survive it.
 
 import { UNFINISHED } from "./api.js";
-import { state, update } from "./state.js";
+import { HOME, state, update } from "./state.js";
 
 /** The states that each filter shows. */
 export const FILTERS = { all: [], ready: ["ready"], queued: UNFINISHED, failed: ["failed"] };
-export const HOME = { filter: "all", search: "", cursors: [], id: "", pageNumber: 1 };
 
 function addressOf({ filter, search, cursors, id, pageNumber }) {
   const fields = [
@@ -22,7 +21,10 @@ function addressOf({ filter, search, cursors, id, pageNumber }) {
 
 /** Takes the view from the address, and returns the token that was there, if any. */
 export function readAddress() {
-  const fields = new URLSearchParams(location.hash.slice(1));
+  // We cannot erase the tab's history, so each entry names its subject, and only they see its view.
+  const entry = history.state ?? {};
+  const isForeign = entry.subject && entry.subject !== state.subject;
+  const fields = new URLSearchParams(isForeign ? "" : location.hash.slice(1));
   const view = {
     filter: Object.hasOwn(FILTERS, fields.get("filter")) ? fields.get("filter") : HOME.filter,
     search: fields.get("search") ?? "",
@@ -30,15 +32,42 @@ export function readAddress() {
     id: fields.get("document") ?? "",
     pageNumber: Number(fields.get("page")?.match(/^[1-9]\d{0,8}$/)?.[0] ?? 1),
   };
-  navigate(view, { replace: true });
+  show(view, "replaceState", isForeign ? {} : entry);
   return fields.get("token");
 }
 
 export function navigate(changes, { replace = false } = {}) {
   const view = { ...state.view, ...("id" in changes && { pageNumber: 1 }), ...changes };
-  history[replace ? "replaceState" : "pushState"](null, "", addressOf(view));
+  const staysInList = isSameList(view, state.view);
+  noteScroll();
+  // Whether the entry before this one is the same list, with no document open.
+  const followsList = staysInList && (replace ? history.state?.followsList : !state.view.id);
+  show(view, replace ? "replaceState" : "pushState", {
+    followsList,
+    top: staysInList ? scrollY : 0,
+  });
+}
+
+/** This leaves the history as it was before the document was opened. */
+export function closeDocument() {
+  if (!state.view.id) return;
+  const { followsList } = history.state ?? {};
+  navigate({ id: "" }, { replace: true });
+  if (followsList) history.back();
+}
+
+/** Records how far this entry of the history is scrolled, once its list is showing. */
+export function noteScroll() {
+  if (!state.page || !isSameList(state.page.view, state.view)) return;
+  history.replaceState({ ...history.state, top: scrollY }, "");
+}
+
+function show(view, method, entry) {
+  history[method]({ ...entry, subject: state.subject }, "", addressOf(view));
   const known = [state.opened, ...(state.page?.documents ?? [])];
-  update({ view, opened: known.find((doc) => doc?.id === view.id) ?? null });
+  const opened = known.find((doc) => doc?.id === view.id) ?? null;
+  const isAnotherDocument = view.id && view.id !== state.view.id;
+  update({ view, opened, top: entry.top ?? 0, ...(isAnotherDocument && { notice: "" }) });
 }
 
 /** Whether two views list the same documents, whichever of them is open. */

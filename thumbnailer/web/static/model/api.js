@@ -19,6 +19,7 @@ export class ApiError extends Error {
     super(problem?.detail ?? MESSAGES[status] ?? `The server answered with status ${status}.`);
     this.status = status;
     this.code = problem?.code;
+    this.field = problem?.field;
     this.isUnanswered = status === NO_ANSWER;
     // Not every 403: a proxy may refuse one file so.
     this.isAboutToken = status === 401 || this.code === "insufficient_scope";
@@ -90,10 +91,12 @@ export async function fetchPage(token, id, number, size, signal) {
   throw new ApiError(response?.status ?? NO_ANSWER, await response?.json().catch(() => null));
 }
 
-export async function create(token, { id, name, file }, options) {
+/** Creates the document, or with the plan `replace` gives it new content. */
+export async function put(token, { id, name, file, plan }, options) {
   const path = `${documentPath(id)}?${new URLSearchParams({ name })}`;
+  const headers = plan === "create" ? { "If-None-Match": "*" } : {};
   try {
-    await call(token, "PUT", path, { body: file, headers: { "If-None-Match": "*" }, ...options });
+    await call(token, "PUT", path, { body: file, headers, ...options });
   } catch (error) {
     // It exists: an earlier try arrived, and only its answer was lost.
     if (error.status !== 412) throw error;

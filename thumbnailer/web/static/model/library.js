@@ -1,6 +1,6 @@
 // Keeps the page and the open document as the server has them, and changes documents.
 
-import { FILTERS, isSameList, navigate } from "./address.js";
+import { closeDocument, FILTERS, isSameList, navigate } from "./address.js";
 import * as api from "./api.js";
 import { withToken } from "./session.js";
 import { notify, onUpdate, state, update } from "./state.js";
@@ -45,9 +45,22 @@ async function fetchOpened({ id }, signal) {
   try {
     return (await withToken(api.lookUp, id ? [id] : [], signal)).get(id) ?? null;
   } catch (error) {
-    if (error.code === "invalid") return null; // an address can hold what no id could be
+    if (error.code === "invalid") return null; // An address can hold what no id could be.
     throw error;
   }
+}
+
+/** A retried card stays in its place until it has settled, even in a list of failures. */
+function followRetries(page, found) {
+  const isSettled = (id) => !api.UNFINISHED.includes(found.get(id)?.state);
+  const before = state.page && isSameList(state.page.view, page.view) ? state.page.documents : [];
+  for (const [id, doc] of found) {
+    const place = before.findIndex((other) => other.id === id);
+    const isLeftOut = place >= 0 && !page.documents.some((other) => other.id === id);
+    if (isLeftOut && (doc.error || !isSettled(id))) page.documents.splice(place, 0, doc);
+    if (doc.error) notify(`${doc.name || id} failed again. ${doc.error.message}`);
+  }
+  update({ retried: state.retried.filter((id) => !isSettled(id)) });
 }
 
 /** Abandons any earlier refresh, whose answer could be for another view or subject. */
@@ -62,25 +75,53 @@ async function refresh() {
   try {
     await followUploads(signal);
     const [page, opened] = await Promise.all([fetchList(view, signal), fetchOpened(view, signal)]);
+    const retried = await withToken(api.lookUp, state.retried.slice(0, api.MAX_LOOKUP), signal);
     signal.throwIfAborted();
+    followRetries(page, retried);
     update({ page, opened, outage: "" });
     resumeUploads();
     // A listing moves nothing ahead in the queue, but a lookup does.
-    const waiting = page.documents
-      .filter((doc) => !doc.thumbnail && !doc.error)
-      .map(({ id }) => id);
-    await withToken(api.lookUp, waiting, signal);
+    const waiting = page.documents.filter((doc) => !doc.thumbnail && !doc.error);
+    await withToken(
+      api.lookUp,
+      waiting.map(({ id }) => id),
+      signal,
+    );
   } catch (error) {
     if (signal.aborted) return;
+    if (error.field === "cursor") return navigate({ cursors: [] }, { replace: true });
     const isStillApt = state.page && isSameList(state.page.view, view);
     update({ outage: error.message, page: isStillApt ? state.page : null });
   }
   refreshing = null;
   last = { endedAt: performance.now(), took: performance.now() - startedAt };
   if (view.id && !state.opened && !state.outage) {
-    navigate({ id: "" }, { replace: true });
+    closeDocument();
     notify("There is no such document, or you may not view it.");
   }
+}
+
+const placeOfOpened = () => state.page?.documents.findIndex(({ id }) => id === state.view.id) ?? -1;
+
+/** `step` is 1 for the next older document, and -1 for the next newer. */
+export function hasNeighbour(step) {
+  if (placeOfOpened() < 0) return false;
+  const { documents, next, view } = state.page;
+  return Boolean(documents[placeOfOpened() + step] ?? (step > 0 ? next : view.cursors.length));
+}
+
+export async function openNeighbour(step) {
+  if (!hasNeighbour(step)) return;
+  const { documents, next, view } = state.page;
+  const near = documents[placeOfOpened() + step];
+  if (near) return navigate({ id: near.id }, { replace: true });
+  const { id } = state.view;
+  const cursors = step > 0 ? [...view.cursors, next] : view.cursors.slice(0, -1);
+  const page = await fetchList({ ...view, cursors }).catch(() => null);
+  const doc = page?.documents.at(step > 0 ? 0 : -1);
+  if (!doc || id !== state.view.id) return;
+  update({ page });
+  navigate({ cursors, id: doc.id }, { replace: true });
 }
 
 function pause() {
@@ -88,7 +129,8 @@ function pause() {
   if (document.hidden && !isUploading) return Infinity;
   if (state.outage) return PAUSE_MS.outage;
   const shown = [state.opened, ...(state.page?.documents ?? [])];
-  const isBusy = isUploading || shown.some((doc) => api.UNFINISHED.includes(doc?.state));
+  const isBusy =
+    isUploading || state.retried.length || shown.some((doc) => api.UNFINISHED.includes(doc?.state));
   return Math.max(isBusy ? PAUSE_MS.busy : PAUSE_MS.idle, last.took * PAUSE_PER_MS_TAKEN);
 }
 
@@ -121,12 +163,34 @@ async function change(call, doc, failure) {
 }
 
 export async function retryDocument(doc) {
-  if (await change(api.retry, doc, "was not retried")) refresh();
+  if (!(await change(api.retry, doc, "was not retried"))) return;
+  update({ retried: [...state.retried, doc.id] });
+  refresh();
 }
 
 export async function deleteDocument(doc) {
   if (!(await change(api.remove, doc, "was not deleted"))) return;
   discard(state.uploads.filter(({ id }) => id === doc.id));
-  if (state.view.id === doc.id) navigate({ id: "" }, { replace: true });
+  if (state.view.id === doc.id) closeDocument();
   else refresh();
+}
+
+/** Stops this tab's batch, and deletes the documents that it has added. */
+export async function undoBatch() {
+  const { token } = state;
+  const uploads = ownUploads();
+  // A file that is being sent could arrive after its deletion, so we let it finish.
+  discard(uploads.filter(({ status }) => status !== "sending"));
+  await Promise.all(uploads.map(({ sent }) => sent));
+  if (token !== state.token) return;
+  const added = uploads.filter(({ plan }) => plan === "create");
+  discard(uploads);
+  try {
+    for (; added.length; added.shift()) await api.remove(token, added[0].id);
+  } catch (error) {
+    // They go back into the panel, so that Undo can be pressed again.
+    update({ uploads: [...state.uploads, ...added] });
+    if (token === state.token) notify(`Not all were deleted. ${error.message}`);
+  }
+  refresh();
 }

@@ -25,13 +25,21 @@
  * @property {string} id Its document's. Every try uses it, so none makes a second copy.
  * @property {string} subject Who added it. No other subject's token ever sends it.
  * @property {string} name
- * @property {File} file
- * @property {string} status waiting → sending → unsent, or else its document's state.
+ * @property {?File} file A reload loses it.
+ * @property {string} status waiting → sending → unsent or clash, or else its document's state. After
+ *   a reload, one that never arrived is `missing`.
+ * @property {?string} plan `create`, `replace` or `same`, once we know whether its name is in use.
+ * @property {?object} namesake The other document of that name.
+ * @property {?boolean} mayRename Whether it is to take another name, in place of a clash.
+ * @property {?boolean} isInDoubt Whether a reload cut its answer off.
  * @property {number} progress How much of it is sent, from 0 to 1.
  * @property {string} problem Why it is unsent, or failed.
  * @property {number} triesLeft Above 0, an unsent file goes again when the server answers.
  * @property {?AbortController} sending
+ * @property {?Promise} sent It settles when the present try has ended.
  */
+
+export const HOME = { filter: "all", search: "", cursors: [], id: "", pageNumber: 1 };
 
 export const state = {
   /** Whose tab this is. It outlasts an expired token, as their unsent files do. */
@@ -39,8 +47,12 @@ export const state = {
   /** Empty while the sign-in form shows. */
   token: "",
   signInProblem: "",
-  /** @type {?View} */
-  view: null,
+  /** Whose token was refused for lacking `manage`, so that the advice can name them. */
+  viewer: "",
+  /** @type {View} */
+  view: HOME,
+  /** How far the view's list should be scrolled when it appears. */
+  top: 0,
   /** @type {?Page} */
   page: null,
   /** The document of `view.id`, which need not be on the page. */
@@ -49,6 +61,9 @@ export const state = {
   reader: null,
   /** @type {Upload[]} Oldest first. */
   uploads: [],
+  foldersBeingRead: 0,
+  /** The ids of the documents that were retried, and have not settled again. */
+  retried: [],
   /** Why the last refresh failed. */
   outage: "",
   /** Why the last action failed. */

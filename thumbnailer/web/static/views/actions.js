@@ -5,9 +5,12 @@ import { askFirst } from "./confirm.js";
 import { $ } from "./dom.js";
 import { nameOf } from "./wording.js";
 
+// No engine or setting could give such a file a picture.
+const FINAL_CODES = ["encrypted", "empty"];
+
 export function drawActions(element, doc) {
   const [retry, remove] = [$(".retry", element), $(".delete", element)];
-  retry.hidden = doc.state !== "failed" && doc.state !== "pending";
+  retry.hidden = doc.error ? FINAL_CODES.includes(doc.error.code) : doc.state !== "pending";
   retry.ariaLabel = `Retry ${nameOf(doc)}`;
   retry.onclick = () => retryDocument(doc);
   remove.ariaLabel = `Delete ${nameOf(doc)}`;

@@ -24,13 +24,12 @@ function noteOn({ state, format, error, thumbnail, created_at }) {
 export function createCard() {
   const element = fromTemplate("#card");
   function draw({ doc, hasNamesake, hasLookalike }) {
-    element.dataset.state = doc.state;
+    Object.assign(element.dataset, { id: doc.id, state: doc.state });
     $(".open", element).ariaLabel = nameOf(doc);
     $(".open", element).onclick = () => navigate({ id: doc.id });
     drawPicture($(".frame", element), doc, PICTURE_SIDE);
     showText($(".badge", element), pagesOf(doc));
-    drawName($(".name", element), nameOf(doc));
-    $(".name", element).classList.toggle("in-full", hasLookalike);
+    drawName($(".name", element), nameOf(doc), hasLookalike);
     setText($(".note", element), noteOn(doc));
     showText($(".id", element), hasNamesake && doc.id);
     drawActions(element, doc);

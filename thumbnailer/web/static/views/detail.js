@@ -1,6 +1,7 @@
 // The open document: its pages or its largest picture, and all that is known of it.
 
-import { navigate } from "../model/address.js";
+import { closeDocument as close } from "../model/address.js";
+import { hasNeighbour, openNeighbour as move } from "../model/library.js";
 import { turnTo } from "../model/reader.js";
 import { state } from "../model/state.js";
 import { drawActions } from "./actions.js";
@@ -11,24 +12,12 @@ import { fullDate, nameOf, pagesOf, STATE_NAMES } from "./wording.js";
 const dialog = $("#detail");
 let drawn;
 
-function neighbour(step) {
-  const documents = state.page?.documents ?? [];
-  const index = documents.findIndex(({ id }) => id === state.view.id);
-  return index < 0 ? undefined : documents[index + step];
-}
-
-function move(step) {
-  const doc = neighbour(step);
-  if (doc) navigate({ id: doc.id }, { replace: true });
-}
-
 const hasPreview = ({ thumbnail }) => thumbnail?.sizes.length > 1;
-const close = () => navigate({ id: "" });
 
 $(".previous", dialog).onclick = () => move(-1);
 $(".next", dialog).onclick = () => move(1);
 $(".close", dialog).onclick = close;
-dialog.oncancel = close;
+dialog.oncancel = () => close();
 dialog.onmousedown = ({ target }) => {
   if (target === dialog) close(); // its content fills it, so this is the backdrop
 };
@@ -60,14 +49,16 @@ function factsOf(doc) {
   };
 }
 
-export function drawDetail({ opened: doc, page, notice, reader }) {
+export function drawDetail({ opened: doc, page, notice, outage, reader }) {
   if (!doc) return closeAndClear();
   dialog.classList.toggle("has-pages", Boolean(reader));
   // By the whole page, so that the buttons stay in place from one document to the next.
   dialog.classList.toggle("is-large", [doc, ...(page?.documents ?? [])].some(hasPreview));
-  showText($(".notice", dialog), notice); // the page's own is behind the dialog
-  $(".previous", dialog).disabled = !neighbour(-1);
-  $(".next", dialog).disabled = !neighbour(1);
+  // The page's own messages are behind the dialog.
+  showText($(".notice", dialog), notice);
+  showText($(".outage", dialog), outage && `${outage} Trying again…`);
+  $(".previous", dialog).disabled = !hasNeighbour(-1);
+  $(".next", dialog).disabled = !hasNeighbour(1);
   if (doc !== drawn) drawDocument(doc);
   if (!dialog.open) dialog.showModal();
   drawReader(state);

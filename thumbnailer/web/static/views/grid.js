@@ -1,12 +1,14 @@
 // The page of cards, with its filter and paging, or the reason why it is empty.
 
-import { HOME, isSameList, navigate } from "../model/address.js";
+import { isSameList, navigate, noteScroll } from "../model/address.js";
+import { HOME } from "../model/state.js";
 import { isQueued, ownUploads } from "../model/uploads.js";
 import { createCard } from "./card.js";
 import { $, KeyedList, setText } from "./dom.js";
-import { lookAlike } from "./name.js";
+import { shortened } from "./name.js";
 import { count, nameOf } from "./wording.js";
 
+const SCROLL_PAUSE_MS = 100;
 const NONE_IN_FILTER = {
   ready: "No document is ready",
   queued: "Nothing is queued",
@@ -15,16 +17,27 @@ const NONE_IN_FILTER = {
 
 const cards = new KeyedList($("#grid"), createCard);
 let drawnPage;
+let lastOpenedId;
+let scrollPause;
+
+// The list comes after the page has loaded, which is too late for the browser to scroll to its place.
+history.scrollRestoration = "manual";
+addEventListener("scroll", () => {
+  clearTimeout(scrollPause);
+  scrollPause = setTimeout(noteScroll, SCROLL_PAUSE_MS);
+});
+addEventListener("beforeunload", noteScroll);
 
 const showFilter = (filter) => navigate({ filter, cursors: [] });
 
 $("#filter").onchange = ({ target }) => showFilter(target.value);
 $("#queue button").onclick = () => showFilter("queued");
 $("#show-all").onclick = () => navigate(HOME);
+$("#skip").onclick = () => $("#paging button:enabled").focus();
 $("#newer").onclick = () => navigate({ cursors: drawnPage.view.cursors.slice(0, -1) });
 $("#older").onclick = () => navigate({ cursors: [...drawnPage.view.cursors, drawnPage.next] });
 
-export function drawGrid({ token, subject, view, page, outage }) {
+export function drawGrid({ token, subject, view, page, outage, top }) {
   $("#library").hidden = !token;
   $("#library").ariaBusy = !outage && !(page && isSameList(page.view, view));
   $(`#filter [value=${view.filter}]`).checked = true;
@@ -32,29 +45,40 @@ export function drawGrid({ token, subject, view, page, outage }) {
   $("#queue").hidden = !queued;
   setText($("#queue span"), `${count(queued, "file")} are queued.`);
   drawEmpty(subject, view, page, outage);
-  if (page !== drawnPage) drawPage(page);
+  if (page !== drawnPage) drawPage(page, top);
+  if (lastOpenedId && !view.id) {
+    const card = $(`.card[data-id="${CSS.escape(lastOpenedId)}"]`);
+    card?.scrollIntoView({ block: "nearest" });
+    card?.querySelector(".open").focus({ preventScroll: true });
+  }
+  lastOpenedId = view.id;
 }
 
-function drawPage(page) {
-  const isAnotherList = page && drawnPage && !isSameList(page.view, drawnPage.view);
+function drawPage(page, top) {
+  const isAnotherList = page && !(drawnPage && isSameList(page.view, drawnPage.view));
   const wasPaging = $("#paging").matches(":focus-within");
   drawnPage = page;
   cards.draw(cardsFor(page?.documents ?? []));
 
   const pagesBefore = page?.view.cursors.length ?? 0;
-  $("#paging").hidden = !pagesBefore && !page?.next;
+  $("#skip").hidden = $("#paging").hidden = !pagesBefore && !page?.next;
   $("#newer").disabled = !pagesBefore;
   $("#older").disabled = !page?.next;
   setText($("#page-number"), `Page ${pagesBefore + 1}`);
-  if (isAnotherList) scrollTo(0, 0);
+  if (isAnotherList) scrollTo(0, top);
   if (isAnotherList && wasPaging) cards.focus(0);
 }
 
 function cardsFor(documents) {
-  return documents.map((doc) => {
-    const others = documents.filter((other) => other !== doc).map(nameOf);
-    const hasLookalike = others.some((name) => lookAlike(name, nameOf(doc)));
-    return { id: doc.id, doc, hasNamesake: others.includes(nameOf(doc)), hasLookalike };
+  const names = documents.map(nameOf);
+  const shortNames = names.map(shortened);
+  return documents.map((doc, index) => {
+    const [name, short] = [names[index], shortNames[index]];
+    const hasNamesake = names.indexOf(name) !== names.lastIndexOf(name);
+    const hasLookalike = names.some(
+      (other, place) => other !== name && shortNames[place] === short,
+    );
+    return { id: doc.id, doc, hasNamesake, hasLookalike };
   });
 }
 

@@ -3,7 +3,7 @@
 import { navigate } from "../model/address.js";
 import { signOut } from "../model/session.js";
 import { state } from "../model/state.js";
-import { addFiles } from "../model/uploads.js";
+import { addFiles, startBatch } from "../model/uploads.js";
 import { $, setText } from "./dom.js";
 import { discardWithConsent } from "./uploads.js";
 
@@ -24,6 +24,7 @@ search.oninput = () => {
 for (const button of [$("#add"), $("#empty button")]) button.onclick = () => $("#files").click();
 
 $("#files").onchange = ({ target }) => {
+  startBatch();
   addFiles(Array.from(target.files, (file) => ({ name: file.name, file })));
   target.value = "";
 };
@@ -34,6 +35,7 @@ $("#sign-out").onclick = () =>
 export function drawHeader({ token, subject, view }) {
   $("#tools").hidden = !token;
   if (!token) $("#account-menu").hidePopover();
+  if (!token) typing = clearTimeout(typing);
   if (!typing && search.value !== view.search) search.value = view.search;
   $("#account").ariaLabel = `Signed in as ${subject}`;
   setText($("#account .avatar"), [...subject][0] ?? "");
