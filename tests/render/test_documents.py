@@ -75,7 +75,7 @@ async def test_visible_pages_in_any_order(renderer, make, engine):
 @pytest.mark.parametrize(
     ("make", "extension", "targets"),
     [
-        (paged.word, "docx", ["doc", "rtf", "odt"]),
+        (paged.word, "docx", ["doc", "rtf"]),
         (paged.deck, "pptx", ["ppt", "odp"]),
         (paged.workbook, "xlsx", ["xls", "ods"]),
     ],

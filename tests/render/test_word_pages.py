@@ -141,9 +141,21 @@ async def test_libreoffice_takes_over_at_the_same_page_whatever_was_asked_first(
 
 
 async def test_long_document_is_libreoffices_unless_that_is_missing(renderer, with_libreoffice):
-    filling = text(PROSE * 10) * (LONG // len(PROSE * 10))
-    content = office.word(PAGE_BREAK.join([*map(word_page, COLOURS), filling]))
-    quick, counted = [await each.render(content, page=2) for each in (renderer, with_libreoffice)]
-    assert colours_in(quick) == colours_in(counted) == [GREEN]
-    assert (quick.engine, quick.pages) == ("chromium", None)
-    assert counted.engine == "libreoffice" and counted.pages > 40
+    linked = office.word_picture().replace("r:embed", "r:link")
+    pages = [
+        word_page(RED) + text(PROSE),
+        word_page(GREEN) + text(f"{PROSE} Our map of the valley") + linked + text(f"Key {PROSE}"),
+        text("Where the three paths meet, a bench looks west. " * 5) + word_page(BLUE),
+        text(PROSE * 10) * (LONG // len(PROSE * 10)),
+    ]
+    content = office.word(PAGE_BREAK.join(pages))
+    ours = await renderer.render(content, page=2)
+    assert (ours.engine, ours.pages, ours.incomplete) == ("chromium", None, True)
+    async with with_libreoffice.open(content) as document:
+        theirs = [await document.page(number, 256) for number in (2, 3)]
+    assert list(map(colours_in, [ours, *theirs])) == [[GREEN], [GREEN], [BLUE]]
+    assert [(page.engine, page.incomplete) for page in theirs] == [
+        ("libreoffice", True),
+        ("libreoffice", False),
+    ]
+    assert theirs[0].pages > 40

@@ -27,6 +27,7 @@ from .cover import WordCover
 from .cutting import is_longer_than
 from .layout import Layout
 from .layouts import Layouts
+from .lost_pictures import LostPictures
 from .page_text import PageText, text_of_pdf
 from .text_check import LOST_TEXT
 
@@ -41,6 +42,7 @@ class WordPages(Pages):
         self._package = Package(file, "docx")
         self._layouts = Layouts()
         self._converted = cache(partial(converted_pages, file, "docx"))
+        self._lost_pictures = cache(partial(LostPictures, self._package))
         self._cover = WordCover()
         self._has_chosen = False
         self._is_converted = False
@@ -64,7 +66,7 @@ class WordPages(Pages):
             return cover or WordCover().draw(file)
         if self._is_converted:
             self.count()
-            return self._converted().page(number, file.size)
+            return self._converted_page(file, number)
         if not (layout := self._layouts.with_page(file, number)):
             return self._after_failure(file, number)
         if layout.is_whole:
@@ -140,7 +142,7 @@ class WordPages(Pages):
             raise no_such_page(self.count())
         if number > self._converted().count():
             raise self._failure()
-        cover = self._converted().page(number, file.size)
+        cover = self._converted_page(file, number)
         if self._reach and number == self._reach + 1 and not self._ends_within_ours(file):
             cover.losses += (LOST_TEXT,)
         return cover
@@ -165,6 +167,11 @@ class WordPages(Pages):
         assert failure
         # A `RenderError` is changed on its way out, and this one is needed again.
         return copy(failure) if isinstance(failure, RenderError) else failure
+
+    def _converted_page(self, file: InputFile, number: int) -> Cover:
+        cover = self._converted().page(number, file.size)
+        cover.losses += self._lost_pictures().losses_on(partial(self._converted_text, file, number))
+        return cover
 
     def _converted_text(self, file: InputFile, number: int) -> str:
         if number > self._converted().count():

@@ -4,13 +4,15 @@ import io
 import posixpath
 import re
 
+from lxml import etree
 from PIL import Image
 
 from ...errors import ErrorCode, RenderError
 from ...options import MAX_PREVIEW_SIZE
 from ...toolkit import vips
 from ...toolkit.cover import to_vips
-from ...toolkit.damage import Damaged
+from ...toolkit.damage import DAMAGE, Damaged
+from ...toolkit.xml import attribute, local_name
 from ..embedded import read_figure
 from . import metafiles
 from .package import Package
@@ -29,7 +31,7 @@ def browser_ready(data: bytes, package: Package) -> bytes:
     """Return the picture, converted if need be, or raise `Damaged`."""
     if metafiles.is_metafile(data):
         return _playable(data, package)
-    loader = next((name for start, name in LOADERS.items() if data.startswith(start)), None)
+    loader = _loader_of(data)
     if not data:
         raise Damaged("a picture is empty")
     if not loader and not NOT_FOR_BROWSERS.match(data):
@@ -45,6 +47,29 @@ def browser_ready(data: bytes, package: Package) -> bytes:
     except RenderError as error:
         package.file.lose("damage" if error.code == ErrorCode.CORRUPT else "engine")
         return blank_png()
+
+
+def is_damaged(part: str, package: Package) -> bool:
+    """Whether a picture is empty, or is a JPEG or PNG whose header cannot be read."""
+    try:
+        data = package.read(part)
+        if loader := _loader_of(data):
+            vips.header(package.file.with_content(data), loader)
+    except DAMAGE:
+        return True
+    except RenderError:  # It is only larger than we would decode.
+        return False
+    return not data
+
+
+def linking_attributes(picture: etree._Element) -> list[str]:
+    """The names of the attributes by which a `blip` or `imagedata` links to its picture."""
+    names = ("embed", "link") if local_name(picture) == "blip" else ("id", "relid", "href")
+    return [name for name in names if attribute(picture, name)]
+
+
+def _loader_of(data: bytes) -> str | None:
+    return next((name for start, name in LOADERS.items() if data.startswith(start)), None)
 
 
 def open_picture(data: bytes, package: Package) -> Image.Image:

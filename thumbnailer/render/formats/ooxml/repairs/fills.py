@@ -4,8 +4,8 @@ from copy import deepcopy
 
 from ....errors import RenderError
 from ....toolkit.damage import DAMAGE
-from ....toolkit.xml import attribute, integer, local_name
-from ..pictures import open_picture, tiled
+from ....toolkit.xml import integer
+from ..pictures import linking_attributes, open_picture, tiled
 from .part import EMU_PER_PIXEL, Part, parse_own_xml, replace, size_of
 
 # A chart's part does not state its size, so we assume this one.
@@ -53,8 +53,7 @@ def note_linked_pictures(part: Part) -> None:
     nothing.
     """
     for picture in part.all("blip", "imagedata"):
-        names = ("embed", "link") if local_name(picture) == "blip" else ("id", "relid", "href")
-        named = [name for name in names if attribute(picture, name)]
+        named = linking_attributes(picture)
         if named and not any(part.target(picture, name) for name in named):
             with part.losses_at(picture):
                 part.package.file.lose("missing")
