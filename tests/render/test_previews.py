@@ -9,7 +9,7 @@ from tests.render.test_contract import each_format, sample_of
 from tests.support.office import SQUARE, STRETCH, slide, slide_shape
 from tests.support.pictures import BLUE, RED, difference, opened, share_of, swatch
 from thumbnailer.render import FORMATS, Renderer, RenderOptions
-from thumbnailer.render.messages import Encoded, WebP
+from thumbnailer.render.messages import DrawPicture, Encoded, EncodedFile
 
 DRAWN_AT_ANY_SIZE = {"text", "csv", "zip", "archive", "font", "audio", "ics", "vcf"} | {
     name for name, format in FORMATS.items() if format.engine in ("chromium", "libreoffice")
@@ -109,10 +109,12 @@ async def test_a_document_is_drawn_once(renderer):
     ("sides", "length"), [([257], 99), ([256], 2**17), ([256, 256], 99), ([256, 512, 512], 99)]
 )
 def test_pictures_that_were_not_asked_for_are_not_believed(sides, length):
-    files = [WebP(width=side, height=9, length=length) for side in sides]
+    files = [EncodedFile(width=side, height=9, length=length) for side in sides]
     payload = b"RIFF....WEBP".ljust(length) * len(sides)
     with pytest.raises(ValueError):
-        Encoded(files=files, placeholder="A", payload=payload).pictures([256, 512])
+        Encoded(files=files, placeholder="A", payload=payload).pictures(
+            DrawPicture(page=None, sizes=[256, 512], format="webp")
+        )
 
 
 @pytest.mark.parametrize("size", [256, 2049])
