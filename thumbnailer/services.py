@@ -13,7 +13,7 @@ from pgboss_consumer import Jobs, job_pool
 from .access import Access, open_access
 from .database import DocumentPool, describe
 from .errors import Unavailable
-from .library.migrate import Migrate, prepare
+from .library.migrate import Migrate, check_not_newer, prepare
 from .library.probes import check_store, probe_access
 from .library.stores import Store, open_store
 from .render.errors import as_error
@@ -38,6 +38,7 @@ class Services:
         """For the things that every document and every request needs."""
         return {
             "database": self.pool.check,
+            "version": partial(check_not_newer, self.pool),
             "access": partial(probe_access, self.pool, self.access),
             "tmp": check_temporary_space,
         }

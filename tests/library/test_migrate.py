@@ -278,6 +278,18 @@ async def test_unusable_database_is_named(library, damage, words):
         await library.migrate()
 
 
+async def test_processes_that_find_a_newer_database_stop_claiming_and_say_so(library, serve):
+    api, worker = await serve("--no-worker"), await serve()
+    library.sql("INSERT INTO thumbnailer.migrations VALUES (999)")
+    await eventually(lambda: worker.service.events("claiming paused"))
+    library.submit("a")
+    for process in api, worker:
+        await process.reports(version="newer Thumbnailer")
+    assert library.status("a")["attempts"] == 0
+    library.sql("DELETE FROM thumbnailer.migrations WHERE number = 999")
+    await library.reaches("a", "ready")
+
+
 def test_migrating_at_start_can_be_turned_off(blank):
     refused = blank.run("status", auto_migrate=False)
     assert refused.returncode == 2 and "thumbnailer migrate" in refused.stderr

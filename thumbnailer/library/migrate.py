@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import partial
@@ -14,7 +14,7 @@ from psycopg.errors import DeadlockDetected, LockNotAvailable
 
 import pgboss_consumer as pgboss
 
-from ..database import Connection, Row, fetch_all, load_queries
+from ..database import Connection, DocumentPool, Row, fetch_all, load_queries
 from ..database.checks import checked_connection
 from ..errors import ConfigurationError
 from ..render import FORMATS
@@ -86,6 +86,13 @@ async def prepare(
         return await pgboss.open_schema(connection, name, queues(settings))
 
 
+async def check_not_newer(pool: DocumentPool) -> None:
+    """Raise if a newer release has migrated the database since we started."""
+    with suppress(psycopg.Error):  # The check of the database itself reports that.
+        async with pool.connection() as connection:
+            await _installed(connection)
+
+
 async def describe_database(url: str, settings: Settings) -> str:
     """Describe the state of the database, or raise what would keep us from working. This changes
     nothing.
@@ -154,7 +161,7 @@ async def _installed(connection: Connection) -> InstalledSchema:
     columns = row["columns"]
     functions_version = columns.get("functions_version", 0)
     if set(row["migrations"]) - set(MIGRATIONS) or functions_version > FUNCTIONS_VERSION:
-        raise ConfigurationError("The database belongs to a newer Thumbnailer. Upgrade.")
+        raise ConfigurationError("The database belongs to a newer Thumbnailer. Upgrade this one.")
     return InstalledSchema(row["migrations"], columns["queue_schema"], functions_version)
 
 

@@ -13,7 +13,7 @@ from ..library import lifecycle
 from ..library.probes import check_store, probe_store
 from ..services import Check, Services, run_checks
 
-NEEDED_BY_ALL = ("database", "access", "tmp", "renderer")
+NEEDED_BY_ALL = ("database", "version", "access", "tmp", "renderer")
 WAITING_DOCUMENTS = {
     **dict.fromkeys(NEEDED_BY_ALL, "all documents"),
     "store": "documents in the store",
@@ -52,7 +52,9 @@ class Outages:
         if error.fault is Fault.DEPENDENCY:
             return await self.check([*self._services.checks, *["store"] * is_in_store])
         is_machine = error.fault is Fault.MACHINE
-        return await self.check(["database", "tmp", "renderer", *["libreoffice"] * is_machine])
+        return await self.check(
+            ["database", "version", "tmp", "renderer", *["libreoffice"] * is_machine]
+        )
 
     async def check(self, names: Collection[str]) -> set[str]:
         """Return the names of those that are down."""
@@ -69,13 +71,13 @@ class Outages:
         return set(problems)
 
     async def watch(self) -> None:
-        """Check whatever is down or suspected at each poll, until cancelled."""
+        """At each poll, check the database's version and whatever is down or suspected."""
         for poll in itertools.count():
             down = set(self._down) - ({"libreoffice"} if poll % POLLS_FOR_LIBREOFFICE else set())
             # A file that only wanted LibreOffice still gets its cover, so no failed job shows that.
             suspected = {"libreoffice"}.intersection(self._troubled) - set(self._down)
             self._troubled.clear()
-            await self.check(down | suspected)
+            await self.check(down | suspected | {"version"})
             await asyncio.sleep(self._services.settings.poll_interval)
 
     async def problems(self) -> dict[str, str]:
