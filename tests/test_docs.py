@@ -41,7 +41,7 @@ async def test_integration(library, tmp_path):
         ]:
             code = example("integration.md", language)
             subprocess.run([*command, code], cwd=tmp_path, env=os.environ | variables, check=True)
-        assert opened((tmp_path / "cover.webp").read_bytes()).size == (181, 256)
+        assert opened((tmp_path / "thumbnail.webp").read_bytes()).size == (181, 256)
 
         library.submit("failed", b"%PDF-", owner="user-1"), library.submit("hidden")
         ids = ["report-1", "report-2", "report-3", "failed", "hidden"]
@@ -68,6 +68,12 @@ def test_python_api(tmp_path):
     ]
     lines = subprocess.check_output(command, text=True).splitlines()
     assert lines[0] == "pptx 128 72" and lines[1].startswith("source_missing ")
+
+
+def test_readmes_library_example(tmp_path):
+    shutil.copy(SAMPLES / "handbook.docx", tmp_path / "report.docx")
+    code = example("../README.md", "python") + "print(webp[8:12])"
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path) == b"b'WEBP'\n"
 
 
 def test_consumer_on_its_own(blank):
@@ -103,8 +109,14 @@ async def test_restoring_a_backup_without_its_queue(library):
 
 def test_links_between_pages():
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
-        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            assert (target := page.parent / path if path else page).exists(), f"{page.name}: {path}"
+            assert not anchor or anchor in anchors_of(target), f"{page.name}: {path}#{anchor}"
+
+
+def anchors_of(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text())
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
 def test_every_dependency_has_its_licence_listed():

@@ -29,7 +29,7 @@ async def answered_by(handler, monkeypatch, limit=2**22):
             await opened.close()
 
 
-async def test_keys_with_empty_names_are_read_and_imported(library, store):
+async def test_keys_with_empty_names_are_read_and_imported(library, store, serve):
     keys = ["/lead.txt", "t1//b.txt", "t1/b.txt"]
     for key in keys:
         store.put(key, key.encode())
@@ -41,6 +41,9 @@ async def test_keys_with_empty_names_are_read_and_imported(library, store):
         importing = library.launch("import", ".", "--owner", "o", source_store=store.address)
         await eventually(lambda: importing.process.poll() is not None)  # noqa: B023
         assert summary in importing.output
+    api = await serve("--no-worker", source_store=store.address)
+    answers = [await api("PUT", f"/v1/documents/a?source_key={key}") for key in (*keys, "a/../b")]
+    assert [answer.status for answer in answers] == [202, 202, 202, 400]
 
 
 async def test_range_with_the_whole_objects_checksum(store, monkeypatch):

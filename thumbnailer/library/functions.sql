@@ -155,8 +155,8 @@ BEGIN
   RETURN thumbnailer._send('thumbnail-render', job_ids, ids, tenants, priority, start_after);
 END $$;
 
--- Asks for a page to be drawn, unless it is cached or has been asked for. Returns one row if the
--- viewer should hear of a failure, or of having too many requests, and otherwise none.
+-- Asks for a page to be drawn, unless it is cached, past the end or already asked for. Returns one
+-- row if the viewer should hear of a failure, or of having too many requests, and otherwise none.
 CREATE OR REPLACE FUNCTION thumbnailer._ask_for_page(
   id text, number integer, size integer, image_format text, subject text, cache_bytes bigint,
   most_requests integer)
@@ -165,6 +165,11 @@ DECLARE
   request thumbnailer.page_requests;
   job uuid := gen_random_uuid();
 BEGIN
+  PERFORM FROM thumbnailer.pages p WHERE p.document_id = $1 AND (
+    (p.number, p.size, p.image_format) = ($2, $3, $4) OR p.number = 0 AND p.page_count < $2);
+  IF FOUND THEN
+    RETURN;
+  END IF;
   SELECT * INTO request FROM thumbnailer.page_requests r
   WHERE (r.document_id, r.number, r.size, r.image_format) = ($1, $2, $3, $4);
   IF FOUND THEN
@@ -177,7 +182,7 @@ BEGIN
   IF NOT FOUND THEN
     RETURN;
   END IF;
-  -- We look in the cache after the insert, which has waited for any publication of this page.
+  -- We look in the cache again after the insert, which has waited for any publication of this page.
   PERFORM FROM thumbnailer.pages p
   WHERE (p.document_id, p.number, p.size, p.image_format) = ($1, $2, $3, $4);
   IF NOT FOUND THEN

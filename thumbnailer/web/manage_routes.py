@@ -75,7 +75,8 @@ class ManageRoutes:
         store = self._settings.source_store
         if not store:
             raise invalid("source_key", "needs THUMBNAILER_SOURCE_STORE to be set")
-        if not store.startswith("sql:") and not is_valid_key(key):
+        is_in_bucket = store.startswith("s3:")
+        if not (store.startswith("sql:") or is_valid_key(key, is_in_bucket=is_in_bucket)):
             raise invalid("source_key", "must be a path inside the store")
         if request.body_exists:
             raise invalid("source_key", "cannot be given together with a body")

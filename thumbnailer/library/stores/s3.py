@@ -23,6 +23,8 @@ from .store import (
     StoredFile,
     StoredFiles,
     everything,
+    is_valid_key,
+    require_valid_key,
     source_missing,
 )
 
@@ -60,8 +62,7 @@ class S3Store:
         await self.has_folder("")
 
     async def read(self, key: str, wanted: range) -> AsyncGenerator[Chunk, None]:
-        if not _stays_inside(key):
-            raise source_missing("The key is not a path inside the store.")
+        require_valid_key(key, is_in_bucket=True)
         async with self._client() as client:
             try:
                 found = await client.get_object(
@@ -91,7 +92,7 @@ class S3Store:
                     to_skip = max(0, to_skip - len(data))
 
     async def has_file(self, key: str) -> bool:
-        return _stays_inside(key) and await self._version(key) is not None
+        return is_valid_key(key, is_in_bucket=True) and await self._version(key) is not None
 
     async def has_folder(self, key: str) -> bool:
         prefix = self._root + (f"{key}/" if key else "")
@@ -110,7 +111,7 @@ class S3Store:
                     key = entry["Key"].removeprefix(self._root)
                     if not is_wanted(key):
                         continue
-                    if _stays_inside(key) and not CONTROL_CHARACTER.search(key):
+                    if is_valid_key(key, is_in_bucket=True) and not CONTROL_CHARACTER.search(key):
                         yield StoredFile(key, _version_of(entry))
                     elif entry["Size"] or not entry["Key"].endswith("/"):
                         # An empty object whose key ends in `/` only marks a folder.
@@ -173,12 +174,6 @@ class S3Store:
             causes.append(getattr(causes[-1], "os_error", None))
             reason = ", ".join(describe(cause) for cause in causes if isinstance(cause, Exception))
             raise Unavailable(f"The bucket cannot be read: {reason}.") from None
-
-
-def _stays_inside(key: str) -> bool:
-    """Unlike a path, a key may have empty names, as in `a//b`. A server might resolve `..`."""
-    names = key.split("/")
-    return bool(names[-1]) and "\0" not in key and not {".", ".."} & set(names)
 
 
 def _archived() -> ThumbnailerError:

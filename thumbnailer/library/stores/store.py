@@ -56,11 +56,15 @@ def source_missing(message: str = "The store has no file under this key.") -> Th
     return ThumbnailerError(ErrorCode.SOURCE_MISSING, message)
 
 
-def is_valid_key(key: str) -> bool:
-    """Whether a path stays under the store's root."""
-    return "\0" not in key and not {"", ".", ".."} & set(key.split("/"))
+def is_valid_key(key: str, *, is_in_bucket: bool = False) -> bool:
+    """Whether it names a file under the store's root. A bucket's key may have empty names, as in
+    `a//b`, but no `..`, which a server might resolve.
+    """
+    names = key.split("/")
+    has_empty_name = not (names[-1] if is_in_bucket else all(names))
+    return not (has_empty_name or "\0" in key or {".", ".."} & set(names))
 
 
-def require_valid_key(key: str) -> None:
-    if not is_valid_key(key):
+def require_valid_key(key: str, *, is_in_bucket: bool = False) -> None:
+    if not is_valid_key(key, is_in_bucket=is_in_bucket):
         raise source_missing("The key is not a path inside the store.")

@@ -27,9 +27,8 @@ EXIT_TIMEOUT = 2
 
 SANDBOX_FIX = (
     "Chromium's sandbox cannot start, because this process may not create user namespaces. "
-    "In Docker, use the seccomp profile in deploy/. On Ubuntu, allow them with `sysctl "
-    "kernel.apparmor_restrict_unprivileged_userns=0`. Only if you accept the risk, set "
-    "THUMBNAILER_BROWSER_SANDBOX=false."
+    "In Docker, use the seccomp profile in deploy/. On Ubuntu, install deploy/apparmor with the "
+    "path {}. Only if you accept the risk, set THUMBNAILER_BROWSER_SANDBOX=false."
 )
 
 
@@ -187,7 +186,7 @@ def _launch_failure(executable: Path, error: Exception) -> SetupError:
     if isinstance(error, OSError) and error.strerror:
         return SetupError(f"Chromium cannot be started: {error.strerror}.", cause=cause)
     if any(marker in log for marker in ("usable sandbox", "sandboxing failed", "new namespace")):
-        return SetupError(SANDBOX_FIX, detail=log)
+        return SetupError(SANDBOX_FIX.format(executable), detail=log)
     advice = "Run `thumbnailer doctor` to see its output."
     if os.geteuid() == 0 and "Permission denied" in log:
         advice = "Under root it runs as `nobody`. Give that user access to it and to TMPDIR."

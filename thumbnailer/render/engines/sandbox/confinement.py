@@ -121,7 +121,8 @@ class Confinement:
     def _require_layers(self) -> None:
         if NAMESPACES not in self.layers and LANDLOCK not in self.layers:
             reason = (
-                "that needs Linux with Landlock, or permission to create user and mount namespaces"
+                "that needs Linux with Landlock, or permission to create user and mount "
+                "namespaces. In a container without Landlock, allow `mount` in the seccomp profile"
             )
             raise SetupError(REFUSAL.format(reason))
         if SECCOMP not in self.layers:
