@@ -15,8 +15,8 @@ def missing_parts(library: Path) -> list[str]:
     """Return the parts of LibreOffice that are not installed. Distributions package them
     separately.
     """
-    modules = library.parents[1] / "share/config/soffice.cfg/modules"
-    return [part for part in PARTS if not (modules / f"s{part}").is_dir()]
+    registry = library.parents[1] / "share/registry"
+    return [part for part in PARTS if not (registry / f"{part}.xcd").is_file()]
 
 
 def find_library(configured: str | None) -> Path | None:
