@@ -280,6 +280,20 @@ async def test_change_in_the_middle_of_a_page_leaves_nothing_stale_or_stuck(libr
     assert library.value(REQUESTS) == 0
 
 
+async def test_new_content_does_not_inherit_the_failure_of_a_page_under_way(library, serve):
+    api = await serve("--no-worker", **ON)
+    worker = await library.start("worker", retry_limit=0)
+    library.submit("a", pdf_in_colours([RED]))
+    await library.reaches("a", "ready")
+    decoder = await worker.freeze_renders()
+    asking = asyncio.create_task(api("GET", page(1)))
+    await eventually(lambda: worker_has_original(worker))
+    library.submit("a", pdf_in_colours([GREEN]))
+    decoder.kill()
+    assert shows(await asking, GREEN)
+    assert library.jobs("thumbnail-failed") == []
+
+
 async def test_second_viewer_gets_the_page_that_the_first_may_no_longer_see(library, serve):
     api = await serve("--no-worker", **ON)
     library.submit("a", swatch(RED))

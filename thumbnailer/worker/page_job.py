@@ -57,9 +57,14 @@ class PageHandler(DrawingHandler):
                 await self._publish(document, claim, run, own, await _result_for(opened, own.key))
                 await self._go_on(opened, document, claim, run)
         except ThumbnailerError as error:
-            if error.fault is not Fault.FILE:
-                raise
-            await self._publish(document, claim, run, own, error)
+            if error.fault is Fault.FILE:
+                return await self._publish(document, claim, run, own, error)
+            now = await self._begin(document.id, claim)
+            if not now or now.version != document.version:
+                raise JobDeferred(
+                    0
+                ) from None  # The new content must not get the old one's failure.
+            raise
 
     async def _go_on(
         self, opened: Document, document: LockedDocument, claim: Claim, run: Run
