@@ -21,7 +21,7 @@ LONG_FILES = {
     "200-slide deck": ("long.pptx", lambda: deck_pptx(200)),
     "356-page DOCX": ("long.docx", lambda: handbook_docx(400)),
     "20-slide deck": ("short.pptx", lambda: deck_pptx(20)),
-    "20-page DOCX": ("short.docx", lambda: handbook_docx(21)),
+    "20-page DOCX": ("short.docx", lambda: handbook_docx(22)),
 }
 LATE_PAGES = {"2,000-page PDF": 1500, "200-slide deck": 180}
 

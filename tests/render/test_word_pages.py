@@ -158,4 +158,13 @@ async def test_long_document_is_libreoffices_unless_that_is_missing(renderer, wi
         ("libreoffice", True),
         ("libreoffice", False),
     ]
-    assert theirs[0].pages > 40
+    assert theirs[0].pages > 6
+
+
+@pytest.mark.parametrize(("after_title", "engine"), [(PAGE_BREAK, "chromium"), ("", "libreoffice")])
+async def test_long_document_keeps_its_cover_if_both_engines_end_it_alike(
+    with_libreoffice, after_title, engine
+):
+    content = office.word(word_page(RED) + after_title + text(PROSE) * (LONG // len(PROSE)))
+    page = await with_libreoffice.render(content, page=1)
+    assert (page.engine, colours_in(page)) == (engine, [RED])

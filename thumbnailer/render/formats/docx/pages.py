@@ -4,6 +4,7 @@ Two engines break pages at different places, and one document's pages may be dra
 days. So the choice of engine depends on the document alone:
 
 - LibreOffice draws and counts all the pages if the document is long, or if it draws the cover.
+  A long document's title page is still its cover.
 - Otherwise our engine does. LibreOffice may redraw a page only if it has the same text there.
 - If our engine cannot lay out the whole, LibreOffice takes over where it stops, and counts.
 """
@@ -12,7 +13,7 @@ import math
 from contextlib import suppress
 from copy import copy
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
 from ...errors import Fault, RenderError, is_of_machine, no_such_page
 from ...options import MAX_SIZE
@@ -30,10 +31,11 @@ from .layouts import Layouts
 from .lost_pictures import LostPictures
 from .page_text import PageText, text_of_pdf
 from .text_check import LOST_TEXT
+from .title_page import cover_if_title_page
 
-# This many characters are about 50 pages. Our engine takes some ten times as long for a page as
-# LibreOffice does, and could not count a few hundred within the time limit.
-LONG = 200_000
+# This many characters are about 8 pages. Our engine takes some ten times as long as LibreOffice to
+# lay out a page. From here on it is several times slower, and at a few hundred it runs out of time.
+LONG = 30_000
 
 
 class WordPages(Pages):
@@ -61,6 +63,10 @@ class WordPages(Pages):
         return self.known_count
 
     def draw(self, file: InputFile, number: int) -> Cover:
+        if number == 1 and self._is_long:
+            with suppress(RenderError, *DAMAGE):
+                if title_page := cover_if_title_page(file.afresh(file.size)):
+                    return title_page
         cover = self._choose_engine(file.afresh(file.size if number == 1 else MAX_SIZE))
         if number == 1 and self._is_cover_a_page:
             return cover or WordCover().draw(file)
@@ -80,7 +86,7 @@ class WordPages(Pages):
         """The first call may draw the cover to find out, and then returns it."""
         if self._has_chosen:
             return None
-        self._is_converted = self._is_long() and self._can_convert()
+        self._is_converted = self._is_long and self._can_convert()
         cover = None if self._is_converted else self._choose_by_cover(file)
         # With LibreOffice back in action, the choice might be another.
         for setback in filter(is_of_machine, file.setbacks):
@@ -88,6 +94,7 @@ class WordPages(Pages):
         self._has_chosen = True
         return cover
 
+    @cached_property
     def _is_long(self) -> bool:
         # LibreOffice passes over most kinds of imported file, and says nothing.
         if not self._package.related(self._package.main, "aFChunk"):
