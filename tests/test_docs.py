@@ -58,7 +58,7 @@ def test_python_api(tmp_path):
     subprocess.run(
         [sys.executable, "-c", blocking, SAMPLES / "report.pdf"], cwd=tmp_path, check=True
     )
-    assert opened((tmp_path / "cover.webp").read_bytes()).size == (181, 256)
+    assert opened((tmp_path / "thumbnail.webp").read_bytes()).size == (181, 256)
     command = [
         sys.executable,
         "-c",

@@ -74,5 +74,5 @@ class KeySet:
             if response.status != 200:
                 raise Unavailable(f"HTTP {response.status}")
             keys = jwt.PyJWKSet.from_dict(await response.json(content_type=None))
-        signing = (key for key in keys if key.public_key_use != "enc")
+        signing = (key for key in keys.keys if key.public_key_use != "enc")
         return {key.key_id or position: key for position, key in enumerate(signing)}
