@@ -63,6 +63,7 @@ def test_interrupted_call_frees_the_renderer(tmp_path):
     (endless := tmp_path / "endless.pdf").write_bytes(endless_pdf())
     program = f"""
         import signal
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # Background jobs ignore it.
         def interrupt(stage):
             if stage.startswith("context"):
                 os.kill(os.getpid(), signal.SIGINT)

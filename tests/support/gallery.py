@@ -35,7 +35,7 @@ class Gallery:
         self.form = page.locator("#sign-in")
         self.faults = []
         """Uncaught errors, and breaches of the content security policy."""
-        page.on("pageerror", self.faults.append)
+        page.on("pageerror", lambda error: self.faults.append(error))
         page.on("console", self._note_breach)
 
     def _note_breach(self, message):
