@@ -1,6 +1,7 @@
 """LibreOffice's own formats, and its use as a fallback. Red must show, and magenta must not."""
 
 import base64
+import re
 import struct
 import subprocess
 import tempfile
@@ -12,7 +13,7 @@ import pytest
 from pptx.dml.color import RGBColor
 
 from fixtures import SAMPLES
-from fixtures.legacy import converted
+from fixtures.legacy import converted, formulas_xls, visits_xlsb
 from fixtures.ole import ole_of
 from fixtures.texts import zipped
 from tests.support import office
@@ -20,6 +21,7 @@ from tests.support.documents import edited, written
 from tests.support.events import RecordedEvents
 from tests.support.listener import unvisited_address
 from tests.support.opendocument import HIDDEN, SHOWN, flat, sheet_of_ones
+from tests.support.paged import every_page
 from tests.support.pictures import (
     MAGENTA,
     RED,
@@ -210,7 +212,38 @@ async def test_hidden_sheets_do_not_show(renderer, target):
     locked = edited(
         office.workbook(fill), "xl/workbook.xml", lambda xml: xml.replace(b"<bookViews>", lock)
     )
-    assert shows_only_red(await renderer.render(converted(locked, "xlsx", target)))
+    content = converted(locked, "xlsx", target)
+    assert shows_only_red(await renderer.render(content))
+    assert [shows_only_red(page) for page in await every_page(renderer, content)] == [True]
+
+
+@pytest.mark.parametrize("target", ["xls", "ods"])
+@pytest.mark.parametrize("active", [0, 2])
+async def test_hidden_sheet_does_not_show_though_it_is_the_active_one(renderer, target, active):
+    def fill(book):
+        for name, colour in zip("abc", (MAGENTA, RED, MAGENTA), strict=True):
+            book.add_worksheet(name).write_column("A1", "abcde", office.filled(book, colour))
+        book.worksheets()[active].activate()
+
+    # No program saves a hidden sheet as the active one, so the sheets are hidden afterwards.
+    content = converted(office.workbook(fill), "xlsx", target)
+    if target == "xls":
+        for name in b"a", b"c":
+            content, count = re.subn(
+                rb"(?s)(\x85\0\t\0.{4})\0(\0\x01\0%b)" % name, b"\\1\1\\2", content
+            )
+            assert count == 1
+    else:
+        style = b"""<style:style style:name="unseen" style:family="table">
+          <style:table-properties table:display="false"/></style:style></office:automatic-styles>"""
+
+        def hide(xml):
+            xml = re.sub(rb'(table:name="[ac]" table:style-name=")\w+', rb"\1unseen", xml)
+            return xml.replace(b"</office:automatic-styles>", style)
+
+        content = edited(content, "content.xml", hide)
+    assert shows_only_red(await renderer.render(content))
+    assert [shows_only_red(page) for page in await every_page(renderer, content)] == [True]
 
 
 async def test_formula_over_a_hidden_sheet(renderer):
@@ -224,6 +257,80 @@ async def test_formula_over_a_hidden_sheet(renderer):
         return renderer.render(office.workbook(fill))
 
     assert (await total("=SUM(a:c!A1)")).webp == (await total("=3333")).webp
+
+
+async def assert_shows_the_same(renderer, content, plain):
+    thumbnail = await renderer.render(content)
+    assert thumbnail.engine == "libreoffice" and not thumbnail.incomplete
+    assert thumbnail.webp == (await renderer.render(plain)).webp
+
+
+async def test_xls_keeps_the_results_that_excel_saved(renderer):
+    saved = [("macro", 790.79), ("guarded", 2), ("macro", "Größe"), ("macro", 0)]
+    saved += [("macro", True), ("shared", "first"), ("shared", 0), ("shared", -5)]
+    # The first formula has no saved result, so it is calculated.
+    plain = formulas_xls(4444, *(value for _, value in saved))
+    await assert_shows_the_same(renderer, formulas_xls((4444, 0), *saved), plain)
+
+
+async def test_xlsb_keeps_the_results_that_excel_saved(renderer):
+    unknown_name = struct.pack("<BI", 0x43, 9)
+    await assert_shows_the_same(renderer, visits_xlsb(formula=unknown_name), visits_xlsb())
+
+
+async def test_ods_keeps_its_saved_results(renderer):
+    def book(*cells):
+        rows = "".join(
+            f'<table:table-row><table:table-cell office:value-type="float" office:value="{value}"'
+            + (f' table:formula="of:={formula}"' if formula else "")
+            + "/></table:table-row>"
+            for formula, value in cells
+        )
+        return flat(f'<table:table table:name="a">{rows}</table:table>', kind="spreadsheet")
+
+    saved = book(("PAYMENT()", 0.5), ("IFERROR(PAYMENT();1>0)", 790), ("[.A2]*2", 0))
+    await assert_shows_the_same(renderer, saved, book(("", 0.5), ("", 790), ("", 1580)))
+
+
+async def test_xml_workbook_keeps_its_saved_results(renderer):
+    def book(formula):
+        space = '"urn:schemas-microsoft-com:office:spreadsheet"'
+        return f"""<?xml version="1.0"?><Workbook xmlns={space} xmlns:ss={space}>
+          <Worksheet ss:Name="a"><Table><Row><Cell {formula}><Data ss:Type="Number">790</Data>
+          </Cell></Row></Table></Worksheet></Workbook>""".encode()
+
+    await assert_shows_the_same(renderer, book('ss:Formula="=Payment()"'), book(""))
+
+
+async def test_fallback_keeps_the_results_that_excel_saved(assets):
+    def saved(book):
+        sheet = book.add_worksheet()
+        sheet.write_formula("A1", "=IFERROR(PAYMENT(),1)", None, 790)
+        sheet.write_formula("A2", "=PAYMENT()", None, "Größe")
+
+    def plain(book):
+        book.add_worksheet().write_column("A1", [790, "Größe"])
+
+    # The engine refuses the first of every two workbooks, which is the one that is not converted.
+    (assets / "xlsx.js").rename(assets / "real.js")
+    (assets / "xlsx.js").write_text(
+        """import * as real from "./real.js";
+        export function draw(...all) {
+          if ((globalThis.draws = (globalThis.draws ?? 0) + 1) % 2) throw new Error("no");
+          return real.draw(...all);
+        }"""
+    )
+    async with Renderer() as renderer:
+        await assert_shows_the_same(renderer, office.workbook(saved), office.workbook(plain))
+
+
+async def test_formula_with_no_true_value_is_blank_and_incomplete(renderer):
+    for content, blank in [
+        (doubled("=PAYMENT(A1)"), doubled(" ")),
+        (formulas_xls(4444, ("macro", 0)), formulas_xls(4444, " ")),
+    ]:
+        thumbnail = await renderer.render(content)
+        assert thumbnail.incomplete and thumbnail.webp == (await renderer.render(blank)).webp
 
 
 @pytest.mark.parametrize(

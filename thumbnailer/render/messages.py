@@ -252,6 +252,10 @@ class ConvertPage(ConverterTask):
     page: PageCount
 
 
+# A converter adds this entry to each workbook. It says "visible" or "hidden" for each sheet.
+SHEET_STATES = "sheets.txt"
+
+
 class Converted(FileMessage):
     """From a converter. The payload is the new file."""
 

@@ -3,7 +3,6 @@
 LibreOffice reports a file with a password as damaged, so we look for passwords ourselves.
 """
 
-import struct
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
@@ -16,6 +15,7 @@ from ..toolkit.pages import Pages
 from ..toolkit.xml import local_name
 from .converted import ConvertedPages, converted_sheets, first_page, first_sheet
 from .detection import identify
+from .saved_results import PASSWORD, xls_records
 from .visio_theme import with_theme_applied
 
 # LibreOffice chooses its reader by extension. These are the extensions for an OLE file, for a ZIP,
@@ -30,7 +30,6 @@ EXTENSIONS = {
     "pub": ("pub", "", ""),
 }
 WORD_IS_ENCRYPTED, WORD_FLAGS_AT = 0x0100, 10
-EXCEL_PASSWORD_RECORD = 0x2F
 POWERPOINT_ENCRYPTED_USER = b"\xdf\xc4\xd1\xf3"
 ONE_PAGE = ("visio", "pub")
 
@@ -90,10 +89,4 @@ def _start_of(file: InputFile, stream: str) -> bytes:
 
 
 def _has_password_record(workbook: bytes) -> bool:
-    position = 0
-    while position + 4 <= len(workbook):
-        kind, size = struct.unpack_from("<HH", workbook, position)
-        if kind == EXCEL_PASSWORD_RECORD:
-            return True
-        position += 4 + size
-    return False
+    return any(kind == PASSWORD for kind, _, _ in xls_records(workbook))

@@ -1,4 +1,4 @@
-"""Makes LibreOffice show the text that was saved for a field, a date or a number.
+"""Makes LibreOffice show the text that was saved for a field, a date, a number or a formula.
 
 It would work them out again, with the name of its scratch copy, today's date and American formats.
 """
@@ -14,6 +14,8 @@ import olefile
 from ..toolkit.converting import with_entries
 from ..toolkit.damage import decoding
 from ..toolkit.input_file import InputFile
+from ..toolkit.xml import local_name
+from . import saved_results
 
 # Word's name and number for each field that depends on the file's name, the clock or the locale.
 WORD_FIELDS = {
@@ -32,6 +34,7 @@ XML_FIELD = re.compile(
     rb"""(<\w+:(?:instrText\b[^<>]*+>|fldSimple\s[^<>]*?instr=["'])\s*+)(?i:%s)""" % _NAMES
 )
 WORD_STORY = re.compile(r"word/(document|header|footer|footnotes|endnotes)\d*\.xml")
+SHEET, BINARY_SHEET = re.compile(r"xl/worksheets/[^/]+\.xml"), re.compile(r"xl/.*sheet\d*\.bin")
 
 # These are places in the header of a DOC, from Word 97 on.
 DOC_VERSION_AT, DOC_FLAGS_AT, DOC_LISTS_AT = 2, 10, 154
@@ -56,6 +59,14 @@ def with_saved_fields(file: InputFile, extension: str) -> InputFile:
     match extension:
         case "doc" if file.is_ole:
             return _frozen_doc(file)
+        case "xls" if file.is_ole:
+            return _frozen_xls(file)
+        case "xlsx":
+            return _rewritten(file, saved_results.frozen_xlsx_sheet, SHEET)
+        case "xlsb":
+            return _rewritten(file, saved_results.frozen_xlsb_sheet, BINARY_SHEET)
+        case "xml" if file.xml_root is not None and local_name(file.xml_root) == "Workbook":
+            return _rewritten(file, saved_results.frozen_xml_workbook)
         case "rtf":
             return _rewritten(file, partial(RTF_FIELD.sub, UNKNOWN_NAME))
         case "xml" | "docx":
@@ -84,7 +95,7 @@ def _rewritten(
 def _frozen_odf(xml: bytes, *, is_sheet: bool) -> bytes:
     xml = LOCAL_DATE_STYLE.sub(lambda tag: FOLLOWS_LOCALE.sub(b"", tag[0]), xml)
     if is_sheet:  # Its cells keep their values, which formulas and charts need.
-        return xml
+        return saved_results.frozen_ods(xml)
     xml = ODF_FIELD.sub(rb"\3", xml)
     # A flat file holds its charts' data as tables too, and those need their values.
     pieces = re.split(rb"(?s)(<\w+:chart\b.*?(?:</\w+:chart>|\Z))", xml)
@@ -112,8 +123,18 @@ def _frozen_doc(file: InputFile) -> InputFile:
             for at in range(marks, min(start + size, len(table)) - 1, 2):
                 if table[at] & 0x1F == FIELD_START and table[at + 1] in WORD_FIELDS.values():
                     table[at + 1] = UNKNOWN_NUMBER
-        if table == saved:
-            return file
-        copy = io.BytesIO(file.rewound().read())
-        olefile.OleFileIO(copy, write_mode=True).write_stream(name, bytes(table))
+        return file if table == saved else _with_stream(file, name, bytes(table))
+
+
+def _frozen_xls(file: InputFile) -> InputFile:
+    with decoding():
+        name = "Workbook" if file.ole.exists("Workbook") else "Book"
+        frozen = saved_results.frozen_xls(saved := file.ole.openstream(name).read())
+        return file if frozen == saved else _with_stream(file, name, frozen)
+
+
+def _with_stream(file: InputFile, name: str, content: bytes) -> InputFile:
+    """Return a copy of an OLE file in which one stream has other content of the same length."""
+    copy = io.BytesIO(file.rewound().read())
+    olefile.OleFileIO(copy, write_mode=True).write_stream(name, content)
     return file.with_content(copy.getvalue())

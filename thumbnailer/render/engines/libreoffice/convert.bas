@@ -97,13 +97,23 @@ Sub SaveWorkbook(document, target)
   ' Without its macros, a formula that calls one would lose the value that Excel saved.
   If Not document.BasicLibraries.VBACompatibilityMode Then document.calculate()
   document.enableAutomaticCalculation(False)
-  ' The export reveals the active sheet, which is the first unless the file names another.
-  For Each name In document.Sheets.ElementNames
-    If Not document.Sheets.getByName(name).IsVisible Then
-      document.Sheets.moveByName(name, document.Sheets.Count)
+  WriteSheetStates(document, target & ".sheets")
+  Save(document, target, Array(Setting("FilterName", "Calc Office Open XML")))
+End Sub
+
+' The export reveals the active sheet. We only report which sheets were hidden, because the workbook
+' may be locked, and because moving a sheet changes a sum across sheets.
+Sub WriteSheetStates(document, target)
+  outcome = "unwritable"
+  Open target For Output As #2
+  For index = 0 To document.Sheets.Count - 1
+    sheet = document.Sheets.getByIndex(index)
+    ' The export leaves out scenarios, and copies of another file's values.
+    If Not sheet.IsScenario And sheet.LinkMode <> com.sun.star.sheet.SheetLinkMode.VALUE Then
+      Print #2, IIf(sheet.IsVisible, "visible", "hidden")
     End If
   Next
-  Save(document, target, Array(Setting("FilterName", "Calc Office Open XML")))
+  Close #2
 End Sub
 
 Sub PreparePages(document, paragraphs)

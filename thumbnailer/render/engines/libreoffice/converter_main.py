@@ -3,12 +3,14 @@
 import os
 import resource
 import shutil
+import zipfile
 from functools import partial
 from pathlib import Path
 
 from ....errors import type_and_location
 from ...errors import ErrorCode, RenderError, SetupError, out_of_memory
 from ...messages import (
+    SHEET_STATES,
     Convert,
     Converted,
     ConverterTask,
@@ -117,6 +119,9 @@ class Workspace:
         target = self._scratch / f"converted.{extension}"
         target.unlink(missing_ok=True)
         self._run(action, source.name, target.name, page)
+        if extension == "xlsx":
+            with zipfile.ZipFile(target, "a") as book:
+                book.write(f"{target}.sheets", SHEET_STATES)
         return Converted(payload=target.read_bytes())
 
     def _run(self, action: str, source: str, target: str, page: int) -> str:

@@ -17,6 +17,7 @@ from ..converted import as_workbook
 from ..ooxml.attempts import draw_or, draw_or_convert, draw_package
 from ..ooxml.hidden import without_hidden_content
 from ..ooxml.package import Package
+from .exported import blank_uncalculated
 from .formulas import calculated_copy, fill_in_values
 from .shown import ShownSheet, sheet_parts, shown_sheets
 from .tables import cut_tables
@@ -98,7 +99,9 @@ def _draw(
         name = entry.get("name", "").replace("'", "''")
         if part and (f"{name}!" in formulas or f"{name}'!" in formulas):
             kept[entry] = Worksheet(package, part, CHART_ROWS)
-    if not package.file.is_converted:
+    if package.file.is_converted:
+        blank_uncalculated(package, kept[cover_entry])
+    else:
         named = {entry.get("name", ""): kept[entry] for entry in kept}
         fill_in_values(package, book, named, calculated)
     cut_tables(package, kept[cover_entry])

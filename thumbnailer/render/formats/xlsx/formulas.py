@@ -8,9 +8,10 @@ from ...errors import RenderError
 from ...toolkit.converting import convert
 from ...toolkit.damage import Damaged
 from ...toolkit.input_file import InputFile
-from ...toolkit.xml import attribute, remove
+from ...toolkit.xml import attribute
 from ..ooxml.package import Package
-from .worksheet import TRUE, Worksheet
+from .exported import is_uncalculated
+from .worksheet import TRUE, Worksheet, remove_value
 
 
 def calculated_copy(file: InputFile) -> Package:
@@ -35,16 +36,16 @@ def fill_in_values(
     try:
         calculated = calculate()
     except (RenderError, Damaged):
-        package.file.lose("missing", 0)
         results = {}
     else:
         results = _results(calculated, sheets)
     for name, cells in unknown.items():
         for cell in cells:
             result = results.get((name, cell.get("r")))
-            for stale in cell.findall("{*}v"):
-                remove(stale)
-            if result is not None:
+            remove_value(cell)
+            if result is None or is_uncalculated(result):
+                package.file.lose("missing", 0)
+            else:
                 cell.set("t", result.get("t", "n"))
                 value = etree.SubElement(cell, f"{{{etree.QName(cell).namespace}}}v")
                 value.text = result.findtext("{*}v")
@@ -72,6 +73,11 @@ def _results(
             # Rows that were empty may have values now, and so count. Reading more rows makes sure
             # that we get as far.
             twin = Worksheet(calculated, part, 2 * sheets[name].wanted_rows)
-            cells = twin.root.iterfind("{*}sheetData/{*}row/{*}c[{*}f]")
-            results |= {(name, cell.get("r")): cell for cell in cells}
+            # The export gives only the result of a formula that it cannot write. An index into the
+            # copy's own table of strings would mean nothing in the original.
+            results |= {
+                (name, cell.get("r")): cell
+                for cell in twin.root.iterfind("{*}sheetData/{*}row/{*}c")
+                if cell.get("t") != "s"
+            }
     return results

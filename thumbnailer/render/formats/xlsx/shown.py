@@ -9,6 +9,7 @@ from ...errors import ErrorCode, RenderError
 from ...toolkit.damage import DAMAGE
 from ...toolkit.xml import attribute
 from ..ooxml.package import Package
+from .exported import hidden_places
 from .worksheet import Worksheet
 
 
@@ -31,8 +32,11 @@ def shown_sheets(package: Package, read: Callable[[str], Worksheet]) -> Iterator
     A sheet that is missing or damaged is yielded too, so that its page reports that.
     """
     has_any, only_formatted = False, []
-    for place, (entry, part) in enumerate(sheet_parts(package, package.xml(package.main)).items()):
-        if entry.get("state", "visible") != "visible" or not attribute(entry, "id"):
+    parts = sheet_parts(package, package.xml(package.main))
+    hidden = hidden_places(package, len(parts))
+    for place, (entry, part) in enumerate(parts.items()):
+        is_hidden = place in hidden or entry.get("state", "visible") != "visible"
+        if is_hidden or not attribute(entry, "id"):
             continue
         shown = ShownSheet(place, entry.get("name", ""), part)
         try:

@@ -83,6 +83,12 @@ class Worksheet:
             self.hidden_rows.append([row, row])
 
 
+def remove_value(cell: etree._Element) -> None:
+    cell.attrib.pop("t", None)
+    for value in cell.findall("{*}v"):
+        remove(value)
+
+
 def _hidden_columns(sheet: etree._Element) -> set[int]:
     return {
         column
