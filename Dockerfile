@@ -1,4 +1,4 @@
-FROM debian:bookworm-slim AS build
+FROM debian:trixie-slim AS build
 RUN apt-get update \
  && apt-get install -y --no-install-recommends ca-certificates nodejs npm python3-venv
 RUN python3 -m venv /opt/thumbnailer
@@ -10,12 +10,12 @@ RUN /opt/thumbnailer/bin/pip install --no-cache-dir --no-deps . \
  && /opt/thumbnailer/bin/pip uninstall --yes pip setuptools
 
 # `--target slim` leaves LibreOffice out.
-FROM debian:bookworm-slim AS slim
+FROM debian:trixie-slim AS slim
 RUN apt-get update \
  && apt-get install -y --no-install-recommends \
       ca-certificates chromium-headless-shell python3 tini \
-      libarchive13 libatomic1 libmagic1 libseccomp2 \
-      fontconfig fonts-liberation2 fonts-crosextra-carlito fonts-crosextra-caladea \
+      libarchive13t64 libatomic1 libmagic1t64 libseccomp2 \
+      fontconfig fonts-liberation fonts-crosextra-carlito fonts-crosextra-caladea \
       fonts-dejavu-core fonts-noto-core fonts-noto-mono fonts-noto-cjk fonts-noto-color-emoji \
  && apt-get clean && rm -rf /var/lib/apt/lists/* \
  && useradd --uid 10001 --no-create-home --home-dir /tmp thumbnailer
