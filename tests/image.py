@@ -1,6 +1,7 @@
 """The built image, confined as compose.yaml confines a worker. scripts/check-image runs these."""
 
 import json
+import os
 import subprocess
 import uuid
 
@@ -26,6 +27,7 @@ headers = {"Authorization": f"Bearer {sys.argv[1]}"}
 server.request("POST", "/v1/render", sys.stdin.buffer.read(), headers)
 sys.stdout.buffer.write(server.getresponse().read())"""
 PROFILE = ROOT / "deploy/seccomp.json"
+FILE_SETS = os.environ.get("IMAGE_FILE_SETS")
 
 
 def podman(*arguments):
@@ -34,6 +36,19 @@ def podman(*arguments):
 
 def run(*arguments, profile=PROFILE):
     return podman("run", "--rm", *CONFINED, f"--security-opt=seccomp={profile}", *arguments)
+
+
+def run_with_tests(*command, volumes=()):
+    """Run a command in the image that has the tests' tools, with the project's tests mounted."""
+    names = "tests", "fixtures", "scripts", "pyproject.toml"
+    mounted = [*(f"{ROOT / name}:/source/{name}" for name in names), *volumes]
+    # Some tests build programs in /tmp and run them.
+    confined = [each.replace("noexec", "exec") for each in CONFINED]
+    return podman(
+        *("run", "--rm", "--no-healthcheck", *confined, f"--security-opt=seccomp={PROFILE}"),
+        *(f"--volume={volume}:ro" for volume in mounted),
+        *("--workdir=/source", "thumbnailer-tests", *command),
+    )
 
 
 @pytest.fixture
@@ -80,6 +95,19 @@ async def test_render(renderer, tmp_path):
         assert difference(made, await renderer.render(sample)) < 2, sample.name
 
 
+def test_rendering_tests_pass():
+    result = run_with_tests("python", "-m", "pytest", "-q", "-pno:cacheprovider", "tests/render")
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+@pytest.mark.skipif(not FILE_SETS, reason="IMAGE_FILE_SETS does not name the sets of real files")
+def test_sets_of_real_files_pass():
+    sets = f"{os.path.abspath(FILE_SETS)}:/sets"
+    result = run_with_tests("scripts/check-file-sets", "/sets", volumes=[sets])
+    print(result.stdout)
+    assert result.returncode == 0, result.stderr
+
+
 def test_without_user_namespaces_it_refuses_and_names_the_fix(tmp_path):
     """As under Docker's default profile."""
     profile, new_user = json.loads(PROFILE.read_text()), 0x10000000
@@ -96,6 +124,17 @@ def test_without_user_namespaces_it_refuses_and_names_the_fix(tmp_path):
         profile=tmp_path / "strict.json",
     )
     assert result.returncode == 2 and "seccomp profile" in result.stderr
+
+
+def test_without_landlock_it_names_the_fix_and_the_fix_works(tmp_path):
+    profile = json.loads(PROFILE.read_text())
+    profile["syscalls"].append({"names": ["landlock_create_ruleset"], "action": "SCMP_ACT_ERRNO"})
+    (old_node := tmp_path / "old.json").write_text(json.dumps(profile))
+    refused = run("thumbnailer", "doctor", profile=old_node)
+    assert refused.returncode == 2 and "allow `mount`" in refused.stdout
+    old_node.write_text(json.dumps(profile).replace('"mount", ', ""))
+    confined = run("thumbnailer", "doctor", profile=old_node)
+    assert confined.returncode == 0 and "confined by seccomp, namespaces\n" in confined.stdout
 
 
 def test_not_root_no_build_tools_and_no_private_database():
