@@ -28,6 +28,13 @@ server.request("POST", "/v1/render", sys.stdin.buffer.read(), headers)
 sys.stdout.buffer.write(server.getresponse().read())"""
 PROFILE = ROOT / "deploy/seccomp.json"
 FILE_SETS = os.environ.get("IMAGE_FILE_SETS")
+NOT_IN_A_CONTAINER = [
+    # These need `mount`, which our seccomp profile denies.
+    "test_no_lookups.py::test_no_name_is_looked_up",
+    "test_decoder_isolation.py::test_decoder_reaches_nothing_and_still_draws[no Landlock",
+    # This needs Node.js and our npm packages.
+    "test_images.py::test_placeholder_decodes_with_the_reference_implementation",
+]
 
 
 def podman(*arguments):
@@ -40,7 +47,7 @@ def run(*arguments, profile=PROFILE):
 
 def run_with_tests(*command, volumes=()):
     """Run a command in the image that has the tests' tools, with the project's tests mounted."""
-    names = "tests", "fixtures", "scripts", "pyproject.toml"
+    names = "tests", "fixtures", "docs", "scripts", "pyproject.toml"
     mounted = [*(f"{ROOT / name}:/source/{name}" for name in names), *volumes]
     # Some tests build programs in /tmp and run them.
     confined = [each.replace("noexec", "exec") for each in CONFINED]
@@ -95,11 +102,14 @@ async def test_render(renderer, tmp_path):
         assert difference(made, await renderer.render(sample)) < 2, sample.name
 
 
+@pytest.mark.timeout(2 * 3600)
 def test_rendering_tests_pass():
-    result = run_with_tests("python", "-m", "pytest", "-q", "-pno:cacheprovider", "tests/render")
+    left_out = [f"--deselect=tests/render/{name}" for name in NOT_IN_A_CONTAINER]
+    result = run_with_tests("pytest", "-q", "-p", "no:cacheprovider", "tests/render", *left_out)
     assert result.returncode == 0, result.stdout + result.stderr
 
 
+@pytest.mark.timeout(3600)
 @pytest.mark.skipif(not FILE_SETS, reason="IMAGE_FILE_SETS does not name the sets of real files")
 def test_sets_of_real_files_pass():
     sets = f"{os.path.abspath(FILE_SETS)}:/sets"
