@@ -58,6 +58,7 @@ REPAIRS = [
     Repair({"slide"}, rb"[:<]ph\b", slides.inherit_picture_fills),
     Repair({"slide"}, rb"[:<]txBody", slide_text.inherit_direction),
     Repair(SLIDES, rb"[:<]txBody", slide_text.shrink_small_capitals),
+    Repair(SLIDES, rb"spAutoFit", slide_text.keep_saved_box_size),
     Repair(SLIDES, rb"hlinkClick", slide_text.colour_links),
     Repair(SLIDES, rb"useBgFill", slide_fills.fill_with_background),
     Repair(SLIDES, rb"fillOverlay", slide_fills.blend_overlays),

@@ -80,3 +80,12 @@ def _split_by_case(run: etree._Element, size: int) -> None:
         own_size = round(size * SMALL_CAPITAL_SCALE) if is_small else size
         next(piece.iter("{*}rPr")).attrib.update({"cap": "all", "sz": str(own_size)})
     replace(run, *pieces)
+
+
+def keep_saved_box_size(part: Part) -> None:
+    """In a box that fits itself to its text, the engine sets a tall font's first line too high.
+
+    Carlito is such a font from Debian 13 on. PowerPoint saves the size that it fitted.
+    """
+    for fit in list(part.root.iter("{*}spAutoFit")):
+        fit.tag = etree.QName(etree.QName(fit).namespace, "noAutofit").text
