@@ -32,6 +32,8 @@ NOT_IN_A_CONTAINER = [
     # These need `mount`, which our seccomp profile denies.
     "test_no_lookups.py::test_no_name_is_looked_up",
     "test_decoder_isolation.py::test_decoder_reaches_nothing_and_still_draws[no Landlock",
+    # With no network at all, WebRTC never finishes looking for addresses.
+    "test_page_isolation.py::test_no_request_reaches_another_listener",
     # This needs Node.js and our npm packages.
     "test_images.py::test_placeholder_decodes_with_the_reference_implementation",
 ]
