@@ -68,7 +68,7 @@ async def test_default_track_comes_before_a_larger_one(renderer):
         tracks = [(output.add_stream("mpeg4"), colour) for colour in (MAGENTA, RED)]
         for (track, colour), side in zip(tracks, (128, 64), strict=True):
             track.width = track.height = side
-            track.disposition = Disposition.default if colour == RED else 0
+            track.disposition = Disposition.default.value if colour == RED else 0
         for track, colour in tracks:
             frame = av.VideoFrame.from_image(Image.new("RGB", (track.width,) * 2, colour))
             output.mux([*track.encode(frame), *track.encode()])
