@@ -68,6 +68,7 @@ async def installation(cluster):
 async def worker(cluster, command=None, name="", role="worker", **settings):
     """A real worker with default settings, of this version or of another's `command`."""
     library = Installation(cluster)
+    del library.settings["libreoffice_path"]  # The tests turn it off.
     wrapper = ("sh", "-c", f'exec {shlex.quote(str(command))} "$@"') if command else ()
     try:
         service = await library.start(role, wrapper=wrapper, **settings)

@@ -28,6 +28,10 @@ class Subscription:
     concurrency: int = 1
     permits: asyncio.Semaphore | None = None
     """A job holds one from before its claim. Queues that share these take turns with each other."""
+    claims_ahead: bool = False
+    """In a backlog, one more job is claimed before it has a permit. The handler can get it ready,
+    and then must await `Claim.wait_for_permit`.
+    """
     is_ready: Callable[[], Awaitable[bool]] | None = None
     """Whether the handler's dependencies are up. Asked before each claim, so make it quick."""
     condition: Callable[[], str] = lambda: "true"

@@ -1,5 +1,6 @@
 """One attempt at a job, and the ways that a handler can end it."""
 
+import asyncio
 import time
 from dataclasses import dataclass
 from typing import Any
@@ -29,10 +30,16 @@ class Claim:
     """This is a time on the monotonic clock."""
     heartbeat_timeout: float | None
     is_settling: bool = False
+    permit: asyncio.Future[bool] | None = None
 
     @property
     def time_left(self) -> float:
         return self.deadline - time.monotonic()
+
+    async def wait_for_permit(self) -> None:
+        """This returns at once unless the job was claimed ahead."""
+        if self.permit:
+            await asyncio.shield(self.permit)
 
 
 class ClaimLost(Exception):

@@ -11,6 +11,7 @@ from .attempt import RELEASE_TIMEOUT, Subscription
 from .database import listen
 from .errors import describe
 from .jobs import Jobs
+from .line import Line
 from .slot import Slot, Timing
 
 PRUNE_INTERVAL = 300
@@ -26,9 +27,9 @@ class Consumer:
         self._subscriptions = subscriptions
         self._timing = timing
         self._slots = [
-            Slot(jobs, subscription, timing)
-            for subscription in subscriptions
-            for _ in range(subscription.concurrency)
+            Slot(jobs, subscription, line, timing)
+            for subscription, line in zip(subscriptions, map(Line, subscriptions), strict=True)
+            for _ in range(subscription.concurrency + subscription.claims_ahead)
         ]
 
     @property

@@ -3,8 +3,7 @@
 import asyncio
 import math
 import time
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, nullcontext, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 
 import psycopg
@@ -13,6 +12,7 @@ import structlog
 from .attempt import Attempt, Subscription
 from .errors import describe
 from .jobs import Jobs
+from .line import Line
 
 # This is far longer than any step takes when its own time limits work.
 STUCK_AFTER = 120
@@ -31,10 +31,11 @@ class Timing:
 
 
 class Slot:
-    def __init__(self, jobs: Jobs, subscription: Subscription, timing: Timing) -> None:
+    def __init__(self, jobs: Jobs, subscription: Subscription, line: Line, timing: Timing) -> None:
         self.subscription = subscription
         self.claim_error: str | None = None
         self._jobs = jobs
+        self._line = line
         self._timing = timing
         self._woken = asyncio.Event()
         self._expect_progress_in(0)
@@ -50,22 +51,17 @@ class Slot:
 
     async def run(self, stop: asyncio.Event, give_up: asyncio.Future[None]) -> None:
         while not stop.is_set():
-            async with self._permit():
+            self._expect_progress_in(math.inf)  # The slot that has the permit is watched meanwhile.
+            async with self._line.permit() as granted:
+                self._expect_progress_in(self._timing.poll_interval)
+                self._woken.clear()
                 is_ready = self.subscription.is_ready
                 may_claim = not stop.is_set() and (not is_ready or await is_ready())
-                has_run = may_claim and await self._run_one(give_up)
+                has_run = may_claim and await self._run_one(granted, give_up)
             if not has_run:
                 await _until(self._woken if may_claim else stop, self._timing.poll_interval)
 
-    @asynccontextmanager
-    async def _permit(self) -> AsyncIterator[None]:
-        self._expect_progress_in(math.inf)  # Whichever slot has the permit is watched meanwhile.
-        async with self.subscription.permits or nullcontext():
-            self._expect_progress_in(self._timing.poll_interval)
-            self._woken.clear()
-            yield
-
-    async def _run_one(self, give_up: asyncio.Future[None]) -> bool:
+    async def _run_one(self, granted: asyncio.Future[bool], give_up: asyncio.Future[None]) -> bool:
         queue = self.subscription.queue
         try:
             claim = await self._jobs.claim(
@@ -76,15 +72,21 @@ class Slot:
             log.warning("claim failed", queue=queue, cause=self.claim_error)
             return False
         self.claim_error = None
+        self._line.note_claim(claim)
         if not claim:
             return False
+        claim.permit = granted
         self._expect_progress_in(claim.time_left)
         attempt = Attempt(self._jobs, self.subscription, claim)
         identity = {"queue": claim.queue, "job_id": str(claim.id), "attempt": claim.attempt}
-        with structlog.contextvars.bound_contextvars(
-            **identity, **self.subscription.log_fields(claim)
-        ):
-            await attempt.run(self._timing.heartbeat_interval, give_up)
+        put_back = asyncio.create_task(self._line.until_put_back(granted, give_up))
+        try:
+            with structlog.contextvars.bound_contextvars(
+                **identity, **self.subscription.log_fields(claim)
+            ):
+                await attempt.run(self._timing.heartbeat_interval, put_back)
+        finally:
+            put_back.cancel()
         return True
 
     def _expect_progress_in(self, seconds: float) -> None:

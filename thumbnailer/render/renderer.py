@@ -2,8 +2,8 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from typing import Self
 
 from .document import Document
@@ -27,6 +27,8 @@ class Renderer:
         self.options = options or RenderOptions()
         self.engines = EngineSet(self.options, events or EngineEvents())
         self._slots = asyncio.Semaphore(self.options.concurrency)
+        # One more file is read and prepared while the others are drawn.
+        self._admissions = asyncio.Semaphore(self.options.concurrency + 1)
         self._home: tuple[int, asyncio.AbstractEventLoop] | None = None
 
     async def __aenter__(self) -> Self:
@@ -45,12 +47,14 @@ class Renderer:
         format: PictureFormat = "webp",
         with_previews: bool = True,
         trace: Callable[[str], None] | None = None,
+        wait_for_turn: Callable[[], Awaitable[None]] | None = None,
     ) -> Thumbnail:
         """Return the thumbnail of a file's bytes, path or file object, or raise `RenderError`.
 
         `name` decides only what the content cannot, and defaults to the path's name. With `page`,
         the picture is of that page, and has no previews. `trace` is called with the time of each
-        stage and with the page's console, which may quote the file.
+        stage and with the page's console, which may quote the file. `wait_for_turn` is awaited
+        between preparing the file and drawing it, and that time does not count against the file.
         """
         size = self.options.size if size is None else checked_size(size)
         previews = self.options.preview_sizes if with_previews and page is None else ()
@@ -59,7 +63,8 @@ class Renderer:
             sizes=sorted({size, *(larger for larger in previews if larger > size)}),
             format=checked_format(format),
         )
-        async with self._running(source, name, trace, for_pages=page is not None) as runner:
+        slot, for_pages = self._slot(wait_for_turn), page is not None
+        async with self._running(source, name, trace, slot, for_pages=for_pages) as runner:
             return await runner.draw(request)
 
     @asynccontextmanager
@@ -71,18 +76,33 @@ class Renderer:
         The document holds one of the renderer's slots until the block ends. It has one time limit,
         which also runs between calls.
         """
-        async with self._running(source, name, trace, for_pages=True) as runner:
+        async with self._running(source, name, trace, self._slot(), for_pages=True) as runner:
             yield Document(runner)
 
     @asynccontextmanager
+    async def _slot(
+        self, wait_for_turn: Callable[[], Awaitable[None]] | None = None
+    ) -> AsyncIterator[None]:
+        if wait_for_turn:
+            await wait_for_turn()
+        async with self._slots:
+            yield
+
+    @asynccontextmanager
     async def _running(
-        self, source: Source, name: str, trace: Callable[[str], None] | None, *, for_pages: bool
+        self,
+        source: Source,
+        name: str,
+        trace: Callable[[str], None] | None,
+        slot: AbstractAsyncContextManager[None],
+        *,
+        for_pages: bool,
     ) -> AsyncIterator[TaskRunner]:
         self._require_same_loop()
         if isinstance(source, str | os.PathLike):
             name = name or os.path.basename(source)
         stages = Trace(self.engines.events, trace)
-        async with self._slots, AsyncExitStack() as held:
+        async with self._admissions, AsyncExitStack() as held:
             # Only our own steps are in this block. An exception of the caller's passes unchanged.
             try:
                 limit = self.options.max_file_bytes
@@ -90,7 +110,7 @@ class Renderer:
                 self.expect(name)
             except Exception as exception:
                 raise traced(as_error(exception), stages) from None
-            runner = TaskRunner(self.engines, file, stages)
+            runner = TaskRunner(self.engines, file, stages, slot)
             held.push_async_callback(runner.close)
             await runner.open(name, for_pages=for_pages)
             yield runner

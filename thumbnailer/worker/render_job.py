@@ -28,7 +28,7 @@ class RenderHandler(DrawingHandler):
 
     async def _draw(self, document: LockedDocument, claim: Claim) -> None:
         await self._require_owner_access(document)
-        thumbnail = await self._render(document)
+        thumbnail = await self._render(document, claim)
         with tracing.span("publish"):
             await with_retries(lambda: self._publish(document, thumbnail, claim))
 
@@ -42,18 +42,27 @@ class RenderHandler(DrawingHandler):
             await lifecycle.begin(connection, document, claim)
             return document
 
-    async def _render(self, document: LockedDocument) -> Thumbnail:
-        start = time.perf_counter()
+    async def _render(self, document: LockedDocument, claim: Claim) -> Thumbnail:
+        start, waited = time.perf_counter(), 0.0
         download = Download(self._services.pool, self._services.store, document)
+
+        async def wait_for_turn() -> None:
+            nonlocal waited
+            since = time.perf_counter()
+            await claim.wait_for_permit()
+            waited = time.perf_counter() - since
 
         def observe(format: str | None, outcome: str) -> None:
             metrics.DOWNLOAD_SECONDS.labels(download.source).observe(download.seconds)
-            metrics.observe_render(format, outcome, time.perf_counter() - start - download.seconds)
+            seconds = time.perf_counter() - start - download.seconds - waited
+            metrics.observe_render(format, outcome, seconds)
 
         with tracing.span("render") as attributes:
             self._renderer.expect(document.name)
             try:
-                thumbnail = await self._renderer.render(await download.open(), document.name)
+                thumbnail = await self._renderer.render(
+                    await download.open(), document.name, wait_for_turn=wait_for_turn
+                )
             except ThumbnailerError as error:
                 observe(error.format, error.code)
                 raise

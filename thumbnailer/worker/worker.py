@@ -59,6 +59,7 @@ class Worker:
                 handler=render,
                 condition=partial(self._outages.claim_condition, RENDER),
                 turns=tenant_turns(),
+                claims_ahead=True,
                 on_return=render.note_return,
             ),
             subscribe(

@@ -10,6 +10,7 @@ from ..errors import RenderError
 from ..events import EngineEvents
 from ..formats.registry import usual_format
 from ..options import RenderOptions
+from .chromium.driver import Driver
 from .chromium.warming import Warming
 from .interface import AnyChild, Engine
 from .libreoffice.converter import ConverterServer
@@ -27,7 +28,9 @@ class EngineSet:
         self.events = events
         self.warming = Warming(options)
         idle_timeout = options.browser_idle_timeout
-        self.decoders = Supervisor("decoder", lambda: DecoderServer(options), idle_timeout, events)
+        self._driver = Driver()
+        # The decoders' fork server is small, and starting it takes ten times as long as a photo.
+        self.decoders = Supervisor("decoder", lambda: DecoderServer(options), None, events)
         self.converters = Supervisor(
             "libreoffice", lambda: ConverterServer(options), idle_timeout, events
         )
@@ -73,13 +76,14 @@ class EngineSet:
             task.cancel()
         closing = self.tabs.close(), self.decoders.close(), self.converters.close()
         await asyncio.gather(*closing)
+        await self._driver.close()
         await asyncio.gather(*self._starting, return_exceptions=True)
 
     def _new_chromium(self) -> Engine[Tab]:
         # Playwright is slow to import, and images and text never need it.
         from .chromium.engine import Chromium
 
-        return Chromium(self.options, self.warming)
+        return Chromium(self.options, self._driver, self.warming)
 
     def _start_in_background(self, supervisor: Supervisor[AnyChild]) -> None:
         async def start() -> None:

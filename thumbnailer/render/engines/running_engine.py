@@ -61,6 +61,10 @@ class RunningEngine(Generic[AnyChild]):
     def is_used_up(self) -> bool:
         return self._documents >= self._max_documents
 
+    @property
+    def has_had_several(self) -> bool:
+        return self._documents > 1
+
     async def take(self) -> AnyChild:
         """Return an unused child. The caller must `discard` it."""
         self._documents += 1
@@ -72,7 +76,7 @@ class RunningEngine(Generic[AnyChild]):
             self._discard_when_ready(spare)
             raise
         # With no idle time since the last document this is a backlog, so start the next child now.
-        if self._documents > 1 and not (spare.is_prepared or self.spares or self.is_used_up):
+        if self.has_had_several and not (spare.is_prepared or self.spares or self.is_used_up):
             self.add_spare()
         return spare.child
 

@@ -26,12 +26,13 @@ class Supervisor(Generic[AnyChild]):
         self,
         name: EngineName,
         new_engine: Callable[[], Engine[AnyChild]],
-        idle_timeout: float,
+        idle_timeout: float | None,
         events: EngineEvents,
         *,
         max_documents: float = math.inf,
         spare_policy: SparePolicy[AnyChild] | None = None,
     ) -> None:
+        """With no `idle_timeout`, the engine runs until `close`."""
         self._name = name
         self._new_engine = new_engine
         self._idle_timeout = idle_timeout
@@ -178,7 +179,11 @@ class Supervisor(Generic[AnyChild]):
         with suppress(TimeoutError):
             async with asyncio.timeout(self._idle_timeout):
                 await asyncio.sleep(QUIET_TIME)
-                if self._running and self._is_usable():
+                if self._running and self._is_usable() and self._is_spare_worthwhile(self._running):
                     await self._spare_policy.when_idle(self._running)
                 await asyncio.Future()
         await self._replace(start=False)
+
+    def _is_spare_worthwhile(self, running: RunningEngine[AnyChild]) -> bool:
+        """After a lone document, a spare would most likely close unused."""
+        return self._idle_timeout is None or running.has_had_several

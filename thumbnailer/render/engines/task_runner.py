@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, nullcontext
 from typing import TYPE_CHECKING
 
 from ...errors import ThumbnailerError
 from ..errors import ErrorCode, Fault, RenderError, as_error, internal
+from ..formats.registry import FORMATS
 from ..messages import (
     TASKS,
     Convert,
@@ -58,10 +59,18 @@ def _used_after_closing() -> RenderError:
 
 
 class TaskRunner:
-    def __init__(self, engines: EngineSet, file: int | Original, trace: Trace) -> None:
+    def __init__(
+        self,
+        engines: EngineSet,
+        file: int | Original,
+        trace: Trace,
+        slot: AbstractAsyncContextManager[None],
+    ) -> None:
+        """`slot` is entered before the heavy work, and held until the file closes."""
         self._engines = engines
         self._file = file
         self._trace = trace
+        self._slot: AbstractAsyncContextManager[None] | None = slot
         self._format = ""
         self._children = AsyncExitStack()
         self._clock = TimeLimit(engines.options.timeout, when_idle=self._close_for_time)
@@ -86,6 +95,8 @@ class TaskRunner:
             self._decoder = await self._borrow(self._engines.decoders)
             with self._trace.stage("identify"):
                 self._format = await self._decoder.identify(self._file, name)
+            if for_pages or FORMATS[self._format].engine == "decoder":
+                await self._take_slot()
             if for_pages:
                 await self._request(OpenPages(), Noted)
 
@@ -189,6 +200,7 @@ class TaskRunner:
     async def _own_tab(self, script: str | None) -> Tab:
         self._busy_engine = "chromium"
         if not self._tab:
+            await self._take_slot()
             self._engines.warming.note_use(script)
             with self._trace.stage("context"):
                 self._tab = await self._borrow(self._engines.tabs)
@@ -221,9 +233,16 @@ class TaskRunner:
         if not self._converter:
             if not self._engines.has_libreoffice:
                 raise needs_libreoffice()
+            await self._take_slot()
             with self._trace.stage("converter"):
                 self._converter = await self._borrow(self._engines.converters)
         return self._converter
+
+    async def _take_slot(self) -> None:
+        if slot := self._slot:
+            self._slot = None
+            with self._clock.paused():
+                await self._children.enter_async_context(slot)
 
     async def _borrow(self, supervisor: Supervisor[AnyChild]) -> AnyChild:
         """Waiting for an engine to start is not this file's doing, so its clock stops."""

@@ -1,15 +1,15 @@
-"""One Chromium process, with the Playwright driver that launched it."""
+"""One Chromium process."""
 
 import asyncio
 import json
 import os
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import psutil
-from playwright.async_api import CDPSession, Playwright, async_playwright
+from playwright.async_api import CDPSession
 
 from ....errors import type_and_location
 from ...errors import ErrorCode, RenderError, SetupError
@@ -18,12 +18,13 @@ from ..fonts import write_font_substitutes
 from ..running_engine import ignore_exception
 from ..scratch import ScratchFolder
 from .discovery import find_browser
+from .driver import Driver
+from .ending import best_effort, is_running, until_gone
 from .flags import flags
 
 LAUNCH_TIMEOUT = 30
 # A browser that takes this long over a command is frozen.
 COMMAND_TIMEOUT = 10
-EXIT_TIMEOUT = 2
 
 SANDBOX_FIX = (
     "Chromium's sandbox cannot start, because this process may not create user namespaces. "
@@ -37,7 +38,7 @@ def browser_crashed(cause: str) -> RenderError:
 
 
 class Browser:
-    def __init__(self, options: RenderOptions) -> None:
+    def __init__(self, options: RenderOptions, driver: Driver) -> None:
         self.crash_watchers: dict[str, Callable[[int], None]] = {}
         """The keys are target ids. Each function is called with the wait status of its page's
         process.
@@ -45,9 +46,9 @@ class Browser:
         self._answers: dict[str, asyncio.Queue[dict[str, Any]]] = {}
         self._options = options
         self._scratch: ScratchFolder | None = None
-        self._playwright: Playwright | None = None
+        self._driver = driver
         self._session: CDPSession
-        self._processes: list[psutil.Process] = []
+        self._process: psutil.Process | None = None
         self._disconnected: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
     async def launch(self, origin: str) -> None:
@@ -61,7 +62,9 @@ class Browser:
 
     @property
     def is_alive(self) -> bool:
-        return not self._disconnected.done() and all(map(_is_running, self._processes))
+        if self._disconnected.done() or not self._process:
+            return False
+        return is_running(self._process) and self._driver.is_alive
 
     async def send(self, method: str, **params: object) -> dict[str, Any]:
         """Run a DevTools command. If it fails or gets no answer, kill the browser."""
@@ -98,17 +101,17 @@ class Browser:
 
     async def is_sandboxed(self) -> bool | None:
         """Return whether every page is more confined than the browser, or None if unknown."""
-        if not psutil.LINUX:
+        if not (psutil.LINUX and self._process):
             return None
         listed = (await self.send("SystemInfo.getProcessInfo"))["processInfo"]
-        filters, namespaces = _confinement(self._processes[0].pid)
+        filters, namespaces = _confinement(self._process.pid)
         pages = [_confinement(process["id"]) for process in listed if process["type"] == "renderer"]
         return bool(pages) and all(page[0] > filters and page[1] > namespaces for page in pages)
 
     def kill(self) -> list[psutil.Process]:
         """End the browser and its helpers now, and return them."""
         self._mark_disconnected()
-        family = self._processes[:1]
+        family = [self._process] if self._process else []
         with suppress(psutil.Error, OSError):
             family += [child for browser in family for child in browser.children(recursive=True)]
         for process in family:
@@ -117,26 +120,26 @@ class Browser:
         return family
 
     async def close(self) -> None:
-        if self._processes and self.is_alive:
+        """The driver stays, but only if it has just shown that it works."""
+        has_exited = False
+        if self._process and self.is_alive:
             # A browser that exits by itself leaves no zombies for an init process to reap.
-            await _best_effort(self._session.send("Browser.close"))
-            await _best_effort(_until_gone(self._processes[:1]))
+            await best_effort(self._session.send("Browser.close"))
+            has_exited = await best_effort(asyncio.shield(self._disconnected))
+            await best_effort(until_gone([self._process]))
         family = self.kill()
-        if self._playwright:
-            await _best_effort(self._playwright.stop())
-        for driver in self._processes[1:]:
-            with suppress(psutil.Error, OSError):
-                driver.kill()
-        await _best_effort(_until_gone(family + self._processes))
+        if not has_exited:
+            await self._driver.close()
+        await best_effort(until_gone(family))
         if self._scratch:
             self._scratch.remove()
 
     async def _launch(self, executable: Path, origin: str) -> None:
         self._scratch = ScratchFolder("browser")
         folder = self._scratch.path
-        self._playwright = await async_playwright().start()
+        launcher = await self._driver.launcher()
         await asyncio.to_thread(write_font_substitutes, folder)
-        browser = await self._playwright.chromium.launch(
+        browser = await launcher.launch(
             executable_path=Path(__file__).with_name("launch.sh"),
             chromium_sandbox=self._options.browser_sandbox,
             args=flags(origin),
@@ -161,11 +164,10 @@ class Browser:
         pages = {"discover": True, "filter": [{"type": "page"}]}
         await self._session.send("Target.setDiscoverTargets", pages)
         listed = (await self._session.send("SystemInfo.getProcessInfo"))["processInfo"]
-        main = psutil.Process(
+        self._process = psutil.Process(
             next(process["id"] for process in listed if process["type"] == "browser")
         )
-        drivers = [parent for parent in main.parents() if parent.ppid() == os.getpid()]
-        self._processes = [main, *drivers]
+        self._driver.note_browser(self._process)
 
     def _on_page_message(self, event: dict[str, Any]) -> None:
         message = json.loads(event["message"])
@@ -198,22 +200,3 @@ def _confinement(pid: int) -> tuple[int, int]:
     lines = Path(f"/proc/{pid}/status").read_text().splitlines()
     status = dict(line.partition(":")[::2] for line in lines)
     return int(status.get("Seccomp_filters", status["Seccomp"])), len(status["NSpid"].split())
-
-
-def _is_running(process: psutil.Process) -> bool:
-    try:
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.Error:
-        return False
-    except OSError:  # We lack a descriptor to look with, which says nothing about the process.
-        return True
-
-
-async def _until_gone(processes: list[psutil.Process]) -> None:
-    while any(map(_is_running, processes)):  # noqa: ASYNC110 - only a parent gets an event
-        await asyncio.sleep(0.01)
-
-
-async def _best_effort(step: Awaitable[object]) -> None:
-    with suppress(Exception):
-        await asyncio.wait_for(step, EXIT_TIMEOUT)

@@ -2,6 +2,7 @@
 
 from ...options import RenderOptions
 from .browser import Browser
+from .driver import Driver
 from .origin import Origin
 from .tab import Tab
 from .warming import Warming
@@ -10,8 +11,8 @@ from .warming import Warming
 class Chromium:
     """A browser, and the one origin that it can reach."""
 
-    def __init__(self, options: RenderOptions, warming: Warming) -> None:
-        self.browser = Browser(options)
+    def __init__(self, options: RenderOptions, driver: Driver, warming: Warming) -> None:
+        self.browser = Browser(options, driver)
         self._options = options
         self._warming = warming
         self._origin = Origin()

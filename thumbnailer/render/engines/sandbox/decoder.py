@@ -24,9 +24,6 @@ CACHE_FONTS = "import os; os.nice(19); import pyvips; pyvips.Image.text('x')"
 class DecoderServer(ForkServer):
     program_module = f"{__package__}.decoder_setup"
     child_name = "decoder"
-    _are_fonts_cached = False
-    """The cache is built once for each service process. Doing it again would slow each cold start.
-    """
 
     def __init__(self, options: RenderOptions) -> None:
         super().__init__(options)
@@ -39,16 +36,15 @@ class DecoderServer(ForkServer):
         with suppress(OSError):
             Path(os.path.expanduser("~/.cache/fontconfig")).mkdir(parents=True, exist_ok=True)
         await super().start()
-        if not DecoderServer._are_fonts_cached:
-            self._caching_fonts = await start_python(CACHE_FONTS)
+        self._caching_fonts = await start_python(CACHE_FONTS)
 
     def new_child(self) -> "Decoder":
         return Decoder(self)
 
     async def close(self) -> None:
         await super().close()
-        if self._caching_fonts and await stop(self._caching_fonts) == 0:
-            DecoderServer._are_fonts_cached = True
+        if self._caching_fonts:
+            await stop(self._caching_fonts)
 
 
 class Decoder(ForkedChild):
