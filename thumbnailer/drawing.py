@@ -1,17 +1,24 @@
 """A process's renderer, with the permits by which jobs and requests take turns at it."""
 
 import asyncio
+import gc
+import os
 
 from . import metrics, tracing
 from .errors import ConfigurationError, Fault, ThumbnailerError
 from .render import Renderer, RenderError
+from .render.engines.sandbox.linux import release_free_memory
 from .render.events import EngineEvents
 from .render.thumbnail import EngineName
 from .settings import Settings
 
+# Playwright's driver stays up and only relays a few messages, so it can do with less memory.
+DRIVER_OPTIONS = "--jitless --max-semi-space-size=1"
+
 
 class Drawing:
     def __init__(self, settings: Settings) -> None:
+        os.environ.setdefault("NODE_OPTIONS", DRIVER_OPTIONS)
         self.events = CountedEvents()
         self.renderer = Renderer(settings.render_options(), events=self.events)
         self.permits = asyncio.Semaphore(settings.concurrency)
@@ -49,6 +56,11 @@ class CountedEvents(EngineEvents):
         metrics.ENGINE_FAILURES.labels(engine, error.code).inc()
         if error.fault is Fault.MACHINE:
             self.troubled.add(engine)
+
+    def went_idle(self, engine: EngineName) -> None:
+        if engine == "decoder":  # Every document uses it, so the whole worker is idle.
+            gc.collect()
+            release_free_memory()
 
     def stage_ended(self, stage: str, seconds: float) -> None:
         tracing.record(stage, seconds)

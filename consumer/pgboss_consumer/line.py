@@ -7,6 +7,7 @@ job. In a backlog no worker is idle, so the slot at the head of the line may cla
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from typing import Any
 
 from .attempt import Subscription
 from .claim import Claim
@@ -38,7 +39,8 @@ class Line:
         granted.add_done_callback(lambda _: self._head.release())
         backlog = asyncio.create_task(self._backlog.wait())
         try:
-            await asyncio.wait([granted, backlog], return_when=asyncio.FIRST_COMPLETED)
+            either: list[asyncio.Future[Any]] = [granted, backlog]
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
             yield granted
         finally:
             backlog.cancel()
@@ -49,7 +51,7 @@ class Line:
         self, granted: asyncio.Future[bool], give_up: asyncio.Future[None]
     ) -> None:
         """Return when the job that waits for, or has, this permit must go back to its queue."""
-        either = granted, give_up
+        either: list[asyncio.Future[Any]] = [granted, give_up]
         await asyncio.wait(either, timeout=MAX_AHEAD, return_when=asyncio.FIRST_COMPLETED)
         if granted.done():
             await asyncio.wait([give_up])

@@ -24,6 +24,9 @@ class EngineEvents:
         cause = error.message_and_cause
         log.warning("engine failed", extra={"engine": engine, "code": error.code, "cause": cause})
 
+    def went_idle(self, engine: EngineName) -> None:
+        """The engine has been unused for the idle timeout. This is not logged."""
+
     def stage_ended(self, stage: str, seconds: float) -> None:
         """A stage of a render, such as `identify` or `draw`, has ended. This is not logged."""
 

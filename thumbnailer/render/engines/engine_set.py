@@ -30,7 +30,9 @@ class EngineSet:
         idle_timeout = options.browser_idle_timeout
         self._driver = Driver()
         # The decoders' fork server is small, and starting it takes ten times as long as a photo.
-        self.decoders = Supervisor("decoder", lambda: DecoderServer(options), None, events)
+        self.decoders = Supervisor(
+            "decoder", lambda: DecoderServer(options), idle_timeout, events, stays_up=True
+        )
         self.converters = Supervisor(
             "libreoffice", lambda: ConverterServer(options), idle_timeout, events
         )

@@ -28,6 +28,10 @@ class Engine(Protocol[MadeChild]):
     @property
     def is_alive(self) -> bool: ...
 
+    @property
+    def has_grown(self) -> bool:
+        """Whether it holds much more memory than a new one would."""
+
     async def start(self) -> None:
         """Raise `SetupError` if this machine cannot run it."""
 

@@ -39,6 +39,9 @@ class SparePolicy(Generic[AnyChild]):
         """The next document gets the spare for which this is greatest."""
         return ()
 
+    async def in_backlog(self, child: AnyChild) -> None:
+        """Work on a child that has just started, while the document before its own is drawn."""
+
     async def when_idle(self, running: "RunningEngine[AnyChild]") -> None:
         """This is cancelled as soon as a document arrives."""
         if not running.spares:
@@ -70,23 +73,28 @@ class RunningEngine(Generic[AnyChild]):
         self._documents += 1
         spare = self._best_spare()
         self.spares.remove(spare)
+        # With no idle time since the last document this is a backlog, so start the next child now.
+        if self.has_had_several and not (spare.is_prepared or self.spares or self.is_used_up):
+            self.add_spare(is_backlog=True)
         try:
             await spare.wait_until_ready()
         except BaseException:
             self._discard_when_ready(spare)
             raise
-        # With no idle time since the last document this is a backlog, so start the next child now.
-        if self.has_had_several and not (spare.is_prepared or self.spares or self.is_used_up):
-            self.add_spare()
         return spare.child
 
     async def make_ready(self) -> None:
         """Return once a child is waiting, without using it up."""
         await self._best_spare().wait_until_ready()
 
-    def add_spare(self) -> Spare[AnyChild]:
+    def add_spare(self, *, is_backlog: bool = False) -> Spare[AnyChild]:
+        async def start() -> None:
+            await child.start()
+            if is_backlog:
+                await self._policy.in_backlog(child)
+
         child = self.engine.new_child()
-        self.spares.append(Spare(child, self._in_background(child.start())))
+        self.spares.append(Spare(child, self._in_background(start())))
         return self.spares[-1]
 
     def prepare_spare(self, spare: Spare[AnyChild], work: Coroutine[None, None, None]) -> None:

@@ -26,19 +26,21 @@ class Supervisor(Generic[AnyChild]):
         self,
         name: EngineName,
         new_engine: Callable[[], Engine[AnyChild]],
-        idle_timeout: float | None,
+        idle_timeout: float,
         events: EngineEvents,
         *,
         max_documents: float = math.inf,
         spare_policy: SparePolicy[AnyChild] | None = None,
+        stays_up: bool = False,
     ) -> None:
-        """With no `idle_timeout`, the engine runs until `close`."""
+        """An engine that `stays_up` gives back only its spares and its growth when it is idle."""
         self._name = name
         self._new_engine = new_engine
         self._idle_timeout = idle_timeout
         self._events = events
         self._max_documents = max_documents
         self._spare_policy = spare_policy or SparePolicy()
+        self._stays_up = stays_up
         self._running: RunningEngine[AnyChild] | None = None
         self._is_closed = False
         # Starting and closing run in a task of their own, so no cancellation leaves them half done.
@@ -182,8 +184,16 @@ class Supervisor(Generic[AnyChild]):
                 if self._running and self._is_usable() and self._is_spare_worthwhile(self._running):
                     await self._spare_policy.when_idle(self._running)
                 await asyncio.Future()
-        await self._replace(start=False)
+        if not (self._stays_up and self._running and self._is_usable()):
+            await self._replace(start=False)
+        elif self._running.engine.has_grown:
+            with suppress(RenderError):  # The next document tries again, and reports the error.
+                await self._replace(start=True)
+        else:
+            for spare in list(self._running.spares):
+                self._running.drop_spare(spare)
+        self._events.went_idle(self._name)
 
     def _is_spare_worthwhile(self, running: RunningEngine[AnyChild]) -> bool:
         """After a lone document, a spare would most likely close unused."""
-        return self._idle_timeout is None or running.has_had_several
+        return self._stays_up or running.has_had_several

@@ -69,6 +69,14 @@ class Format:
     def sample(self) -> Path:
         return Path(__file__).with_name(self.name) / f"sample.{self.name}"
 
+    @property
+    def brief_sample(self) -> Path:
+        """If this file exists, the next tab of a backlog draws it while it waits.
+
+        It must need only code that every document needs, so that little work is wasted.
+        """
+        return self.sample.with_stem("brief")
+
     def prepare(self, file: InputFile) -> Cover:
         cover = self.load().prepare(file)
         cover.engine = cover.engine or self.engine

@@ -3,19 +3,16 @@
 It would work them out again, with the name of its scratch copy, today's date and American formats.
 """
 
-import io
 import re
-import struct
 from collections.abc import Callable
 from functools import partial
-
-import olefile
 
 from ..toolkit.converting import with_entries
 from ..toolkit.damage import decoding
 from ..toolkit.input_file import InputFile
 from ..toolkit.xml import local_name
 from . import saved_results
+from .word_binary import WordBinary, with_streams
 
 # Word's name and number for each field that depends on the file's name, the clock or the locale.
 WORD_FIELDS = {
@@ -26,20 +23,29 @@ WORD_FIELDS = {
     b"DATE": 31,
     b"TIME": 32,
 }
+# These depend on text that may be anywhere in the document.
+WORD_REFERENCES = {
+    b"REF": 3,
+    b"NUMPAGES": 26,
+    b"NUMWORDS": 27,
+    b"NUMCHARS": 28,
+    b"PAGEREF": 37,
+    b"SECTIONPAGES": 66,
+    b"NOTEREF": 72,
+}
 # LibreOffice keeps the saved text of a field that it does not know.
 UNKNOWN_NAME, UNKNOWN_NUMBER = rb"\1SAVED", 35
 _NAMES = rb"(?:%s)\b" % b"|".join(WORD_FIELDS)
-RTF_FIELD = re.compile(rb"(\\fldinst(?:[\s{}]|\\[a-z]++-?\d*+){0,200}+)(?i:%s)" % _NAMES)
+_RTF_FIELD = rb"(\\fldinst(?:[\s{}]|\\[a-z]++-?\d*+){0,200}+)(?i:%s)\b"
+RTF_FIELD = re.compile(_RTF_FIELD % _NAMES)
+RTF_REFERENCE = re.compile(_RTF_FIELD % b"|".join(WORD_REFERENCES))
 XML_FIELD = re.compile(
     rb"""(<\w+:(?:instrText\b[^<>]*+>|fldSimple\s[^<>]*?instr=["'])\s*+)(?i:%s)""" % _NAMES
 )
 WORD_STORY = re.compile(r"word/(document|header|footer|footnotes|endnotes)\d*\.xml")
 SHEET, BINARY_SHEET = re.compile(r"xl/worksheets/[^/]+\.xml"), re.compile(r"xl/.*sheet\d*\.bin")
 
-# These are places in the header of a DOC, from Word 97 on.
-DOC_VERSION_AT, DOC_FLAGS_AT, DOC_LISTS_AT = 2, 10, 154
-WORD_97, USES_SECOND_TABLE = 0xC1, 0x200
-# The header's lists of the fields in the body, headers, footnotes, endnotes and text boxes.
+# A DOC's lists of the fields in the body, headers, footnotes, endnotes and text boxes.
 DOC_FIELD_LISTS = (16, 17, 18, 48, 57, 59)
 FIELD_START = 0x13
 
@@ -50,6 +56,8 @@ ODF_FIELD = re.compile(
     rb"<(\w+):(file-name|(?:creation-|modification-|print-)?(?:date|time))"
     rb"\s[^<>]*+(?<!/)>([^<]++)</\1:\2>"
 )
+ODF_REFERENCE = re.compile(rb"<(\w+):(\w+-(?:count|ref))\b[^<>]*+(?<!/)>([^<]*+)</\1:\2>")
+ODF_TEXT = re.compile(r"(content|styles)\.xml")
 ODF_CELL = re.compile(rb"<\w+:table-cell\s[^<>]*+(?<!/)>(?=\s*+<\w+:p\b[^<>]*+(?<!/)>)")
 CELL_VALUE = re.compile(rb"""\s\w+:(?:formula|value-type|(?:\w+-)?value)=(?:"[^"]*"|'[^']*')""")
 
@@ -57,8 +65,8 @@ CELL_VALUE = re.compile(rb"""\s\w+:(?:formula|value-type|(?:\w+-)?value)=(?:"[^"
 def with_saved_fields(file: InputFile, extension: str) -> InputFile:
     """Return the file itself if it has nothing that LibreOffice would work out again."""
     match extension:
-        case "doc" if file.is_ole:
-            return _frozen_doc(file)
+        case "doc":
+            return _frozen_doc(file, WORD_FIELDS)
         case "xls" if file.is_ole:
             return _frozen_xls(file)
         case "xlsx":
@@ -73,8 +81,19 @@ def with_saved_fields(file: InputFile, extension: str) -> InputFile:
             return _rewritten(file, partial(XML_FIELD.sub, UNKNOWN_NAME), WORD_STORY)
         case "odt" | "odp" | "odg" | "ods" | "fodt" | "fodp" | "fodg" | "fods":
             freeze = partial(_frozen_odf, is_sheet=extension.endswith("ods"))
-            return _rewritten(file, freeze, re.compile(r"(content|styles)\.xml"))
+            return _rewritten(file, freeze, ODF_TEXT)
     return file
+
+
+def with_saved_references(file: InputFile, extension: str) -> InputFile:
+    """For a text document that has been cut short. Return the file itself if it has no field that
+    refers to the rest.
+    """
+    if extension == "doc":
+        return _frozen_doc(file, WORD_REFERENCES)
+    if extension == "rtf":
+        return _rewritten(file, partial(RTF_REFERENCE.sub, UNKNOWN_NAME))
+    return _rewritten(file, partial(ODF_REFERENCE.sub, rb"\3"), ODF_TEXT)
 
 
 def _rewritten(
@@ -105,36 +124,21 @@ def _frozen_odf(xml: bytes, *, is_sheet: bool) -> bytes:
     return b"".join(pieces)
 
 
-def _frozen_doc(file: InputFile) -> InputFile:
+def _frozen_doc(file: InputFile, fields: dict[bytes, int]) -> InputFile:
     """A DOC gives each field's kind as a number, in lists that are kept apart from the text."""
     with decoding():
-        header = file.ole.openstream("WordDocument").read(1024)
-        version, flags = (
-            struct.unpack_from("<H", header, at)[0] for at in (DOC_VERSION_AT, DOC_FLAGS_AT)
-        )
-        if version < WORD_97:
+        if not (word := WordBinary.of(file)):
             return file
-        name = "1Table" if flags & USES_SECOND_TABLE else "0Table"
-        table = bytearray(saved := file.ole.openstream(name).read())
+        table = bytearray(word.table)
         for index in DOC_FIELD_LISTS:
-            start, size = struct.unpack_from("<II", header, DOC_LISTS_AT + 8 * index)
-            # A list has the marks' positions, and one more, and then two bytes for each mark.
-            marks = start + 4 * ((size - 4) // 6 + 1)
-            for at in range(marks, min(start + size, len(table)) - 1, 2):
-                if table[at] & 0x1F == FIELD_START and table[at + 1] in WORD_FIELDS.values():
+            for at in word.list_at(index, entry_bytes=2).entries:
+                if table[at] & 0x1F == FIELD_START and table[at + 1] in fields.values():
                     table[at + 1] = UNKNOWN_NUMBER
-        return file if table == saved else _with_stream(file, name, bytes(table))
+        return file if table == word.table else with_streams(file, {word.table_name: bytes(table)})
 
 
 def _frozen_xls(file: InputFile) -> InputFile:
     with decoding():
         name = "Workbook" if file.ole.exists("Workbook") else "Book"
         frozen = saved_results.frozen_xls(saved := file.ole.openstream(name).read())
-        return file if frozen == saved else _with_stream(file, name, frozen)
-
-
-def _with_stream(file: InputFile, name: str, content: bytes) -> InputFile:
-    """Return a copy of an OLE file in which one stream has other content of the same length."""
-    copy = io.BytesIO(file.rewound().read())
-    olefile.OleFileIO(copy, write_mode=True).write_stream(name, content)
-    return file.with_content(copy.getvalue())
+        return file if frozen == saved else with_streams(file, {name: frozen})

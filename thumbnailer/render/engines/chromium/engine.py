@@ -11,6 +11,8 @@ from .warming import Warming
 class Chromium:
     """A browser, and the one origin that it can reach."""
 
+    has_grown = False
+
     def __init__(self, options: RenderOptions, driver: Driver, warming: Warming) -> None:
         self.browser = Browser(options, driver)
         self._options = options

@@ -53,7 +53,7 @@ async function perform(task, bytes) {
     await script?.load?.(task);
     return ["Loaded", {}];
   }
-  if (task.isWarmUp) openCommonFonts();
+  if (task.opensFonts) openCommonFonts();
 
   const canvas = document.createElement("canvas");
   const context = canvas.getContext("2d", { willReadFrequently: true });

@@ -106,9 +106,10 @@ class Tab:
         self.browser.crash_watchers[self._target] = self._exit_status.set_result
         await self._run_own_task({"script": self.script}, b"", Loaded)
 
-    async def warm_up(self, format: str) -> None:
-        task = {"script": format, "size": drawing_size(MAX_SIZE), "isWarmUp": True}
-        await self._run_own_task(task, FORMATS[format].sample.read_bytes(), Drawing)
+    async def warm_up(self, format: str, *, is_brief: bool = False) -> None:
+        sample = FORMATS[format].brief_sample if is_brief else FORMATS[format].sample
+        task = {"script": format, "size": drawing_size(MAX_SIZE), "opensFonts": not is_brief}
+        await self._run_own_task(task, sample.read_bytes(), Drawing)
 
     async def draw(self, request: Draw | Keep, file: int) -> Drawing | Kept | ErrorReport:
         task = {**request.hints, "script": request.script, "handle": request.handle}

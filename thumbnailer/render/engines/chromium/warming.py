@@ -33,6 +33,10 @@ class Warming(SparePolicy["Tab"]):
         # Any tab can load another script, which is quicker than starting a new tab.
         return spare.child.script == self.next_script, not spare.is_prepared
 
+    async def in_backlog(self, child: Tab) -> None:
+        if child.script in FORMATS and FORMATS[child.script].brief_sample.exists():
+            await child.warm_up(child.script, is_brief=True)
+
     async def when_idle(self, running: RunningEngine[Tab]) -> None:
         """Warm one tab at a time, so that a document that arrives waits for at most one."""
         if not (scripts := self._recent_scripts()):

@@ -24,6 +24,8 @@ from .parent_channel import ParentChannel
 from .protocol import Configure, Fork, Forked, Ready, Reap, Reaped
 
 START_TIMEOUT = 60
+# It preloads the libraries of each format in use. Those for Office and photos take less than this.
+MAX_GROWTH = 6 * 2**20
 # Native code prints one of these as it aborts for lack of memory.
 NO_MEMORY = re.compile("failed to allocate|bad_alloc|memory allocation|MemoryError|creating thread")
 
@@ -43,10 +45,15 @@ class ForkServer:
         self._process: asyncio.subprocess.Process | None = None
         self._channel: ParentChannel | None = None
         self._lock = asyncio.Lock()
+        self._first_bytes = 0
 
     @property
     def is_alive(self) -> bool:
         return bool(self._channel and self._channel.is_open)
+
+    @property
+    def has_grown(self) -> bool:
+        return self._resident_bytes() > self._first_bytes + MAX_GROWTH
 
     async def start(self) -> None:
         ours, theirs = socket.socketpair()
@@ -67,6 +74,7 @@ class ForkServer:
         except RenderError as error:
             message = f"No {self.child_name} can start. Is THUMBNAILER_MAX_MEMORY_BYTES too low?"
             raise SetupError(message, cause=error.cause) from None
+        self._first_bytes = self._resident_bytes()
 
     async def close(self) -> None:
         for child in list(self.children):
@@ -98,6 +106,11 @@ class ForkServer:
 
     def crashed(self, cause: str) -> RenderError:
         return RenderError(ErrorCode.CRASHED, f"The {self.child_name} crashed.", cause=cause)
+
+    def _resident_bytes(self) -> int:
+        with suppress(psutil.Error, OSError):  # /proc may hide it, or we may lack a descriptor.
+            return psutil.Process(self._process.pid).memory_info().rss if self._process else 0
+        return 0
 
 
 class ForkedChild:

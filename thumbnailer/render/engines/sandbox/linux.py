@@ -33,6 +33,12 @@ MASKED_EQUAL = 7
 Condition = tuple[int, int, int]
 
 
+def release_free_memory() -> None:
+    """Give the system back what glibc keeps for reuse. Other C libraries keep little."""
+    if trim := getattr(LIBC, "malloc_trim", None):
+        trim(0)
+
+
 def memory_file(name: str) -> int:
     """Return a descriptor. Some Pythons, such as conda-forge's, lack `os.memfd_create`."""
     return _checked(LIBC.memfd_create(name.encode(), CLOSE_ON_EXEC))

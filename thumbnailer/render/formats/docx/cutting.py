@@ -16,22 +16,22 @@ from ..ooxml.streaming import (
     parse_fragment,
     qualified,
 )
+from ..shortening.lengths import PARAGRAPH_LENGTH, ROW_LENGTH, USUAL_PAGE_LENGTH
+from .unused import STORIES, drop_unused_definitions
 
 # Lengths are in characters. A page of 10-point text holds about 5,000. If the excerpt still
 # does not fill its page, we cut one that is GROWTH times longer.
 FIRST_LENGTH = 6500
 GROWTH = 5
-USUAL_PAGE_LENGTH = 4000
-PARAGRAPH_LENGTH = 50
 PICTURE_LENGTH = 100
+# A page holds about a third as many East Asian letters.
+EAST_ASIAN_LENGTH = 3
 # We keep this much after a page break, so that the rules that keep lines together see what follows.
-AFTER_BREAK = 300
+AFTER_BREAK = 150
 # A document that is at most this many times longer than what is wanted is not cut.
 SLACK = 1.25
-LARGE_STYLES_BYTES = 64 * 1024
 MEASURED = "t", "br", "lastRenderedPageBreak", "drawing", "r", "p", "tr"
 PAGE_TOTAL = rb"(?i)NUMPAGES"
-STORIES = "header", "footer", "footnotes", "endnotes"
 
 
 class Cut(NamedTuple):
@@ -49,7 +49,7 @@ def cut_for_cover(package: Package, depth: int) -> Cut:
     if cut.is_cut:
         _drop_later_notes(package, cut.root)
         _freeze_page_totals(package)
-    _drop_unused_table_styles(package, cut.root)
+    drop_unused_definitions(package, cut.root)
     package.write(package.main, cut.root)
     return cut
 
@@ -62,7 +62,7 @@ def cut_for_pages(package: Package, pages: float) -> Cut:
     cut = _cut_after(package, reader, last)
     if cut.is_cut and depends_on_rest(package, etree.tostring(cut.root, encoding="UTF-8")):
         cut = Cut(package.xml(package.main), is_cut=False)
-    _drop_unused_table_styles(package, cut.root)
+    drop_unused_definitions(package, cut.root)
     return cut
 
 
@@ -129,7 +129,9 @@ def _end_of_excerpt(reader: StreamingReader, depth: int) -> etree._Element | Non
     for element in reader:
         name = local_name(element)
         if name == "t":
-            left -= len(element.text or "")
+            text = element.text or ""
+            wide = len(re.findall(EAST_ASIAN_LETTER, text.encode()))
+            left -= len(text) + wide * (EAST_ASIAN_LENGTH - 1)
         elif name == "drawing":
             left -= PICTURE_LENGTH
         elif name == "lastRenderedPageBreak" or attribute(element, "type") == "page":
@@ -141,7 +143,8 @@ def _end_of_excerpt(reader: StreamingReader, depth: int) -> etree._Element | Non
             # Never cut inside a cell or a run: a row's cells stand side by side, and a text box is
             # inside its run.
             is_nested = next(element.iterancestors("{*}tc", "{*}r"), None) is not None
-            left -= PARAGRAPH_LENGTH // 10 if is_nested else PARAGRAPH_LENGTH
+            own_length = ROW_LENGTH if name == "tr" else PARAGRAPH_LENGTH
+            left -= PARAGRAPH_LENGTH // 10 if is_nested else own_length
             if left <= 0 and not is_nested:
                 return element
     return None
@@ -171,33 +174,6 @@ def _drop_later_notes(package: Package, root: etree._Element) -> None:
                 if not is_separator and attribute(note, "id") not in wanted:
                     remove(note)
             package.write(part, notes)
-
-
-def _drop_unused_table_styles(package: Package, root: etree._Element) -> None:
-    """Templates carry a hundred table styles, which take the engine longer than the page itself."""
-    for part in package.related(package.main, "styles"):
-        if package.size(part) < LARGE_STYLES_BYTES:
-            continue
-        others = [
-            package.xml(story) for kind in STORIES for story in package.related(package.main, kind)
-        ]
-        used = [
-            attribute(reference, "val")
-            for story in (root, *others)
-            for reference in story.iter("{*}tblStyle")
-        ]
-        styles = package.xml(part)
-        unused = {
-            attribute(style, "styleId"): style
-            for style in styles.iterfind("{*}style")
-            if attribute(style, "type") == "table" and not attribute(style, "default")
-        }
-        while used:
-            if (style := unused.pop(used.pop(), None)) is not None:
-                used += [attribute(parent, "val") for parent in style.iterfind("{*}basedOn")]
-        for style in unused.values():
-            remove(style)
-        package.write(part, styles)
 
 
 def _freeze_page_totals(package: Package) -> None:

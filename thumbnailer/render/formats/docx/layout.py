@@ -15,14 +15,12 @@ from ..ooxml.attempts import bisect_figures, excerpt_of
 from ..ooxml.excerpt import ExcerptCover
 from ..ooxml.package import Package
 from ..ooxml.paragraph_marks import PREFIX, add_marks, mark_of
+from ..shortening.lengths import UNSURE_PAGES
 from .background import Background
 from .cover import hints_for
 from .cutting import cut_for_pages
 from .page_map import PageMap
 from .text_check import LOST_TEXT
-
-# The last pages before a cut may differ from a whole layout's, by rules that keep lines together.
-UNSURE_PAGES = 2
 
 
 class Layout:

@@ -7,7 +7,8 @@ from ...options import PAGE_SIZE
 from ...toolkit.browser import KeptDocument
 from ...toolkit.damage import DAMAGE
 from ...toolkit.input_file import InputFile
-from .layout import UNSURE_PAGES, Layout
+from ..shortening.lengths import UNSURE_PAGES
+from .layout import Layout
 
 # Lengths are in pages, as far as those can be estimated.
 FIRST_LENGTH = 4

@@ -183,4 +183,4 @@ class WordPages(Pages):
     def _converted_text(self, file: InputFile, number: int) -> str:
         if number > self._converted().count():
             raise Damaged("LibreOffice has fewer pages")
-        return text_of_pdf(self._converted().document.pdf_of(file, number))
+        return text_of_pdf(self._converted().pdf_of(file, number))
