@@ -18,7 +18,7 @@ DRIVER_OPTIONS = "--jitless --max-semi-space-size=1"
 
 class Drawing:
     def __init__(self, settings: Settings) -> None:
-        os.environ.setdefault("NODE_OPTIONS", DRIVER_OPTIONS)
+        os.environ["NODE_OPTIONS"] = f"{DRIVER_OPTIONS} {os.environ.get('NODE_OPTIONS', '')}"
         self.events = CountedEvents()
         self.renderer = Renderer(settings.render_options(), events=self.events)
         self.permits = asyncio.Semaphore(settings.concurrency)

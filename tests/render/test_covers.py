@@ -1,5 +1,6 @@
 """PDF and Office covers, drawn by the real engines."""
 
+import asyncio
 import io
 import random
 import re
@@ -19,6 +20,7 @@ from fixtures import SAMPLES, documents
 from fixtures.pictures import saved
 from fixtures.texts import zipped
 from tests.support.documents import edited, excerpt_of, parts_of, pdf_of, pdf_stream, written
+from tests.support.office import word
 from tests.support.pictures import (
     BLUE,
     GREEN,
@@ -200,15 +202,44 @@ async def test_table_keeps_its_style_when_unused_ones_are_dropped(renderer):
     assert b"DarkList-Accent3" not in excerpt_of(written(document))
 
 
+def test_styles_and_lists_are_kept_only_if_something_leads_to_them():
+    document = docx.Document()
+    document.add_paragraph("In a list", "List Number 2")
+    document.sections[0].header.add_paragraph("In the header", "Quote")
+    document.styles["Quote"].base_style = document.styles["Caption"]
+    document.add_paragraph("By its name")._p.style = "heading 3"
+    parts = parts_of(excerpt_of(written(document)))
+    styles = set(re.findall(r'styleId="(\w+)"', parts["word/styles.xml"].decode()))
+    assert {"ListNumber2", "Quote", "Caption", "Heading3", "Normal", "TableNormal"} <= styles
+    assert not styles & {"ListNumber3", "Title"} and b"latentStyles" not in parts["word/styles.xml"]
+    assert re.findall(rb"<w:(abstractNum|num) ", parts["word/numbering.xml"]) == [
+        b"abstractNum",
+        b"num",
+    ]
+
+
+@pytest.mark.parametrize(("lines_before_mark", "draws"), [(22, 1), (3, 2)])
+async def test_page_that_word_ended_is_drawn_again_only_if_it_is_not_full(
+    renderer, lines_before_mark, draws
+):
+    line = "<w:p><w:r>{}<w:t>" + documents.PROSE[:70] + "</w:t></w:r></w:p>"
+    body = line.format("") * lines_before_mark + line.format("<w:lastRenderedPageBreak/>")
+    notes = []
+    await renderer.render(word(body + line.format("") * 200), trace=notes.append)
+    assert sum(note.startswith("draw:") for note in notes) == draws
+
+
 async def test_warm_up_leaves_no_mark_on_a_cover(renderer, monkeypatch):
     warm_up, done = Tab.warm_up, []
 
-    async def counted(tab, format):
-        await warm_up(tab, format)
-        done.append(format)
+    async def counted(tab, format, is_brief=False):
+        await warm_up(tab, format, is_brief=is_brief)
+        done.append("brief" if is_brief else format)
 
     monkeypatch.setattr(Tab, "warm_up", counted)
     async with Renderer(RenderOptions(keep_warm=True)) as warmed:
+        backlog = await asyncio.gather(*map(warmed.render, [SAMPLES / "handbook.docx"] * 3))
+        assert "brief" in done and len({cover.webp for cover in backlog}) == 1
         for name in "report.pdf", "handbook.docx", "plan.pptx", "budget.xlsx":
             cold = await renderer.render(SAMPLES / name)
             await warmed.render(SAMPLES / name)

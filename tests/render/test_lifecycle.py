@@ -28,7 +28,7 @@ from tests.support.processes import (
 )
 from thumbnailer.render import Renderer, RenderError, RenderOptions, SetupError
 from thumbnailer.render.engines.chromium import browser as chromium
-from thumbnailer.render.engines.chromium import warming
+from thumbnailer.render.engines.chromium import driver, warming
 from thumbnailer.render.engines.chromium.discovery import find_browser
 from thumbnailer.render.engines.chromium.tab import Tab
 from thumbnailer.render.engines.sandbox.decoder import Decoder
@@ -94,12 +94,64 @@ async def test_browser_is_replaced_after_its_documents_and_never_doubled():
         assert renderer.starts == ["needed", "recycled", "recycled"]
 
 
+async def until_cold():
+    await eventually(lambda: not descendants("chrom") and not decoders())
+    await eventually(lambda: len(fork_servers()) == 1)
+    return [*drivers(), *fork_servers()]
+
+
 @pytest.mark.parametrize("keep_warm", [False, True])
-async def test_everything_closes_when_idle(keep_warm):
+async def test_only_the_driver_and_the_decoders_stay_when_idle(keep_warm):
     async with renderer_with(browser_idle_timeout=1, keep_warm=keep_warm) as renderer:
         await renderer.render(PDF)
-        await eventually(lambda: not everything())
+        staying = [*drivers(), *fork_servers()]
+        await renderer.render(SAMPLES / "letter.odt")
+        assert await until_cold() == staying and len(staying) == 2
         assert (await renderer.render(PDF)).pages == 3
+        assert await until_cold() == staying
+
+
+@pytest.mark.parametrize("find", [drivers, fork_servers])
+async def test_what_stays_when_idle_is_replaced_if_it_dies(find):
+    async with renderer_with(browser_idle_timeout=0.5) as renderer:
+        await renderer.render(PDF)
+        await until_cold()
+        [victim] = find()
+        victim.kill()
+        await eventually(lambda: not is_running(victim))
+        assert (await renderer.render(PDF)).pages == 3
+
+
+async def test_what_stays_when_idle_is_replaced_before_it_grows(monkeypatch):
+    monkeypatch.setattr(driver, "MAX_LAUNCHES", 1)
+    async with renderer_with(browser_idle_timeout=0.5) as renderer:
+        await renderer.render(PDF)
+        first = await until_cold()
+        for source in SAMPLES / "valley.mp4", PDF:
+            await renderer.render(source)
+        await eventually(lambda: not any(map(is_running, first)))
+        assert len(await until_cold()) == 2
+
+
+async def test_next_file_is_prepared_while_one_is_drawn_and_no_more():
+    async with renderer_with() as renderer:
+        drawing, _ = await start_endless_pdf(renderer)
+        stages = [], []
+        waiting = [asyncio.create_task(renderer.render(PDF, trace=each.append)) for each in stages]
+        await eventually(lambda: len(stages[0]) >= 2)
+        assert [[note.split(":")[0] for note in each] for each in stages] == [
+            ["identify", "prepare"],
+            [],
+        ]
+        drawing.cancel()
+        assert [thumbnail.pages for thumbnail in await asyncio.gather(*waiting)] == [3, 3]
+
+
+async def test_waiting_for_a_turn_uses_none_of_a_files_time():
+    async with renderer_with(timeout=3) as renderer:
+        files = slow_to_decode(), slow_to_decode(), PHOTO
+        *slow, photo = await asyncio.gather(*map(renderer.render, files), return_exceptions=True)
+        assert [error.code for error in slow] == ["timeout"] * 2 and photo.width == 256
 
 
 @pytest.mark.parametrize("endless", [endless_pdf, slow_to_decode])
@@ -133,12 +185,12 @@ async def test_recovers_from_a_death_in_mid_render(victim, monkeypatch):
     monkeypatch.setattr(chromium, "COMMAND_TIMEOUT", 3)
     async with renderer_with() as renderer:
         task, page = await start_endless_pdf(renderer)
-        [browser], [driver] = browsers(), drivers()
-        actions = {"page": page.kill, "browser": browser.kill, "driver": driver.kill}
+        [browser], [node] = browsers(), drivers()
+        actions = {"page": page.kill, "browser": browser.kill, "driver": node.kill}
         actions.get(victim, browser.suspend)()
         assert await failure_of(task) == "crashed"
         assert (await renderer.render(PDF)).pages == 3
-        assert is_running(browser) == is_running(driver) == (victim == "page")
+        assert is_running(browser) == is_running(node) == (victim == "page")
         await eventually(lambda: not is_running(page))
 
 
@@ -257,6 +309,7 @@ async def test_only_formats_in_recent_use_are_kept_warm(monkeypatch):
 
     monkeypatch.setattr(Tab, "warm_up", noted)
     async with renderer_with(keep_warm=True) as renderer:
+        await renderer.render(PDF)  # A lone document warms nothing.
         for name, expected in [
             ("report.pdf", ["pdf"]),
             ("budget.xlsx", ["pdf", "xlsx"]),

@@ -37,7 +37,7 @@ class FakeEngine:
     def __init__(self, factory):
         self.factory = factory
         self.children = []
-        self.is_alive = self.is_closed = False
+        self.is_alive = self.is_closed = self.has_grown = False
 
     async def start(self):
         await self.factory.engines_may_start.wait()
@@ -102,9 +102,27 @@ async def test_one_engine_starts_on_first_need_and_no_child_serves_twice(fake):
 async def test_idle_engine_keeps_a_spare_for_the_next_document(fake):
     supervisor = fake.supervisor()
     await borrow(supervisor)
+    await borrow(supervisor)
     await eventually(lambda: supervisor.has_spare)
     spare = fake.engines[0].children[-1]
     assert await borrow(supervisor) is spare
+
+
+async def test_lone_document_leaves_no_spare_to_close_unused(fake):
+    await borrow(fake.supervisor(idle_timeout=0.05))
+    await eventually(lambda: fake.engines[0].is_closed)
+    assert len(fake.engines[0].children) == 1
+
+
+async def test_engine_that_stays_up_gives_back_its_spare_and_its_growth(fake):
+    supervisor = fake.supervisor(idle_timeout=0.05, stays_up=True)
+    await borrow(supervisor)
+    [engine] = fake.engines
+    await eventually(lambda: len(engine.children) == 2 and engine.children[1].is_closed)
+    assert (await borrow(supervisor)).engine is engine
+    engine.has_grown = True
+    await eventually(lambda: fake.starts == ["needed", "recycled"])
+    assert (await borrow(supervisor)).engine is fake.engines[1]
 
 
 async def test_idle_engine_closes_and_starts_again(fake):
@@ -130,7 +148,7 @@ async def test_engine_that_dies_while_documents_wait_costs_none_of_them(fake):
     supervisor = fake.supervisor()
     fake.children_may_start.clear()
     waiting = [asyncio.create_task(borrow(supervisor)) for _ in range(2)]
-    await eventually(lambda: fake.engines and len(fake.engines[0].children) == 2)
+    await eventually(lambda: fake.engines and len(fake.engines[0].children) >= 2)
     fake.engines[0].is_alive = False
     waiting.append(asyncio.create_task(borrow(supervisor)))
     await eventually(lambda: len(fake.starts) == 2)

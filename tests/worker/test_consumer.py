@@ -14,6 +14,7 @@ from pgboss_consumer import (
     Subscription,
     Timing,
     job_pool,
+    line,
     slot,
 )
 from tests.support.processes import eventually
@@ -225,3 +226,52 @@ async def test_cancel_is_not_lost_while_waiting_for_a_connection(blank):
                 await asyncio.sleep(0)
             waiter.cancel()
             await eventually(waiter.done, timeout=5)
+
+
+class Ahead:
+    """A handler that holds each job, once it has a permit, until it is told to finish."""
+
+    def __init__(self):
+        self.claimed, self.permitted, self.finish = [], [], asyncio.Semaphore(0)
+
+    async def __call__(self, claim):
+        self.claimed.append(claim.id)
+        await claim.wait_for_permit()
+        self.permitted.append(claim.id)
+        await self.finish.acquire()
+
+
+def send_backlog(blank, count):
+    times = [f"2020-01-0{day}" for day in range(1, count + 1)]
+    return [send(blank, time, created_on=time, start_after=time) for time in times]
+
+
+async def test_one_job_is_claimed_ahead_in_a_backlog(blank, jobs):
+    ids = send_backlog(blank, 4)
+    async with consuming(jobs, handler := Ahead(), claims_ahead=True):
+        for running in range(1, 4):
+            await eventually(lambda ahead=running + 1: len(handler.claimed) >= ahead)
+            assert (handler.claimed, handler.permitted) == (ids[: running + 1], ids[:running])
+            handler.finish.release()
+
+
+async def test_no_job_is_claimed_ahead_of_an_idle_worker(blank, jobs, monkeypatch):
+    monkeypatch.setattr(line, "BACKLOG_WAIT", 900)
+    ids = [send(blank, key) for key in "ab"]
+    async with consuming(jobs, first := Ahead(), claims_ahead=True):
+        await eventually(lambda: first.permitted)
+        async with consuming(jobs, second := Ahead(), claims_ahead=True):
+            await eventually(lambda: second.claimed)
+            assert first.claimed + second.permitted == ids
+
+
+async def test_job_claimed_ahead_of_a_slow_one_is_put_back_and_uses_no_retry(
+    blank, jobs, monkeypatch
+):
+    monkeypatch.setattr(line, "MAX_AHEAD", 0.1)
+    slow, other = send_backlog(blank, 2)
+    async with consuming(jobs, handler := Ahead(), claims_ahead=True):
+        await eventually(lambda: handler.claimed == [slow, other])
+        claim = await eventually(lambda: jobs.claim(QUEUE))
+        limit = blank.value("SELECT retry_limit FROM pgboss.job WHERE id = %s", slow)
+        assert (claim.id, claim.retries_left, handler.permitted) == (other, limit, [slow])

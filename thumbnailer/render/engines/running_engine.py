@@ -78,8 +78,10 @@ class RunningEngine(Generic[AnyChild]):
             self.add_spare(is_backlog=True)
         try:
             await spare.wait_until_ready()
-        except BaseException:
+        except BaseException as error:
             self._discard_when_ready(spare)
+            if isinstance(error, Exception):  # Whatever stopped it may have stopped the others.
+                self.drop_spares()
             raise
         return spare.child
 
@@ -105,6 +107,10 @@ class RunningEngine(Generic[AnyChild]):
     def drop_spare(self, spare: Spare[AnyChild]) -> None:
         self.spares.remove(spare)
         self._discard_when_ready(spare)
+
+    def drop_spares(self) -> None:
+        for spare in list(self.spares):
+            self.drop_spare(spare)
 
     def discard(self, child: AnyChild, delay: float = 0) -> None:
         async def close() -> None:

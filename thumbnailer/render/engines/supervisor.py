@@ -190,8 +190,7 @@ class Supervisor(Generic[AnyChild]):
             with suppress(RenderError):  # The next document tries again, and reports the error.
                 await self._replace(start=True)
         else:
-            for spare in list(self._running.spares):
-                self._running.drop_spare(spare)
+            self._running.drop_spares()
         self._events.went_idle(self._name)
 
     def _is_spare_worthwhile(self, running: RunningEngine[AnyChild]) -> bool:

@@ -15,11 +15,13 @@ LENGTHS_AT = 76
 # These lists have positions that count from the start of the footnotes: those of the notes, and
 # those of their fields. The values are the bytes that a list holds besides each position.
 FOOTNOTE_LISTS = {3: 0, 18: 2}
+# Bullets that are pictures are kept at the end of the body, under this bookmark.
+PICTURE_BULLETS = "_PictureBullets".encode("utf-16-le")
 
 
 def start_of_doc(file: InputFile, wanted: int) -> InputFile | None:
     with decoding():
-        if not (word := WordBinary.of(file)):
+        if not (word := WordBinary.of(file)) or PICTURE_BULLETS in word.table:
             return None
         body, footnotes = struct.unpack_from("<II", word.main, LENGTHS_AT)
         if (moved := body - wanted) < wanted:
