@@ -48,7 +48,7 @@ async def reading(cluster):
                 assert response.status in (200, 422), response.body
             return since(start)
 
-        for format in "pdf", "docx", "pptx", "xlsx":
+        for format in filter(files.drawable, ["pdf", "docx", "pptx", "xlsx"]):
             covers, firsts, runs, there = [], [], [], []
             for path in files.drawable(format):
                 await us.tree.quiet()

@@ -7,15 +7,15 @@ from typing import NamedTuple
 from lxml import etree
 
 from ...toolkit.xml import attribute, local_name, parse_xml, remove
-from ..ooxml.package import Package
-from ..ooxml.repairs import EAST_ASIAN_LETTER
-from ..ooxml.streaming import (
+from ...toolkit.xml_stream import (
     SCAN_CHUNK,
     StreamingReader,
     outermost_elements,
     parse_fragment,
     qualified,
 )
+from ..ooxml.package import Package
+from ..ooxml.repairs import EAST_ASIAN_LETTER
 from ..shortening.lengths import PARAGRAPH_LENGTH, ROW_LENGTH, USUAL_PAGE_LENGTH
 from .unused import STORIES, drop_unused_definitions
 

@@ -11,8 +11,8 @@ from lxml import etree
 from ...toolkit.damage import DAMAGE
 from ...toolkit.input_file import InputFile
 from ...toolkit.xml import attribute, integer, is_on, local_name
+from ...toolkit.xml_stream import SCAN_CHUNK
 from ..ooxml.package import Package
-from ..ooxml.streaming import SCAN_CHUNK
 from .page_text import PageText
 
 MANY_EMPTY_PARAGRAPHS = 5

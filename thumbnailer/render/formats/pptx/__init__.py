@@ -14,9 +14,9 @@ from ...toolkit.damage import DAMAGE, Damaged
 from ...toolkit.input_file import InputFile
 from ...toolkit.pages import Pages
 from ...toolkit.xml import attribute, integer, remove
+from ...toolkit.xml_stream import start_tag
 from ..ooxml.attempts import converted_pages, draw_or, draw_or_convert, draw_package
 from ..ooxml.package import Package
-from ..ooxml.streaming import start_tag
 
 
 class Slide(NamedTuple):

@@ -3,7 +3,7 @@
 from ...toolkit.converting import with_entries
 from ...toolkit.input_file import InputFile
 from ...toolkit.xml import local_name, serialise
-from ..ooxml.streaming import StreamingReader
+from ...toolkit.xml_stream import StreamingReader
 from .lengths import PARAGRAPH_LENGTH, ROW_LENGTH
 
 CONTENT = "content.xml"

@@ -7,9 +7,9 @@ from lxml import etree
 
 from ...toolkit.damage import Damaged
 from ...toolkit.xml import integer, local_name, number, remove
+from ...toolkit.xml_stream import StreamingReader, after_end_tag, parse_fragment, qualified
 from ..ooxml.cells import address, position
 from ..ooxml.package import Package
-from ..ooxml.streaming import StreamingReader, after_end_tag, parse_fragment, qualified
 
 MAX_ROW, MAX_COLUMN = 2**20, 2**14
 MAX_CELLS_IN_ROW = 120

@@ -6,7 +6,7 @@ from typing import IO
 
 from lxml import etree
 
-from ...toolkit.xml import parse_xml
+from .xml import parse_xml
 
 START_CHUNK = 2**10
 PARSE_CHUNK = 2**14
