@@ -21,6 +21,7 @@ SECTIONS = {
     "pages": pages.pages,
     "memory": memory.worker_memory,
     "drift": memory.drift,
+    "closes": memory.idle_closes,
     "formats": formats.every_format,
     "serving": serving.revalidation,
     "reading": reading.reading,

@@ -28,15 +28,17 @@ async def every_format(cluster):
         contender("renderer") as renderer,
         aiohttp.ClientSession() as client,
     ):
+        api = Api(us.service, us.library, client)
         interfaces = {
             "command": _by_command,
             "Python": renderer.render,
             "worker": us.render,
-            "HTTP": partial(_by_http, Api(us.service, us.library, client), us),
+            "PUT and GET": partial(_by_http, api, us),
+            "POST": partial(_by_post, api),
         }
         for format, (unit, count, make) in GROWING.items():
             with tempfile.TemporaryDirectory() as folder:
-                path, times = Path(folder, MAKERS[format][0]), []
+                path, times = Path(folder, MAKERS[format.split()[0]][0]), []
                 for length in count, 10 * count:
                     path.write_bytes(make(length))
                     times.append(
@@ -68,6 +70,12 @@ async def _median(render, path):
 async def _by_command(path):
     start = time.perf_counter()
     subprocess.run([COMMAND, "render", path], cwd=path.parent, capture_output=True, check=True)
+    return since(start)
+
+
+async def _by_post(api, path):
+    content, start = memoryview(path.read_bytes()), time.perf_counter()
+    assert (await api("POST", f"/v1/render?name={path.name}", data=content)).status == 200
     return since(start)
 
 

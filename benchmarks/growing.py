@@ -1,4 +1,7 @@
-"""For each format, a file of any length: what is counted, a small count, and the maker."""
+"""For each format, a file of any length: what is counted, a small count, and the maker.
+
+A second kind of file in one format has a word after the format's name.
+"""
 
 import gzip
 import io
@@ -92,6 +95,8 @@ GROWING = {
     "doc": ("pages", 20, converted(documents.handbook_docx, "docx", "doc")),
     "rtf": ("pages", 20, converted(documents.handbook_docx, "docx", "rtf")),
     "odf": ("pages", 20, converted(documents.handbook_docx, "docx", "odt")),
+    "rtf table": ("rows", 1000, legacy.ledger_rtf),
+    "odf sheet": ("rows", 6500, converted(documents.budget_xlsx, "xlsx", "ods")),
     "ppt": ("slides", 10, converted(documents.deck_pptx, "pptx", "ppt")),
     "xls": ("rows", 3000, converted(documents.budget_xlsx, "xlsx", "xls")),
     "xlsb": ("rows", 3000, legacy.visits_xlsb),

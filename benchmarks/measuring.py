@@ -12,6 +12,7 @@ import psutil
 
 QUIET_WINDOW = 0.25
 SAMPLE_INTERVAL = 0.02
+BACKLOG_ROUNDS = 3
 
 
 class Tree:
@@ -32,10 +33,6 @@ class Tree:
             await asyncio.sleep(QUIET_WINDOW)
             if abs(self.cpu() - before) < 0.015:
                 return
-
-    async def childless(self):
-        while self._root.children():
-            await asyncio.sleep(QUIET_WINDOW)
 
     @contextmanager
     def peak(self):
@@ -94,7 +91,7 @@ async def one_at_a_time(contenders, paths, *, is_idle=False, is_cold=False):
                 await contender.tree.quiet()
             if is_cold:  # a browser that closes takes its helpers' CPU time along
                 cost.cpu += contender.tree.cpu()
-                await contender.tree.childless()
+                await contender.go_cold()
                 cost.cpu -= contender.tree.cpu()
         if not any(map(math.isnan, seconds)):  # a file that one cannot draw counts for none
             for cost, each in zip(costs, seconds, strict=True):
@@ -104,14 +101,24 @@ async def one_at_a_time(contenders, paths, *, is_idle=False, is_cold=False):
     return costs
 
 
-async def all_at_once(worker, paths):
-    with worker.tree.peak() as samples:
-        await worker.render(*_some(paths))
-    await worker.tree.quiet()
-    cpu, seconds = worker.tree.cpu(), await worker.render(*paths)
-    cpu = worker.tree.cpu() - cpu
-    await worker.tree.quiet()
-    return Cost(worker.name, [seconds / len(paths)] * len(paths), cpu, max(samples))
+async def all_at_once(workers, paths):
+    """Give each worker the whole backlog, several times and in turn. Each keeps its median."""
+    peaks, runs = [], [[] for _ in workers]
+    for worker in workers:
+        with worker.tree.peak() as samples:
+            await worker.render(*_some(paths))
+        await worker.tree.quiet()
+        peaks.append(max(samples))
+    for _ in range(BACKLOG_ROUNDS):
+        for worker, own in zip(workers, runs, strict=True):
+            cpu, seconds = worker.tree.cpu(), await worker.render(*paths)
+            own.append((seconds, worker.tree.cpu() - cpu))
+            await worker.tree.quiet()
+    medians = map(statistics.median_low, runs)
+    return [
+        Cost(worker.name, [seconds / len(paths)] * len(paths), cpu, peak)
+        for worker, (seconds, cpu), peak in zip(workers, medians, peaks, strict=True)
+    ]
 
 
 async def _warmed(contender, paths, is_cold):
@@ -121,7 +128,7 @@ async def _warmed(contender, paths, is_cold):
             await contender.render(path, may_fail=True)
         await contender.tree.quiet()
     if is_cold:
-        await contender.tree.childless()
+        await contender.go_cold()
     return Cost(contender.name, [], -contender.tree.cpu(), max(samples))
 
 

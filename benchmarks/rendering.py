@@ -12,7 +12,7 @@ from .measuring import all_at_once, one_at_a_time
 from .options import options
 from .rivals import contender, worker
 
-COLD_FILES, COLD_IDLE_TIMEOUT = 7, 3
+COLD_FILES, COLD_IDLE_TIMEOUT = 11, 2
 OLD = "DOC, PPT, XLS and ODT"
 
 
@@ -23,10 +23,10 @@ async def backlog(cluster):
     for label, kinds, peer in groups:
         if paths := drawable(*kinds):
             async with _contest(cluster, kinds, peer) as (us, them, *baseline):
-                ours, *others = [await all_at_once(ours, paths) for ours in (us, *baseline)]
+                ours, *others = await all_at_once([us, *baseline], paths)
                 theirs = await one_at_a_time([them], paths)
             async with worker(cluster, concurrency=2) as two:
-                doubled = await all_at_once(two, paths)
+                [doubled] = await all_at_once([two], paths)
             for row in _rows(f"Backlog of {len(paths)} {label}", "mean", ours, *theirs, *others):
                 yield row
             for row in _rows("The same with `CONCURRENCY=2`", "mean", doubled, *theirs):
@@ -94,7 +94,7 @@ async def previews(cluster):
     ):
         for label, kinds in ("DOCX, PPTX and XLSX", OFFICE), ("PDF", ["pdf"]), ("photos", PHOTOS):
             if paths := drawable(*kinds):
-                costs = [await all_at_once(variant, paths) for variant in (sharp, plain)]
+                costs = await all_at_once([sharp, plain], paths)
                 work = f"Backlog of {len(paths)} {label}, previews of 512 and 1024"
                 for row in _rows(work, "mean", *costs):
                     yield row

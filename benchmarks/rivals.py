@@ -48,7 +48,9 @@ async def contender(name):
             return seconds
 
         try:
-            yield SimpleNamespace(name=NAMES.get(name, name), tree=Tree(process.pid), render=render)
+            tree = Tree(process.pid)
+            label = NAMES.get(name, name)
+            yield SimpleNamespace(name=label, tree=tree, render=render, go_cold=tree.quiet)
         finally:
             process.stdin.close()
             await process.wait()
@@ -76,7 +78,7 @@ async def worker(cluster, command=None, name="", role="worker", **settings):
             library.url, autocommit=True
         ) as connection:
             await connection.execute(f"LISTEN {library.value(CHANNEL)}")
-            value = Worker(name, library, service, connection)
+            value = Worker(name, library, service, connection, settings)
             await value.tree.quiet()
             yield value
     finally:
@@ -84,10 +86,11 @@ async def worker(cluster, command=None, name="", role="worker", **settings):
 
 
 class Worker:
-    def __init__(self, name, library, service, application):
+    def __init__(self, name, library, service, application, settings):
         self.name, self.library, self.service = name, library, service
         self.tree = Tree(service.process.pid)
         self._application = application
+        self._settings = settings
 
     async def render(self, *paths, may_fail=False):
         """The time from the commit of the uploads to the last notice, or NaN if one failed."""
@@ -99,6 +102,12 @@ class Worker:
         are_ready = await self.settled(len(paths))
         assert are_ready or may_fail, self.service.output
         return since(start) if are_ready else math.nan
+
+    async def go_cold(self):
+        """Wait until the worker has closed what it closes when idle."""
+        await self.tree.quiet()
+        await asyncio.sleep(self._settings["browser_idle_timeout"])
+        await self.tree.quiet()
 
     async def draws(self, path):
         return not math.isnan(await self.render(path, may_fail=True))

@@ -26,7 +26,7 @@ spec:
           volumeMounts: [{ name: tmp, mountPath: /tmp }]
           resources:
             requests: { cpu: "2", memory: 1536Mi }
-            limits: { memory: 7Gi }
+            limits: { memory: 9Gi }
           startupProbe: { httpGet: { path: /healthz, port: 8080 }, periodSeconds: 2, failureThreshold: 60 }
           livenessProbe: { httpGet: { path: /healthz, port: 8080 }, timeoutSeconds: 5 }
           readinessProbe: { httpGet: { path: /readyz, port: 8080 }, timeoutSeconds: 10 }

@@ -20,7 +20,7 @@ from tests.support import office
 from tests.support.documents import edited, written
 from tests.support.events import RecordedEvents
 from tests.support.listener import unvisited_address
-from tests.support.opendocument import HIDDEN, SHOWN, flat, sheet_of_ones
+from tests.support.opendocument import HIDDEN, SHOWN, flat, one_long_cell, sheet_of_ones
 from tests.support.paged import every_page
 from tests.support.pictures import (
     MAGENTA,
@@ -426,7 +426,7 @@ async def test_cover_is_not_lost_to_a_slow_fallback(frozen):
 async def test_past_the_memory_cap_is_too_large():
     async with Renderer(RenderOptions(max_memory_bytes=600 * 2**20)) as capped:
         # Writer dies of it. Calc carries on, and says that it could not read the file.
-        for content in flat("<text:p>a</text:p>" * 1_500_000), sheet_of_ones(1_000_000, 200):
+        for content in one_long_cell(1_500_000), sheet_of_ones(1_000_000, 200):
             error = await refusal(capped, content)
             assert error.code == "too_large" and "600 MiB of memory" in error.message
         assert (
@@ -482,7 +482,7 @@ async def test_what_a_killed_process_left_is_swept(monkeypatch):
     with tempfile.TemporaryDirectory() as folder:
         Path(folder).chmod(0o755)
         monkeypatch.setenv("TMPDIR", folder)
-        (slow := Path(folder, "slow.fodt")).write_bytes(flat("<text:p>a</text:p>" * 500_000))
+        (slow := Path(folder, "slow.fodt")).write_bytes(one_long_cell(500_000))
         with subprocess.Popen([COMMAND, "render", slow], cwd=folder) as killed:
             [copy] = await eventually(lambda: list(Path(folder).glob("*/document.fodt")))
             assert thumbnailer("render", SAMPLES / "sunset.jpg", cwd=folder).returncode == 0

@@ -63,9 +63,9 @@ class Service:
     def output(self):
         return Path(self._log.name).read_text()
 
-    def events(self, name):
+    def events(self, *names):
         lines = [line for line in self.output.split("\n")[:-1] if line.startswith("{")]
-        return [event for event in map(json.loads, lines) if event["event"] == name]
+        return [event for event in map(json.loads, lines) if event["event"] in names]
 
     async def started(self):
         await eventually(lambda: self.events("listening") or self.process.poll() is not None)

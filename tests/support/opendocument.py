@@ -32,6 +32,13 @@ def flat(body, scripts="", kind="text"):
     ).encode()
 
 
+def one_long_cell(paragraphs):
+    """A text that LibreOffice must read whole, because we never cut inside a cell."""
+    cell = f"<table:table-cell>{'<text:p>a</text:p>' * paragraphs}</table:table-cell>"
+    row = f"<table:table-column/><table:table-row>{cell}</table:table-row>"
+    return flat(f"<table:table>{row}</table:table>")
+
+
 def sheet_of_ones(rows, columns):
     """A few bytes, however large LibreOffice finds it."""
     cell = f'table:number-columns-repeated="{columns}" office:value-type="float" office:value="1"'

@@ -186,13 +186,11 @@ async def test_pages_and_uploads_alternate_and_tenants_take_turns(library, serve
     library.submit("b0", owner="b")
     for id in *(f"a{number}" for number in range(20, 30)), "b0":
         await api("GET", page(1, "", id), library.token(id[0]))
-    await library.start("worker")
+    worker = await library.start("worker")
     await is_idle(library)
-    started = library.sql("""SELECT name = 'thumbnail-page' AS is_page, singleton_key AS id
-        FROM pgboss.job WHERE started_on IS NOT NULL AND singleton_key IS NOT NULL
-        ORDER BY started_on""")
-    assert [job["is_page"] for job in started[:20]] == [True, False] * 10
-    assert [job["id"] for job in started if job["is_page"]][:3] == ["a20", "b0", "a21"]
+    done = worker.events("page published", "published")[:20]
+    assert [event["event"] for event in done] == ["page published", "published"] * 10
+    assert [event["document_id"] for event in done[:6:2]] == ["a20", "b0", "a21"]
 
 
 async def test_cache_keeps_to_its_limit_and_to_what_is_being_viewed(library, serve):

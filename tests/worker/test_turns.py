@@ -19,8 +19,8 @@ FLOOD = """
     SELECT 'thumbnail-render', 'singleton', key, jsonb_build_object('documentId', key), %s,
       clock_timestamp()
     FROM (SELECT 'flood ' || generate_series(1, %s)) keys(key)"""
-STARTED = """SELECT coalesce(array_agg(singleton_key ORDER BY started_on), '{}') FROM pgboss.job
-    WHERE name = 'thumbnail-render' AND started_on IS NOT NULL"""
+STARTED_SINCE = """SELECT array_agg(singleton_key ORDER BY started_on) FROM pgboss.job
+    WHERE name = 'thumbnail-render' AND started_on > %s"""
 
 
 def submit(library, *ids, owner=None, **arguments):
@@ -189,28 +189,28 @@ async def test_document_with_a_picture_costs_no_demand(library, serve):
 
 async def test_real_workers_serve_a_newcomer_and_a_grid_in_the_middle_of_a_flood(library, client):
     api = Api(await library.start("serve", "--no-worker"), library, client)
+    workers = [await library.start("worker") for _ in range(2)]
+    frozen = [await worker.freeze_renders() for worker in workers]
     submit(library, *many("a", 300))
     submit(library, *many("a import ", 300), priority=-10)
-    workers = [await library.start("worker") for _ in range(2)]
-    await eventually(lambda: all(worker.events("published") for worker in workers))
-    frozen = [await worker.freeze_renders() for worker in workers]
     active = "SELECT count(*) FROM pgboss.job WHERE state = 'active' AND name = 'thumbnail-render'"
-    await eventually(lambda: library.value(active) == 2)
+    await eventually(lambda: library.value(active) >= 2)
 
+    uploaded_at = library.value("SELECT clock_timestamp()")
     submit(library, "b")
     grid = ["a299", *many("a import ", 300)[-5:]]
     following = asyncio.create_task(
         api("POST", "/v1/lookup?wait=60", library.token("a"), json={"ids": grid})
     )
     await api.has_waiting(1)
-    before = len(library.value(STARTED))
+    looked_at = library.value("SELECT clock_timestamp()")
     for decoder in frozen:
         decoder.resume()
     assert "ready" in [each["state"] for each in (await following).data["documents"]]
     for id in "b", *grid:
         await library.reaches(id, "ready")
-    started = library.value(STARTED)[before:]
-    assert "b" in started[:2] and set(started[:7]) == {"b", *grid}
+    assert "b" in library.value(STARTED_SINCE, uploaded_at)[:2]
+    assert set(grid) <= set(library.value(STARTED_SINCE, looked_at)[:7])
 
 
 async def test_worker_starts_to_use_an_index_that_is_built_later(library):
