@@ -218,15 +218,18 @@ def test_styles_and_lists_are_kept_only_if_something_leads_to_them():
     ]
 
 
-@pytest.mark.parametrize(("lines_before_mark", "draws"), [(22, 1), (3, 2)])
-async def test_page_that_word_ended_is_drawn_again_only_if_it_is_not_full(
-    renderer, lines_before_mark, draws
-):
+@pytest.mark.parametrize("lines_before_mark", [0, 3, 22])
+async def test_early_mark_of_a_page_break_loses_no_text(renderer, lines_before_mark):
+    """The frame at the foot makes a page look full when it is not."""
+    frame = '<w:framePr w:w="4000" w:vAnchor="page" w:hAnchor="page" w:x="1500" w:y="13500"/>'
+    note = f"<w:p><w:pPr>{frame}</w:pPr><w:r><w:t>Corresponding author</w:t></w:r></w:p>"
     line = "<w:p><w:r>{}<w:t>" + documents.PROSE[:70] + "</w:t></w:r></w:p>"
-    body = line.format("") * lines_before_mark + line.format("<w:lastRenderedPageBreak/>")
-    notes = []
-    await renderer.render(word(body + line.format("") * 200), trace=notes.append)
-    assert sum(note.startswith("draw:") for note in notes) == draws
+    before, after = note + line.format("") * lines_before_mark, line.format("") * 200
+    marked, plain = [
+        await renderer.render(word(before + line.format(mark) + after))
+        for mark in ("<w:lastRenderedPageBreak/>", "")
+    ]
+    assert marked.data == plain.data
 
 
 async def test_warm_up_leaves_no_mark_on_a_cover(renderer, monkeypatch):

@@ -17,7 +17,7 @@ from ..ooxml.repairs import EAST_ASIAN_LETTER
 from .background import Background
 from .cutting import Cut, cut_for_cover, depends_on_rest
 from .floating_tables import drawn_share, lengthen, tables_on_first_page
-from .text_check import TextCheck, is_full
+from .text_check import TextCheck
 
 MAX_DEPTH = 3
 # Some of a missing table's words may be elsewhere on the page.
@@ -33,7 +33,6 @@ class WordCover:
         """The number of pages, if the document was too short to be cut."""
         self.has_moved_table = False
         """A floating table is on this page, which a plain layout would put on the next."""
-        self._may_hold_more = False
         self._check = TextCheck()
         self._cut: Cut | None = None
         self._xml = b""
@@ -42,7 +41,7 @@ class WordCover:
         return self._check.settled(draw_or_convert(file, "docx", self._draw, self._check.of_pdf))
 
     def is_as_in_whole_layout(self, file: InputFile) -> bool:
-        if not self._cut or self._cut.is_in_table or self.has_moved_table or self._may_hold_more:
+        if not self._cut or self._cut.is_in_table or self.has_moved_table:
             return False
         package = Package(file, "docx")
         if package.related(package.main, "aFChunk"):  # A cover has only the start of an import.
@@ -57,10 +56,6 @@ class WordCover:
             cover = self._draw_excerpt(package, cut.root, background)
             is_one_page = cover.pages == 1
             if not (cut.is_cut and is_one_page):
-                break
-            # Word's own first page is all there, and it fills ours. More would not be truer.
-            if cut.root.find(".//{*}lastRenderedPageBreak") is not None and is_full(cover):
-                self._may_hold_more = True
                 break
         else:
             cover.losses += (Loss(reason="limit", share=0),)

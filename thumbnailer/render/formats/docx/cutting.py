@@ -28,6 +28,8 @@ PICTURE_LENGTH = 100
 EAST_ASIAN_LENGTH = 3
 # We keep this much after a page break, so that the rules that keep lines together see what follows.
 AFTER_BREAK = 150
+# Word's marks can be early, as at the top of a column. Each longer excerpt trusts them less.
+AFTER_BREAK_GROWTH = 12
 # A document that is at most this many times longer than what is wanted is not cut.
 SLACK = 1.25
 MEASURED = "t", "br", "lastRenderedPageBreak", "drawing", "r", "p", "tr"
@@ -135,7 +137,7 @@ def _end_of_excerpt(reader: StreamingReader, depth: int) -> etree._Element | Non
         elif name == "drawing":
             left -= PICTURE_LENGTH
         elif name == "lastRenderedPageBreak" or attribute(element, "type") == "page":
-            left = left if depth else min(left, AFTER_BREAK)
+            left = min(left, AFTER_BREAK * AFTER_BREAK_GROWTH**depth)
         elif name == "br":
             left -= PARAGRAPH_LENGTH
         elif name != "r" or left < -budget:

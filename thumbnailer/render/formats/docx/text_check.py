@@ -32,7 +32,7 @@ class TextCheck:
         # Word leaves some breaks unmarked, so the first mark may belong to a later page.
         self._may_be_whole = (
             cover.pages != 1
-            and (is_full(cover) or self._expected.is_spaced_out)
+            and (_is_full(cover) or self._expected.is_spaced_out)
             and self._expected.lacks_only_end(cover.text)
         )
         if self._may_be_whole and has_unmarked_breaks(file):
@@ -57,7 +57,7 @@ class TextCheck:
         return replace(cover, losses=tuple(loss for loss in cover.losses if loss is not LOST_TEXT))
 
 
-def is_full(cover: Cover) -> bool:
+def _is_full(cover: Cover) -> bool:
     top, bottom = (round(share * cover.image.height) for share in FOOT)
     foot = on_white(cover.image).crop((0, top, cover.image.width, bottom))
     return foot.getcolors(1) is None
