@@ -40,7 +40,7 @@ class Timer:
 
     async def pages(self, path, *numbers):
         start = await self._start(path)
-        async with self._renderer.open(path) as document:
+        async with self._renderer.open(path, reads_ahead=True) as document:
             for number in numbers:
                 await document.page(number, SIZE)
             return since(start)

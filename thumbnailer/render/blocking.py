@@ -52,10 +52,12 @@ class BlockingRenderer:
         )
 
     @contextmanager
-    def open(self, source: Source, name: str = "") -> Iterator["BlockingDocument"]:
+    def open(
+        self, source: Source, name: str = "", *, reads_ahead: bool = False
+    ) -> Iterator["BlockingDocument"]:
         """As `Renderer.open`."""
         thread, renderer = self._running()
-        opening = renderer.open(source, name)
+        opening = renderer.open(source, name, reads_ahead=reads_ahead)
         document = thread.call(opening.__aenter__())
         try:
             yield BlockingDocument(thread, document)

@@ -208,6 +208,8 @@ class Draw(FileMessage):
     """These are passed to the script as they are."""
     handle: Handle | None = None
     """If given, what is drawn is a document that the page has kept."""
+    next_hints: dict[str, JsonValue] | None = None
+    """The hints that would draw the page after this one."""
 
 
 class TakeScreenshot(FileMessage):

@@ -69,14 +69,22 @@ class Renderer:
 
     @asynccontextmanager
     async def open(
-        self, source: Source, name: str = "", *, trace: Callable[[str], None] | None = None
+        self,
+        source: Source,
+        name: str = "",
+        *,
+        reads_ahead: bool = False,
+        trace: Callable[[str], None] | None = None,
     ) -> AsyncIterator[Document]:
         """Open a file to draw its pages, or raise `RenderError`. The arguments are as for `render`.
 
         The document holds one of the renderer's slots until the block ends. It has one time limit,
-        which also runs between calls.
+        which also runs between calls. With `reads_ahead`, a PDF's pages come sooner if they are
+        asked for in order. A crash or a timeout may then be due to the page that follows.
         """
-        async with self._running(source, name, trace, self._slot(), for_pages=True) as runner:
+        async with self._running(
+            source, name, trace, self._slot(), for_pages=True, reads_ahead=reads_ahead
+        ) as runner:
             yield Document(runner)
 
     @asynccontextmanager
@@ -97,6 +105,7 @@ class Renderer:
         slot: AbstractAsyncContextManager[None],
         *,
         for_pages: bool,
+        reads_ahead: bool = False,
     ) -> AsyncIterator[TaskRunner]:
         self._require_same_loop()
         if isinstance(source, str | os.PathLike):
@@ -110,7 +119,7 @@ class Renderer:
                 self.expect(name)
             except Exception as exception:
                 raise traced(as_error(exception), stages) from None
-            runner = TaskRunner(self.engines, file, stages, slot)
+            runner = TaskRunner(self.engines, file, stages, slot, reads_ahead=reads_ahead)
             held.push_async_callback(runner.close)
             await runner.open(name, for_pages=for_pages)
             yield runner

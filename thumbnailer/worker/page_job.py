@@ -52,7 +52,8 @@ class PageHandler(DrawingHandler):
         download = Download(self._services.pool, self._services.store, document)
         self._renderer.expect(document.name)
         try:
-            async with self._renderer.open(await download.open(), document.name) as opened:
+            file = await download.open()
+            async with self._renderer.open(file, document.name, reads_ahead=True) as opened:
                 metrics.DOWNLOAD_SECONDS.labels(download.source).observe(download.seconds)
                 await self._publish(document, claim, run, own, await _result_for(opened, own.key))
                 await self._go_on(opened, document, claim, run)

@@ -40,6 +40,7 @@ from ..trace import Trace
 from .engine_set import EngineSet
 from .interface import AnyChild
 from .libreoffice.converter import Converter, needs_libreoffice
+from .reading_ahead import ReadingAhead, Report
 from .sandbox.decoder import Decoder, thumbnail_of
 from .supervisor import Supervisor
 from .time_limit import TimeLimit
@@ -65,6 +66,8 @@ class TaskRunner:
         file: int | Original,
         trace: Trace,
         slot: AbstractAsyncContextManager[None],
+        *,
+        reads_ahead: bool,
     ) -> None:
         """`slot` is entered before the heavy work, and held until the file closes."""
         self._engines = engines
@@ -77,6 +80,7 @@ class TaskRunner:
         self._turn = asyncio.Lock()
         self._decoder: Decoder
         self._tab: Tab | None = None
+        self._reading_ahead = ReadingAhead(self._draw_in_tab) if reads_ahead else None
         self._converter: Converter | None = None
         self._converter_error: RenderError | None = None
         self._has_broken_tab = False
@@ -187,15 +191,20 @@ class TaskRunner:
                 return Noted()
 
     async def _draw(self, task: Draw | Keep) -> Message:
-        tab = await self._own_tab(task.script)
+        await self._own_tab(task.script)
+        draw = self._reading_ahead.draw if self._reading_ahead else self._draw_in_tab
         with self._trace.stage("draw"):
-            answer = await tab.draw(task, self._descriptor())
+            answer = await draw(task)
         if isinstance(answer, ErrorReport):
             self._has_broken_tab |= answer.is_fatal
             return self._pass_on(answer.error())
         for line in answer.console.splitlines():
             self._trace.note(f"console: {line}")
         return answer
+
+    async def _draw_in_tab(self, task: Draw | Keep) -> Report:
+        assert self._tab
+        return await self._tab.draw(task, self._descriptor())
 
     async def _own_tab(self, script: str | None) -> Tab:
         self._busy_engine = "chromium"
@@ -204,6 +213,8 @@ class TaskRunner:
             self._engines.warming.note_use(script)
             with self._trace.stage("context"):
                 self._tab = await self._borrow(self._engines.tabs)
+            if self._reading_ahead:
+                self._children.push_async_callback(self._reading_ahead.close)
         return self._tab
 
     async def _convert(self, task: ConverterTask) -> Message:

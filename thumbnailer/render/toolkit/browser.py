@@ -31,8 +31,19 @@ class KeptDocument:
         task = Keep(script=self._script, handle=self._handle, hints=hints, payload=payload)
         return file.ask(task, Kept)
 
-    def draw(self, file: InputFile, hints: dict[str, JsonValue]) -> Drawing:
-        task = Draw(script=self._script, handle=self._handle, size=file.drawing_size, hints=hints)
+    def draw(
+        self,
+        file: InputFile,
+        hints: dict[str, JsonValue],
+        next_hints: dict[str, JsonValue] | None = None,
+    ) -> Drawing:
+        task = Draw(
+            script=self._script,
+            handle=self._handle,
+            size=file.drawing_size,
+            hints=hints,
+            next_hints=next_hints,
+        )
         return file.ask(task, Drawing)
 
 

@@ -73,7 +73,8 @@ class PdfPages(Pages):
         self._structure = cache(partial(_structure, file))
 
     def draw(self, file: InputFile, number: int) -> Cover:
-        drawing = self._document.draw(file, self._hints | {"page": number})
+        following = self._hints | {"page": number + 1} if number < self.count() else None
+        drawing = self._document.draw(file, self._hints | {"page": number}, following)
         return _cover(file, drawing, number, self._structure)
 
 
