@@ -44,16 +44,17 @@ async def claims(cluster):
             library = Installation(cluster)
             library.sql(construction_plan(release))
             schema = await library.migrate()
-            ours, theirs = await _rates(library, schema, release, tenants)
+            ours, theirs, ratio = await _rates(library, schema, release, tenants)
             await library.close()
             yield (
                 f"Claim and complete on schema {schema.version}, {tenants:,} tenants",
                 *(f"{ours:.0f} jobs/s", f"pg-boss {theirs:.0f} jobs/s"),
-                f"{ours / theirs:.2f}× its rate",
+                f"{ratio:.2f}× its rate",
             )
 
 
 async def _rates(library, schema, release, tenants):
+    """The disk's speed drifts, so each of our rounds is compared with the one beside it."""
     async with job_pool(library.url, 1) as pool:
         # As on a worker that sat idle: it has planned its statements for an empty table.
         library.sql("VACUUM ANALYZE")
@@ -67,7 +68,8 @@ async def _rates(library, schema, release, tenants):
             # With no ordered index, pg-boss 12.27 sorts the whole backlog for each job.
             count = JOBS // 20 if release == "pg-boss-oldest" else JOBS
             theirs.append(count / _pg_boss(library, release, count))
-    return statistics.median(ours), statistics.median(theirs)
+    ratios = [our / their for our, their in zip(ours, theirs, strict=True)]
+    return map(statistics.median, (ours, theirs, ratios))
 
 
 async def _ours(jobs, turns, count):
