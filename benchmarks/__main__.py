@@ -33,6 +33,7 @@ SECTIONS = {
     "locks": queueing.locks,
     "pickup": queueing.pickup,
     "backfill": queueing.backfill,
+    "storage": storing.storage,
     "originals": storing.originals,
 }
 

@@ -21,12 +21,6 @@ PAGES = f"""INSERT INTO thumbnailer.pages
     SELECT id, 1, 1024, 'webp', '{TAG}', 'image', 1, 0 FROM thumbnailer.documents;
     INSERT INTO thumbnailer.page_cache DEFAULT VALUES"""
 NEWEST = "SELECT id FROM thumbnailer.documents ORDER BY position DESC LIMIT 1"
-SIZES = """SELECT count(*) AS documents, (SELECT sum(pg_total_relation_size(oid))
-    FROM pg_class WHERE relnamespace = 'thumbnailer'::regnamespace
-      AND relname IN ('documents', 'thumbnails', 'grants', 'names'))::float8 AS covers,
-    pg_total_relation_size('thumbnailer.previews') AS previews,
-    (SELECT avg(bytes) FROM thumbnailer.pages WHERE image IS NOT NULL)::float8 AS page
-    FROM thumbnailer.documents"""
 
 
 @asynccontextmanager
@@ -83,13 +77,6 @@ async def reading(cluster):
                     "",
                     result,
                 )
-        [sizes] = us.library.sql(SIZES)
-    yield (
-        f"Storage for each of {sizes['documents']} documents",
-        f"{sizes['covers'] / sizes['documents'] / 1000:.0f} kB",
-        f"previews {sizes['previews'] / sizes['documents'] / 1000:.0f} kB more",
-        f"a cached page {sizes['page'] / 1000:.0f} kB",
-    )
 
 
 async def page_revalidation(cluster):

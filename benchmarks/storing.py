@@ -6,12 +6,44 @@ from pathlib import Path
 
 import aiohttp
 import psutil
+import psycopg
 
 from tests.support.api import Api, path_of
 
-from .rivals import SUBMIT, installation
+from .files import drawable
+from .rivals import SUBMIT, installation, worker
 
 MIB = 250
+TABLES = """SELECT (SELECT sum(pg_total_relation_size('thumbnailer.' || name))
+      FROM unnest(ARRAY['documents', 'thumbnails', 'grants', 'names']) AS name)::float8,
+    pg_total_relation_size('thumbnailer.previews'), pg_total_relation_size('thumbnailer.pages')"""
+
+
+async def storage(cluster):
+    """What each document adds to the tables and their indexes, without its original."""
+    settings = {"page_cache_bytes": "1GiB", "preview_sizes": "512,1024"}
+    async with worker(cluster, role="serve", **settings) as us, aiohttp.ClientSession() as client:
+        api, library, paths = Api(us.service, us.library, client), us.library, drawable()
+
+        def sizes():
+            with psycopg.connect(library.url) as connection:
+                return connection.execute(TABLES).fetchone()
+
+        empty = sizes()
+        await us.render(*paths)
+        for row in library.sql("SELECT id FROM thumbnailer.documents"):
+            await api("GET", path_of(row["id"], "/pages/1?wait=60"))
+        await us.tree.quiet()
+        pages = library.value("SELECT count(*) FROM thumbnailer.pages WHERE image IS NOT NULL")
+        rows, previews, cache = (
+            (now - was) / 1000 for now, was in zip(sizes(), empty, strict=True)
+        )
+    yield (
+        f"Storage for each of {len(paths)} documents",
+        f"{rows / len(paths):.1f} kB",
+        f"previews of 512 and 1024: {previews / len(paths):.0f} kB more",
+        f"a cached page of 1024 px: {cache / pages:.0f} kB",
+    )
 
 
 async def originals(cluster):

@@ -14,7 +14,7 @@ from ..database import DocumentPool, Row, describe, load_queries
 from ..errors import Unavailable
 from .batching import Batcher
 from .forbidden import is_forbidden, requeue_if_allowed
-from .listing import Filter, Listing
+from .listing import BATCH, Filter, Listing
 from .pages import PageKey
 from .queues import UPLOAD_PRIORITY
 
@@ -88,9 +88,15 @@ class Catalogue:
         """Return the newest documents before a position, and the position to go on from, if any."""
         deadline = time.monotonic() + SCAN_SECONDS
         rows: list[Row] = []
+        are_most_hidden = False
         while time.monotonic() < deadline:
             ids, before = await self._listing.next(subject, wanted, before)
-            rows += filter(wanted.admits, await self._details_of(subject, ids))
+            if are_most_hidden:  # Asking twice about a few is quicker than reading them all.
+                allowed = await self._access.viewable(subject, ids)
+                ids = [id for id in ids if id in allowed]
+            found = await self._details_of(subject, ids) if ids else []
+            are_most_hidden = not self._uses_grants and len(found) < BATCH / 10
+            rows += filter(wanted.admits, found)
             if len(rows) > limit:
                 return rows[:limit], rows[limit - 1]["position"]
             if not before:
