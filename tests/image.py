@@ -93,7 +93,7 @@ def test_doctor_finds_the_sandbox_on():
     assert result.returncode == 0, result.stdout + result.stderr
 
 
-async def test_render(renderer, tmp_path):
+async def test_render(with_libreoffice, tmp_path):
     tmp_path.chmod(0o777)
     volumes = f"--volume={SAMPLES}:/in:ro", f"--volume={tmp_path}:/out"
     result = run(*volumes, "thumbnailer", "render", "/in", "-o", "/out/")
@@ -101,7 +101,7 @@ async def test_render(renderer, tmp_path):
     print(result.stdout)
     for sample in SAMPLES.iterdir():
         made = (tmp_path / f"{sample.name}.webp").read_bytes()
-        assert difference(made, await renderer.render(sample)) < 2, sample.name
+        assert difference(made, await with_libreoffice.render(sample)) < 2, sample.name
 
 
 @pytest.mark.timeout(2 * 3600)
