@@ -24,14 +24,14 @@ NEWEST = "SELECT id FROM thumbnailer.documents ORDER BY position DESC LIMIT 1"
 
 
 @asynccontextmanager
-async def _served(cluster):
+async def served(cluster):
     async with worker(cluster, role="serve", **SETTINGS) as us, aiohttp.ClientSession() as client:
         yield us, Api(us.service, us.library, client)
 
 
 async def reading(cluster):
     """The first page asked for, the next ones a second apart, and 20 in a row."""
-    async with _served(cluster) as (us, api):
+    async with served(cluster) as (us, api):
 
         async def timed(id, numbers):
             us.library.sql("DELETE FROM thumbnailer.pages WHERE document_id = %s", id)

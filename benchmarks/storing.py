@@ -6,38 +6,32 @@ from pathlib import Path
 
 import aiohttp
 import psutil
-import psycopg
 
 from tests.support.api import Api, path_of
 
 from .files import drawable
-from .rivals import SUBMIT, installation, worker
+from .reading import served
+from .rivals import SUBMIT, installation
 
 MIB = 250
 TABLES = """SELECT (SELECT sum(pg_total_relation_size('thumbnailer.' || name))
-      FROM unnest(ARRAY['documents', 'thumbnails', 'grants', 'names']) AS name)::float8,
-    pg_total_relation_size('thumbnailer.previews'), pg_total_relation_size('thumbnailer.pages')"""
+      FROM unnest(ARRAY['documents', 'thumbnails', 'grants', 'names']) AS name)::float8 AS rows,
+    pg_total_relation_size('thumbnailer.previews') AS previews,
+    pg_total_relation_size('thumbnailer.pages') AS cache"""
 
 
 async def storage(cluster):
     """What each document adds to the tables and their indexes, without its original."""
-    settings = {"page_cache_bytes": "1GiB", "preview_sizes": "512,1024"}
-    async with worker(cluster, role="serve", **settings) as us, aiohttp.ClientSession() as client:
-        api, library, paths = Api(us.service, us.library, client), us.library, drawable()
-
-        def sizes():
-            with psycopg.connect(library.url) as connection:
-                return connection.execute(TABLES).fetchone()
-
-        empty = sizes()
+    async with served(cluster) as (us, api):
+        library, paths = us.library, drawable()
+        [empty] = library.sql(TABLES)
         await us.render(*paths)
         for row in library.sql("SELECT id FROM thumbnailer.documents"):
             await api("GET", path_of(row["id"], "/pages/1?wait=60"))
         await us.tree.quiet()
         pages = library.value("SELECT count(*) FROM thumbnailer.pages WHERE image IS NOT NULL")
-        rows, previews, cache = (
-            (now - was) / 1000 for now, was in zip(sizes(), empty, strict=True)
-        )
+        [full] = library.sql(TABLES)
+    rows, previews, cache = ((full[name] - empty[name]) / 1000 for name in full)
     yield (
         f"Storage for each of {len(paths)} documents",
         f"{rows / len(paths):.1f} kB",

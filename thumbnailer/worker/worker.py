@@ -39,8 +39,9 @@ class Worker:
             on_lost=_count_lost_claim,
             log_fields=lambda claim: {"document_id": document_id(claim)},
         )
-        # Pages and thumbnails share the permits. So a page waits for one upload at most, and no
-        # number of pages keeps uploads from every other turn.
+        # Pages and thumbnails share the permits. So a page waits only for the upload being drawn
+        # and one that was claimed ahead, and no number of pages keeps uploads from every
+        # other turn.
         draw = partial(
             subscribe,
             concurrency=settings.concurrency,
