@@ -69,8 +69,7 @@ async def installation(cluster):
 @asynccontextmanager
 async def worker(cluster, command=None, name="", role="worker", **settings):
     """A real worker with default settings, of this version or of another's `command`."""
-    library = Installation(cluster)
-    del library.settings["libreoffice_path"]  # The tests turn it off.
+    library = Installation(cluster, has_libreoffice=True)
     wrapper = ("sh", "-c", f'exec {shlex.quote(str(command))} "$@"') if command else ()
     try:
         service = await library.start(role, wrapper=wrapper, **settings)

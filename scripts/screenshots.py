@@ -20,8 +20,7 @@ ORDER = [
 
 async def main() -> None:
     with temporary_cluster() as cluster:
-        library = Installation(cluster)
-        del library.settings["libreoffice_path"]  # The tests turn it off.
+        library = Installation(cluster, has_libreoffice=True)
         try:
             service = await library.start("serve")
             library.submit("locked", ole_of({"EncryptedPackage": b""}), name="payroll.xlsx")

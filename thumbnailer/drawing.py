@@ -2,7 +2,6 @@
 
 import asyncio
 import gc
-import os
 
 from . import metrics, tracing
 from .errors import ConfigurationError, Fault, ThumbnailerError
@@ -12,13 +11,9 @@ from .render.events import EngineEvents
 from .render.thumbnail import EngineName
 from .settings import Settings
 
-# Playwright's driver stays up and only relays a few messages, so it can do with less memory.
-DRIVER_OPTIONS = "--jitless --max-semi-space-size=1"
-
 
 class Drawing:
     def __init__(self, settings: Settings) -> None:
-        os.environ["NODE_OPTIONS"] = f"{DRIVER_OPTIONS} {os.environ.get('NODE_OPTIONS', '')}"
         self.events = CountedEvents()
         self.renderer = Renderer(settings.render_options(), events=self.events)
         self.permits = asyncio.Semaphore(settings.concurrency)

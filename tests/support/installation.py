@@ -92,13 +92,15 @@ class Service:
 
 
 class Installation:
-    def __init__(self, cluster, **settings):
+    def __init__(self, cluster, *, has_libreoffice=False, **settings):
         self.cluster = cluster
         self.name = f"test_{uuid.uuid4().hex}"
         self.url = cluster.url.replace("/postgres?", f"/{self.name}?")
         self.settings = {"database_url": self.url, "secret": SECRET, "port": 0}
-        # Or LibreOffice would start with each worker, and would hide our own engines' failures.
-        self.settings |= {"queue_schema": "pgboss", "libreoffice_path": "none"} | settings
+        # LibreOffice would start with each worker, and would hide our own engines' failures.
+        if not has_libreoffice:
+            self.settings["libreoffice_path"] = "none"
+        self.settings |= {"queue_schema": "pgboss"} | settings
         self.services = []
         with psycopg.connect(cluster.url, autocommit=True) as server:
             server.execute(f"CREATE DATABASE {self.name}")

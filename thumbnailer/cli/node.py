@@ -14,3 +14,8 @@ def tune_driver() -> None:
         os.environ.setdefault("NODE_COMPILE_CACHE", folder)
     # The driver only passes on short commands, so a smaller heap is enough. This saves 20 MB.
     os.environ.setdefault("NODE_OPTIONS", "--max-semi-space-size=1")
+
+
+def tune_driver_for_service() -> None:
+    # A service's driver stays up while it is idle, and without compilers it holds less memory.
+    os.environ["NODE_OPTIONS"] = f"--jitless {os.environ.get('NODE_OPTIONS', '')}"

@@ -14,6 +14,7 @@ from ..web.app import api_app, stateless_app
 from ..web.monitoring import Monitoring
 from ..worker.worker import Worker
 from .installation import LOCAL_SUBJECT
+from .node import tune_driver_for_service
 from .server import Server
 
 LOCAL_TOKEN_LIFETIME = 7 * 86400
@@ -63,6 +64,7 @@ async def run_stateless(settings: Settings, tokens: Tokens) -> None:
 
 
 async def _start_drawing(stack: AsyncExitStack, settings: Settings) -> Drawing:
+    tune_driver_for_service()
     drawing = Drawing(settings)
     stack.push_async_callback(drawing.renderer.close)
     await drawing.start()
