@@ -10,6 +10,7 @@ import {
 } from "node:fs";
 import { basename } from "node:path";
 import { build } from "esbuild";
+import { quickLoading } from "./quick-loading.mjs";
 
 const formats = "thumbnailer/render/formats";
 const chromium = "thumbnailer/render/engines/chromium";
@@ -48,7 +49,7 @@ await build({
     ...onDemand.map((name) => ({ in: name, out: basename(name) })),
   ],
   external: ["node:*"],
-  plugins: [loadedOnDemand],
+  plugins: [loadedOnDemand, quickLoading],
   outdir: assets,
 });
 

@@ -1,9 +1,12 @@
 """What Chromium is started with, besides Playwright's own flags."""
 
-# A page lives for one document, so optimising its code pays only for very hot loops, such as those
-# over pixels.
 JS_FLAGS = (
-    "--no-wasm-tier-up --no-wasm-dynamic-tiering --no-turbofan --invocation-count-for-maglev=10000"
+    # A page lives for one document, so optimising its code pays only for very hot loops, such as
+    # those over pixels.
+    "--no-wasm-tier-up --no-wasm-dynamic-tiering --no-turbofan --invocation-count-for-maglev=10000 "
+    # Without this pool, compiling each WebAssembly function takes fresh pages from the kernel.
+    # These come last, because an older V8 may ignore whatever follows a flag that it does not know.
+    "--managed-zone-memory --managed-zone-memory-for-isolate-independent-memory"
 )
 
 

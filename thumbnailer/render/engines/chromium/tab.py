@@ -46,6 +46,8 @@ PING_INTERVAL = 2
 STATUS_TIMEOUT = 2
 # A larger file is read by ranges, as far as its pages need.
 WHOLE_FILE_BYTES = 4 * 2**20
+# A brief warm-up is only for compiling code, so it draws and reports few pixels.
+BRIEF_SIZE = 16
 MAX_REPORT_BYTES = MAX_DRAWING_SIDE**2 * 4 + 2**17
 
 Result = TypeVar("Result")
@@ -108,7 +110,8 @@ class Tab:
 
     async def warm_up(self, format: str, *, is_brief: bool = False) -> None:
         sample = FORMATS[format].brief_sample if is_brief else FORMATS[format].sample
-        task = {"script": format, "size": drawing_size(MAX_SIZE), "opensFonts": not is_brief}
+        size = BRIEF_SIZE if is_brief else drawing_size(MAX_SIZE)
+        task = {"script": format, "size": size, "opensFonts": not is_brief}
         await self._run_own_task(task, sample.read_bytes(), Drawing)
 
     async def draw(self, request: Draw | Keep, file: int) -> Drawing | Kept | ErrorReport:
