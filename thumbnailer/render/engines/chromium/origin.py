@@ -7,6 +7,7 @@ import os
 import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from pathlib import Path
+from urllib.parse import quote
 
 from aiohttp import web
 
@@ -20,12 +21,20 @@ POLICY = (
     "style-src 'unsafe-inline' data:; frame-src blob:; base-uri 'none'; form-action 'none'"
 )
 PAGE = '<!doctype html><meta charset="utf-8"><script type="module" src="/assets/tab.js"></script>'
+PRELOAD = '<link rel="modulepreload" href="/assets/{}.js">'
 # A page fetches nothing twice, and its cache dies with it, so filling the cache is wasted time.
 NO_STORE = {"Cache-Control": "no-store"}
 # Base64 encodes three bytes at a time, so pieces of this size can be encoded separately.
 PIECE_BYTES = 3 * 2**16
 
 TabHandler = Callable[[str, web.BaseRequest], Awaitable[web.StreamResponse]]
+
+
+def page_response(script: str | None) -> web.Response:
+    """The page names its script, so that Chromium compiles it while tab.js starts."""
+    html = PAGE + (PRELOAD.format(quote(script)) if script else "")
+    headers = {"Content-Security-Policy": POLICY}
+    return web.Response(text=html, content_type="text/html", headers=headers)
 
 
 def sync_xhr_response(pieces: Iterable[bytes]) -> web.Response:
@@ -104,8 +113,4 @@ class Origin:
             return sync_xhr_response(read_font(path.open("rb"), face, PIECE_BYTES))
         if folder not in self._tabs:
             return web.Response(status=404)
-        if rest:
-            return await self._tabs[folder](rest, request)
-        return web.Response(
-            text=PAGE, content_type="text/html", headers={"Content-Security-Policy": POLICY}
-        )
+        return await self._tabs[folder](rest, request)

@@ -37,7 +37,7 @@ from ...messages import (
 from ...options import MAX_SIZE, RenderOptions, drawing_size
 from ..processes import describe_exit
 from .browser import Browser, browser_crashed
-from .origin import NO_STORE, Origin, sync_xhr_response
+from .origin import NO_STORE, Origin, page_response, sync_xhr_response
 
 # The time allowed for steps that involve no user's document.
 OWN_TASK_TIMEOUT = 20
@@ -223,6 +223,8 @@ class Tab:
         return browser_crashed(cause)
 
     async def _handle(self, route: str, request: web.BaseRequest) -> web.StreamResponse:
+        if not route:
+            return page_response(self.script)
         if route == "lifeline":  # The page holds this request open for as long as it lives.
             try:
                 await asyncio.shield(self._gone)
