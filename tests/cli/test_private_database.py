@@ -6,7 +6,7 @@ import psycopg
 import pytest
 
 from tests.support.installation import Service
-from tests.support.processes import COMMAND, environment, thumbnailer
+from tests.support.processes import COMMAND, environment, eventually, thumbnailer
 from thumbnailer.database.private import PrivateCluster
 
 
@@ -47,7 +47,8 @@ async def test_serve_with_no_settings_keeps_its_data_and_secret(data_dir, client
 
     second = await Service(["serve"], settings).started()
     try:
-        printed = re.search(r"Gallery: http://127.0.0.1:\d+/#token=(\S+)", second.output)[1]
+        link = r"Gallery: http://127.0.0.1:\d+/#token=(\S+)\n"
+        printed = (await eventually(lambda: re.search(link, second.output)))[1]
         for bearer in token, printed:
             headers = {"Authorization": f"Bearer {bearer}"}
             assert (await client.get(f"{second.url}/v1/documents/a", headers=headers)).status == 200
