@@ -2,14 +2,13 @@
 
 import json
 import subprocess
-from pathlib import Path
 
 import pytest
 
-from tests.support.processes import NODE
+from tests.support.processes import NODE, ROOT
 from thumbnailer.render.engines.chromium.origin import ASSETS
 
-MODULE = (Path(__file__).parents[2] / "scripts/quick-loading.mjs").as_uri()
+MODULE = (ROOT / "scripts/quick-loading.mjs").as_uri()
 ROW = '\t{ name: "宋体 \\"a\\"", "b-c": [-1, .5, 2e3, 1e-7], bold: !0, parent: null },\n'
 
 
