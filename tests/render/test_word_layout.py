@@ -1,10 +1,21 @@
 """What Word has on its first page is on ours, or the cover says that it is incomplete."""
 
 import pytest
+from pptx.chart.data import CategoryChartData
+from pptx.enum.chart import XL_CHART_TYPE
 
 from fixtures.legacy import converted
 from tests.support.documents import edited
-from tests.support.office import RED_HEX, RED_PICTURE, in_run, row, word, word_picture
+from tests.support.office import (
+    RED_HEX,
+    RED_PICTURE,
+    in_run,
+    inline,
+    row,
+    table,
+    word,
+    word_picture,
+)
 from tests.support.pictures import RED, box_of, share_of
 
 WORDS = in_run("<w:t>Words</w:t>")
@@ -162,3 +173,40 @@ async def test_text_after_a_break_that_was_asked_for_is_not_expected(renderer, b
 async def test_hidden_text_is_not_expected(renderer):
     hidden = in_run(f"<w:rPr><w:vanish/></w:rPr><w:t>{SENTENCE * 3}</w:t>")
     assert not (await renderer.render(word(WORDS + hidden + MARK))).incomplete
+
+
+@pytest.mark.parametrize("properties", ["", '<w:pPr><w:spacing w:line="480"/></w:pPr>'])
+async def test_line_spacing_does_not_stretch_a_chart(renderer, properties):
+    """The chart is 236 points tall. Its style has a spacing of 1.15, and 10 points after."""
+    data = CategoryChartData()
+    data.categories = ["a"]
+    data.add_series("b", [1])
+    links = {"c": ("chart", "charts/chart1.xml", data.xml_bytes(XL_CHART_TYPE.LINE))}
+    chart = inline("c", '<c:chart r:id="c"/>').replace("<w:p>", f"<w:p>{properties}")
+    cover = await renderer.render(word(chart + line("After", fill=RED_HEX), links))
+    assert top_of_red(cover) == pytest.approx(246, abs=8)
+
+
+def with_fallback(content):
+    choice = '<mc:Choice Requires="wps"><w:t>Boxed</w:t></mc:Choice>'
+    fallback = f"<mc:Fallback>{content}</mc:Fallback>"
+    return in_run(f"<mc:AlternateContent>{choice}{fallback}</mc:AlternateContent>")
+
+
+FILLER = line(SENTENCE * 2) * 100
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        WORDS + MARK + line(SENTENCE * 6),
+        WORDS + MARK + line(SENTENCE * 6) + line(SENTENCE * 4),
+        table(row("FFFFFF", content=in_run('<w:br w:type="page"/>'))) + FILLER,
+        with_fallback(f"<w:t>{SENTENCE * 100}</w:t>") + FILLER,
+    ],
+    ids=["nothing left to cut", "little left to cut", "break in a cell", "fallback"],
+)
+async def test_excerpt_is_long_enough_to_be_drawn_once(renderer, body):
+    notes = []
+    await renderer.render(word(body), trace=notes.append)
+    assert sum(note.startswith("draw:") for note in notes) == 1

@@ -22,6 +22,7 @@ PREFIXES = {
     "p": f"{OPEN_XML}/presentationml/2006/main",
     "wp": f"{OPEN_XML}/drawingml/2006/wordprocessingDrawing",
     "pic": f"{OPEN_XML}/drawingml/2006/picture",
+    "c": f"{OPEN_XML}/drawingml/2006/chart",
     "dgm": f"{OPEN_XML}/drawingml/2006/diagram",
     "mc": f"{OPEN_XML}/markup-compatibility/2006",
     "dsp": "http://schemas.microsoft.com/office/drawing/2008/diagram",

@@ -27,6 +27,10 @@ def attribute(element: etree._Element, name: str, default: str = "") -> str:
     return next(values, default)
 
 
+def is_inside(element: etree._Element, *names: str) -> bool:
+    return next(element.iterancestors(*(f"{{*}}{name}" for name in names)), None) is not None
+
+
 def is_on(switch: etree._Element | None) -> bool:
     """Whether one of Word's on-or-off properties, such as `<w:vanish/>`, is there and on."""
     return switch is not None and attribute(switch, "val") not in ("0", "false", "off")

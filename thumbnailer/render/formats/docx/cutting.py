@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lxml import etree
 
-from ...toolkit.xml import attribute, local_name, parse_xml, remove
+from ...toolkit.xml import attribute, is_inside, local_name, parse_xml, remove
 from ...toolkit.xml_stream import (
     SCAN_CHUNK,
     StreamingReader,
@@ -28,8 +28,12 @@ PICTURE_LENGTH = 100
 EAST_ASIAN_LENGTH = 3
 # We keep this much after a page break, so that the rules that keep lines together see what follows.
 AFTER_BREAK = 150
+# We keep more after the mark where Word's page ended, because ours may hold a few more lines.
+AFTER_MARK = 400
 # Word's marks can be early, as at the top of a column. Each longer excerpt trusts them less.
 AFTER_BREAK_GROWTH = 12
+# A cover's excerpt is not cut to save this little, as a cut one may have to be drawn again.
+SHORT_REST = 500
 # A document that is at most this many times longer than what is wanted is not cut.
 SLACK = 1.25
 MEASURED = "t", "br", "lastRenderedPageBreak", "drawing", "r", "p", "tr"
@@ -116,7 +120,7 @@ def _end_of_pages(reader: StreamingReader, wanted: float) -> etree._Element | No
             pages += round(length / USUAL_PAGE_LENGTH) or length > PARAGRAPH_LENGTH
             length = 0
         elif name in ("p", "tbl"):
-            is_nested = next(element.iterancestors("{*}tc", "{*}r"), None) is not None
+            is_nested = is_inside(element, "tc", "r")
             length += PARAGRAPH_LENGTH // 2 if is_nested else PARAGRAPH_LENGTH
             reached = pages + length / USUAL_PAGE_LENGTH
             if end is not None and reached > wanted * SLACK:
@@ -128,27 +132,35 @@ def _end_of_pages(reader: StreamingReader, wanted: float) -> etree._Element | No
 
 def _end_of_excerpt(reader: StreamingReader, depth: int) -> etree._Element | None:
     left = budget = FIRST_LENGTH * GROWTH**depth
+    end, short_rest = None, SHORT_REST
     for element in reader:
         name = local_name(element)
-        if name == "t":
+        if name == "r" and left >= -budget:
+            continue  # We cut inside a paragraph only if it runs on for pages.
+        if is_inside(element, "Fallback"):
+            continue  # A fallback repeats the text box that comes before it.
+        if name == "lastRenderedPageBreak":
+            left = min(left, AFTER_MARK * AFTER_BREAK_GROWTH**depth)
+        elif attribute(element, "type") == "page" and not is_inside(element, "tc"):
+            # Outside a table this break surely ends the page, so even a short rest is cut.
+            left, short_rest = min(left, AFTER_BREAK * AFTER_BREAK_GROWTH**depth), 0
+        elif name == "t":
             text = element.text or ""
             wide = len(re.findall(EAST_ASIAN_LETTER, text.encode()))
             left -= len(text) + wide * (EAST_ASIAN_LENGTH - 1)
         elif name == "drawing":
             left -= PICTURE_LENGTH
-        elif name == "lastRenderedPageBreak" or attribute(element, "type") == "page":
-            left = min(left, AFTER_BREAK * AFTER_BREAK_GROWTH**depth)
         elif name == "br":
             left -= PARAGRAPH_LENGTH
-        elif name != "r" or left < -budget:
-            # We cut inside a paragraph only if it runs on for pages.
-            # Never cut inside a cell or a run: a row's cells stand side by side, and a text box is
-            # inside its run.
-            is_nested = next(element.iterancestors("{*}tc", "{*}r"), None) is not None
-            own_length = ROW_LENGTH if name == "tr" else PARAGRAPH_LENGTH
-            left -= PARAGRAPH_LENGTH // 10 if is_nested else own_length
-            if left <= 0 and not is_nested:
-                return element
+        elif is_inside(element, "tc", "r"):
+            # We never cut here: a row's cells stand side by side, and a text box is inside its run.
+            left -= PARAGRAPH_LENGTH // 10
+        else:
+            left -= ROW_LENGTH if name == "tr" else PARAGRAPH_LENGTH
+            if end is None and left <= 0:
+                end, left = element, short_rest
+        if end is not None and left <= 0:
+            return end
     return None
 
 

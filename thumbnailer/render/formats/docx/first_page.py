@@ -10,7 +10,7 @@ from lxml import etree
 
 from ...toolkit.damage import DAMAGE
 from ...toolkit.input_file import InputFile
-from ...toolkit.xml import attribute, integer, is_on, local_name
+from ...toolkit.xml import attribute, integer, is_inside, is_on, local_name
 from ...toolkit.xml_stream import SCAN_CHUNK
 from ..ooxml.package import Package
 from .page_text import PageText
@@ -57,7 +57,7 @@ def before_first_break(root: etree._Element) -> Iterator[etree._Element]:
             return
         if name == "t":
             # A fallback repeats the text box that comes before it.
-            if next(element.iterancestors("{*}Fallback"), None) is None:
+            if not is_inside(element, "Fallback"):
                 has_begun = True
                 yield element
         elif name == "sectPr":

@@ -9,7 +9,7 @@ from itertools import islice
 
 from lxml import etree
 
-from ...toolkit.xml import attribute
+from ...toolkit.xml import attribute, is_inside
 from .first_page import before_first_break
 
 # Together these are taller than Word's tallest page, and each fits on an ordinary one.
@@ -23,8 +23,7 @@ def tables_on_first_page(root: etree._Element) -> list[etree._Element]:
         table
         for table in root.iter("{*}tbl")
         for place in table.iterfind("{*}tblPr/{*}tblpPr")
-        if attribute(place, "vertAnchor") != "text"
-        and next(table.iterancestors("{*}tbl", "{*}txbxContent"), None) is None
+        if attribute(place, "vertAnchor") != "text" and not is_inside(table, "tbl", "txbxContent")
     ]
     texts = before_first_break(root) if placed else ()
     begun = {table for text in texts for table in text.iterancestors("{*}tbl")}

@@ -4,7 +4,7 @@ from lxml import etree
 
 from ...toolkit.cover import Cover
 from ...toolkit.input_file import InputFile
-from ...toolkit.xml import remove
+from ...toolkit.xml import is_inside, remove
 from ..ooxml.package import Package
 from .cover import WordCover
 from .cutting import cut_for_cover, depends_on_rest
@@ -18,9 +18,7 @@ def cover_if_title_page(file: InputFile) -> Cover | None:
     for mark in list(root.iter("{*}lastRenderedPageBreak")):
         remove(mark)
     texts = list(before_first_break(root))
-    shown = [
-        text for text in root.iter("{*}t") if next(text.iterancestors("{*}Fallback"), None) is None
-    ]
+    shown = [text for text in root.iter("{*}t") if not is_inside(text, "Fallback")]
     has_break = len(texts) < len(shown)
     if not has_break or depends_on_rest(
         Package(file, "docx"), etree.tostring(root, encoding="UTF-8")

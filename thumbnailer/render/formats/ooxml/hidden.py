@@ -7,7 +7,7 @@ from lxml import etree
 
 from ...toolkit.converting import with_entries
 from ...toolkit.input_file import ZIP, InputFile
-from ...toolkit.xml import attribute, is_on, local_name, parse_xml, remove, serialise
+from ...toolkit.xml import attribute, is_inside, is_on, local_name, parse_xml, remove, serialise
 from .package import Package, Relationship
 
 WORD_TEXT = {"officeDocument", "header", "footer", "footnotes", "endnotes"}
@@ -52,7 +52,7 @@ class HiddenContent:
 
     def _hidden_text(self, root: etree._Element) -> Iterator[etree._Element]:
         for run in root.iter("{*}r"):
-            is_deleted = next(run.iterancestors("{*}del", "{*}moveFrom"), None) is not None
+            is_deleted = is_inside(run, "del", "moveFrom")
             if is_deleted or self._is_hidden(run.find("{*}rPr"), run):
                 yield from (child for child in run if local_name(child) in SHOWN_IN_RUN)
 

@@ -44,6 +44,7 @@ REPAIRS = [
     Repair({"officeDocument"}, EAST_ASIAN_LETTER, line_grid.snap_spaced_lines),
     Repair({"officeDocument"}, rb"""docGrid[^>]*type=""", line_grid.loosen_line_grid),
     Repair({"officeDocument"}, EAST_ASIAN_LETTER, line_grid.lower_empty_paragraphs),
+    Repair(STORIES, rb"[:<]chart\s", word.single_space_charts),
     Repair(STORIES, rb"imagedata", vml.drop_empty_pictures),
     Repair(STORIES, rb"coordsize", vml.give_lines_an_area),
     Repair(STORIES, rb"[:<](group|image)\b", vml.show_pictures_in_groups),

@@ -1,6 +1,9 @@
 """Repairs to Word's own markup."""
 
-from ....toolkit.xml import attribute, integer, local_name, remove
+from lxml import etree
+
+from ....toolkit.xml import attribute, integer, is_inside, local_name, remove
+from .line_grid import SINGLE_SPACING
 from .part import PREFIXES, Part, parse_own_xml, replace
 
 # This id is free, because no file has this many notes.
@@ -18,7 +21,7 @@ def drop_default_frame(part: Part) -> None:
     does not.
     """
     for frame in part.all("framePr"):
-        is_default = any(True for _ in frame.iterancestors("{*}docDefaults"))
+        is_default = is_inside(frame, "docDefaults")
         if is_default or (attribute(frame, "w"), attribute(frame, "h")) == ("0", "0"):
             remove(frame)
 
@@ -30,6 +33,22 @@ def renumber_note_zero(part: Part) -> None:
             is_real = attribute(note, "type", "normal") == "normal"
             if name.endswith("}id") and integer(note.get(name), 1) == 0 and is_real:
                 note.set(name, FREE_NOTE_ID)
+
+
+def single_space_charts(part: Part) -> None:
+    """The engine multiplies a chart's height by its paragraph's line spacing. Word does not."""
+    for chart in part.root.iterfind(".//{*}inline/{*}graphic/{*}graphicData/{*}chart"):
+        paragraph = next(chart.iterancestors("{*}p"), None)
+        if paragraph is None or "".join(paragraph.itertext("{*}t")).strip():
+            continue
+        if (properties := paragraph.find("{*}pPr")) is None:
+            paragraph.insert(0, properties := parse_own_xml("<w:pPr/>"))
+        if (spacing := properties.find("{*}spacing")) is None:
+            properties.append(spacing := parse_own_xml("<w:spacing/>"))
+        if attribute(spacing, "lineRule", "auto") == "auto":
+            namespace = f"{{{etree.QName(spacing).namespace}}}"
+            spacing.set(f"{namespace}lineRule", "auto")
+            spacing.set(f"{namespace}line", str(SINGLE_SPACING))
 
 
 def crop_pictures_to_shape(part: Part) -> None:
