@@ -12,7 +12,6 @@ from tests.support.office import (
     in_run,
     inline,
     row,
-    table,
     word,
     word_picture,
 )
@@ -185,28 +184,3 @@ async def test_line_spacing_does_not_stretch_a_chart(renderer, properties):
     chart = inline("c", '<c:chart r:id="c"/>').replace("<w:p>", f"<w:p>{properties}")
     cover = await renderer.render(word(chart + line("After", fill=RED_HEX), links))
     assert top_of_red(cover) == pytest.approx(246, abs=8)
-
-
-def with_fallback(content):
-    choice = '<mc:Choice Requires="wps"><w:t>Boxed</w:t></mc:Choice>'
-    fallback = f"<mc:Fallback>{content}</mc:Fallback>"
-    return in_run(f"<mc:AlternateContent>{choice}{fallback}</mc:AlternateContent>")
-
-
-FILLER = line(SENTENCE * 2) * 100
-
-
-@pytest.mark.parametrize(
-    "body",
-    [
-        WORDS + MARK + line(SENTENCE * 6),
-        WORDS + MARK + line(SENTENCE * 6) + line(SENTENCE * 4),
-        table(row("FFFFFF", content=in_run('<w:br w:type="page"/>'))) + FILLER,
-        with_fallback(f"<w:t>{SENTENCE * 100}</w:t>") + FILLER,
-    ],
-    ids=["nothing left to cut", "little left to cut", "break in a cell", "fallback"],
-)
-async def test_excerpt_is_long_enough_to_be_drawn_once(renderer, body):
-    notes = []
-    await renderer.render(word(body), trace=notes.append)
-    assert sum(note.startswith("draw:") for note in notes) == 1

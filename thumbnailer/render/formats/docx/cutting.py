@@ -1,6 +1,7 @@
 """Cuts a Word document short, so that its first pages cost no layout of the rest."""
 
 import re
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -16,27 +17,13 @@ from ...toolkit.xml_stream import (
 )
 from ..ooxml.package import Package
 from ..ooxml.repairs import EAST_ASIAN_LETTER
-from ..shortening.lengths import PARAGRAPH_LENGTH, ROW_LENGTH, USUAL_PAGE_LENGTH
+from ..shortening.lengths import PARAGRAPH_LENGTH, USUAL_PAGE_LENGTH
+from .first_page import starts_on_new_page
+from .page_room import BREAKS, MEASURED, end_of_excerpt
 from .unused import STORIES, drop_unused_definitions
 
-# Lengths are in characters. A page of 10-point text holds about 5,000. If the excerpt still
-# does not fill its page, we cut one that is GROWTH times longer.
-FIRST_LENGTH = 6500
-GROWTH = 5
-PICTURE_LENGTH = 100
-# A page holds about a third as many East Asian letters.
-EAST_ASIAN_LENGTH = 3
-# We keep this much after a page break, so that the rules that keep lines together see what follows.
-AFTER_BREAK = 150
-# We keep more after the mark where Word's page ended, because ours may hold a few more lines.
-AFTER_MARK = 400
-# Word's marks can be early, as at the top of a column. Each longer excerpt trusts them less.
-AFTER_BREAK_GROWTH = 12
-# A cover's excerpt is not cut to save this little, as a cut one may have to be drawn again.
-SHORT_REST = 500
 # A document that is at most this many times longer than what is wanted is not cut.
 SLACK = 1.25
-MEASURED = "t", "br", "lastRenderedPageBreak", "drawing", "r", "p", "tr"
 PAGE_TOTAL = rb"(?i)NUMPAGES"
 
 
@@ -50,7 +37,7 @@ def cut_for_cover(package: Package, depth: int) -> Cut:
     """Shorten the main part to a little more than its first page."""
     with package.open_xml(package.main) as stream:
         reader = StreamingReader(stream, *MEASURED)
-        last = _end_of_excerpt(reader, depth)
+        last = end_of_excerpt(reader, depth, partial(_starts_a_page, package))
     cut = _cut_after(package, reader, last)
     if cut.is_cut:
         _drop_later_notes(package, cut.root)
@@ -63,7 +50,7 @@ def cut_for_cover(package: Package, depth: int) -> Cut:
 def cut_for_pages(package: Package, pages: float) -> Cut:
     """Return about this many pages, or all if those would not be as in a whole layout."""
     with package.open_xml(package.main) as stream:
-        reader = StreamingReader(stream, *MEASURED, "tbl", "pageBreakBefore")
+        reader = StreamingReader(stream, "t", "p", "tbl", *BREAKS)
         last = _end_of_pages(reader, pages)
     cut = _cut_after(package, reader, last)
     if cut.is_cut and depends_on_rest(package, etree.tostring(cut.root, encoding="UTF-8")):
@@ -130,40 +117,6 @@ def _end_of_pages(reader: StreamingReader, wanted: float) -> etree._Element | No
     return None
 
 
-def _end_of_excerpt(reader: StreamingReader, depth: int) -> etree._Element | None:
-    left = budget = FIRST_LENGTH * GROWTH**depth
-    end, short_rest = None, SHORT_REST
-    for element in reader:
-        name = local_name(element)
-        if name == "r" and left >= -budget:
-            continue  # We cut inside a paragraph only if it runs on for pages.
-        if is_inside(element, "Fallback"):
-            continue  # A fallback repeats the text box that comes before it.
-        if name == "lastRenderedPageBreak":
-            left = min(left, AFTER_MARK * AFTER_BREAK_GROWTH**depth)
-        elif attribute(element, "type") == "page" and not is_inside(element, "tc"):
-            # Outside a table this break surely ends the page, so even a short rest is cut.
-            left, short_rest = min(left, AFTER_BREAK * AFTER_BREAK_GROWTH**depth), 0
-        elif name == "t":
-            text = element.text or ""
-            wide = len(re.findall(EAST_ASIAN_LETTER, text.encode()))
-            left -= len(text) + wide * (EAST_ASIAN_LENGTH - 1)
-        elif name == "drawing":
-            left -= PICTURE_LENGTH
-        elif name == "br":
-            left -= PARAGRAPH_LENGTH
-        elif is_inside(element, "tc", "r"):
-            # We never cut here: a row's cells stand side by side, and a text box is inside its run.
-            left -= PARAGRAPH_LENGTH // 10
-        else:
-            left -= ROW_LENGTH if name == "tr" else PARAGRAPH_LENGTH
-            if end is None and left <= 0:
-                end, left = element, short_rest
-        if end is not None and left <= 0:
-            return end
-    return None
-
-
 def _restore_section(package: Package, root: etree._Element) -> None:
     """Put back the section's page size, margins and headers, which are stated at its end and were
     cut off.
@@ -171,11 +124,19 @@ def _restore_section(package: Package, root: etree._Element) -> None:
     kept = sum(
         local_name(section.getparent()) != "sectPrChange" for section in root.iter("{*}sectPr")
     )
+    for body in root.iterfind("{*}body"):
+        body.extend(_section(package, root, kept))
+
+
+def _starts_a_page(package: Package, root: etree._Element, index: int) -> bool:
+    return any(map(starts_on_new_page, _section(package, root, index)))
+
+
+def _section(package: Package, root: etree._Element, index: int) -> list[etree._Element]:
+    """Find a section's properties, if there are so many, without parsing what comes before."""
     with package.open_xml(package.main) as stream:
-        sections = outermost_elements(stream, qualified(root, "sectPr"))
-        for source in islice(sections, kept, kept + 1):
-            for body in root.iterfind("{*}body"):
-                body.extend(parse_fragment(source, root))
+        sources = outermost_elements(stream, qualified(root, "sectPr"))
+        return parse_fragment(b"".join(islice(sources, index, index + 1)), root)
 
 
 def _drop_later_notes(package: Package, root: etree._Element) -> None:

@@ -61,7 +61,7 @@ def before_first_break(root: etree._Element) -> Iterator[etree._Element]:
                 has_begun = True
                 yield element
         elif name == "sectPr":
-            if section_end is None and _starts_a_page(element):
+            if section_end is None and _ends_a_page(element):
                 section_end = next(element.iterancestors("{*}p"), element)
         elif name == "pageBreakBefore":
             if has_begun and is_on(element):
@@ -70,11 +70,11 @@ def before_first_break(root: etree._Element) -> Iterator[etree._Element]:
             return
 
 
-def _starts_a_page(section: etree._Element) -> bool:
+def _ends_a_page(section: etree._Element) -> bool:
     """Whether a page ends with this section. It is the next section that says so."""
     sections = list(section.getroottree().iter("{*}sectPr"))
-    for following in sections[sections.index(section) + 1 :][:1]:
-        return not any(
-            attribute(kind, "val") in SAME_PAGE for kind in following.iterfind("{*}type")
-        )
-    return True
+    return all(map(starts_on_new_page, sections[sections.index(section) + 1 :][:1]))
+
+
+def starts_on_new_page(section: etree._Element) -> bool:
+    return not any(attribute(kind, "val") in SAME_PAGE for kind in section.iterfind("{*}type"))

@@ -1,0 +1,63 @@
+"""A Word cover's excerpt is long enough to be drawn once, and not pages longer."""
+
+import pytest
+
+from tests.support.documents import excerpt_of, parts_of
+from tests.support.office import RED_PICTURE, in_run, row, table, word, word_picture
+from tests.support.paged import PAGE_BREAK
+
+SENTENCE = "The orchard survey counted pears, plums and quinces along the north wall. "
+WORDS = in_run("<w:t>Words</w:t>")
+MARK = in_run("<w:lastRenderedPageBreak/><w:t>Next page</w:t>")
+SECTION_END = '<w:p><w:pPr><w:sectPr><w:pgSz w:w="12240" w:h="15840"/></w:sectPr></w:pPr></w:p>'
+BREAK_BEFORE = "<w:p><w:pPr><w:pageBreakBefore/></w:pPr></w:p>"
+
+
+def sentences(count, size=11):
+    return in_run(f'<w:rPr><w:sz w:val="{2 * size}"/></w:rPr><w:t>{SENTENCE * count}</w:t>')
+
+
+def with_fallback(content):
+    choice = '<mc:Choice Requires="wps"><w:t>Boxed</w:t></mc:Choice>'
+    fallback = f"<mc:Fallback>{content}</mc:Fallback>"
+    return in_run(f"<mc:AlternateContent>{choice}{fallback}</mc:AlternateContent>")
+
+
+async def draws_of(renderer, document):
+    notes = []
+    await renderer.render(document, trace=notes.append)
+    return sum(note.startswith("draw:") for note in notes)
+
+
+REST = sentences(2) * 100
+SEEM_TO_END_A_PAGE = {
+    "a mark, and nothing to cut": word(WORDS + MARK + sentences(6)),
+    "a mark, and little to cut": word(WORDS + MARK + sentences(6) + sentences(4)),
+    "a break in a cell": word(table(row("FFFFFF", content=PAGE_BREAK)) + REST),
+    "a break before the start": word(BREAK_BEFORE + REST),
+    "a continuous section": word(
+        WORDS + SECTION_END + REST, section='<w:type w:val="continuous"/>'
+    ),
+    "a long fallback": word(with_fallback(f"<w:t>{SENTENCE * 200}</w:t>") + REST),
+    "much small text": word(sentences(20, size=7) * 30),
+}
+FILL_A_PAGE = {
+    "a section": WORDS + SECTION_END,
+    "a break before": WORDS + BREAK_BEFORE,
+    "short lines": WORDS * 75,
+    "large pictures": word_picture() * 8,
+    "a tall row": table(row("FFFFFF", content=WORDS * 140)),
+    "large text": in_run(f'<w:rPr><w:sz w:val="60"/></w:rPr><w:t>{"Words " * 420}</w:t>'),
+}
+
+
+@pytest.mark.parametrize("name", SEEM_TO_END_A_PAGE)
+async def test_excerpt_goes_on_until_the_page_is_full(renderer, name):
+    assert await draws_of(renderer, SEEM_TO_END_A_PAGE[name]) == 1
+
+
+@pytest.mark.parametrize("name", FILL_A_PAGE)
+async def test_excerpt_ends_soon_after_a_page_that_word_did_not_mark(renderer, name):
+    document = word(FILL_A_PAGE[name] + REST, RED_PICTURE)
+    assert parts_of(excerpt_of(document))["word/document.xml"].count(SENTENCE.encode()) <= 4
+    assert await draws_of(renderer, document) == 1
