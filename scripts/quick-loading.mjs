@@ -1,5 +1,5 @@
-// Makes the drawing engines quicker to load, without changing what they do. Contexts share no
-// compiled code, so every document pays for loading them.
+// Makes the drawing engines quicker, without changing what they show. Contexts share no compiled
+// code, so every document pays for loading them.
 import { readFileSync, writeFileSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 
@@ -25,6 +25,15 @@ const withPlainLowerCase = (source) =>
   source.replaceAll('.toLocaleLowerCase("en-US")', ".toLowerCase()");
 
 /**
+ * The engines draw each equation at 256 pixels to the em, and then reduce it to the 64 that they keep.
+ * Drawing it at 64 looks the same on a page, with a sixteenth of the pixels.
+ */
+const withEquationsDrawnOnce = (source) =>
+  source.includes("Math SVG rasterization")
+    ? source.replace(/^(var \w+ = )256(, \w+ = 64;)$/m, (_, before, after) => `${before}64${after}`)
+    : source;
+
+/**
  * One wide character makes Chromium hold a whole script in two bytes a character. esbuild escapes
  * them everywhere but in regular expressions.
  */
@@ -38,7 +47,10 @@ export const quickLoading = {
   setup({ initialOptions, onLoad, onEnd }) {
     initialOptions.metafile = true;
     onLoad({ filter: /@silurus\/ooxml\/dist\/.*js$/ }, ({ path }) => ({
-      contents: withPlainLowerCase(withTablesAsJson(readFileSync(path, "utf8"))),
+      contents: [withTablesAsJson, withPlainLowerCase, withEquationsDrawnOnce].reduce(
+        (source, rewrite) => rewrite(source),
+        readFileSync(path, "utf8"),
+      ),
     }));
     onEnd(({ metafile }) => {
       for (const path of Object.keys(metafile?.outputs ?? {})) {

@@ -1,6 +1,7 @@
-"""The build rewrites the engines' code, and must never change what that code does."""
+"""The build rewrites the engines' code, and must never change what that code shows."""
 
 import json
+import re
 import subprocess
 
 import pytest
@@ -53,3 +54,6 @@ def test_regular_expressions_in_ascii_match_what_they_did():
 def test_the_rewrites_still_apply_to_the_engines_that_are_installed(engine):
     bundle = (ASSETS / f"{engine}.js").read_text(encoding="ascii")
     assert """JSON.parse('{"schemaVersion":""" in bundle
+    [names] = re.findall(r"Math SVG rasterization.{,300}?=(\w+)/(\w+),", bundle)
+    sizes = {re.search(rf"[ ,;({{]{name}=(\d+)[,;)}}]", bundle)[1] for name in names}
+    assert sizes == {"64"}
