@@ -3,14 +3,20 @@
 import pytest
 
 from tests.support.documents import excerpt_of, parts_of
-from tests.support.office import RED_PICTURE, in_run, row, table, word, word_picture
+from tests.support.office import (
+    BREAK_BEFORE,
+    MARK,
+    RED_PICTURE,
+    SECTION_END,
+    SENTENCE,
+    WORDS,
+    in_run,
+    row,
+    table,
+    word,
+    word_picture,
+)
 from tests.support.paged import PAGE_BREAK
-
-SENTENCE = "The orchard survey counted pears, plums and quinces along the north wall. "
-WORDS = in_run("<w:t>Words</w:t>")
-MARK = in_run("<w:lastRenderedPageBreak/><w:t>Next page</w:t>")
-SECTION_END = '<w:p><w:pPr><w:sectPr><w:pgSz w:w="12240" w:h="15840"/></w:sectPr></w:pPr></w:p>'
-BREAK_BEFORE = "<w:p><w:pPr><w:pageBreakBefore/></w:pPr></w:p>"
 
 
 def sentences(count, size=11):

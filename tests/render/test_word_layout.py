@@ -7,8 +7,13 @@ from pptx.enum.chart import XL_CHART_TYPE
 from fixtures.legacy import converted
 from tests.support.documents import edited
 from tests.support.office import (
+    BREAK_BEFORE,
+    MARK,
     RED_HEX,
     RED_PICTURE,
+    SECTION_END,
+    SENTENCE,
+    WORDS,
     in_run,
     inline,
     row,
@@ -17,10 +22,7 @@ from tests.support.office import (
 )
 from tests.support.pictures import RED, box_of, share_of
 
-WORDS = in_run("<w:t>Words</w:t>")
-MARK = in_run("<w:lastRenderedPageBreak/><w:t>Next page</w:t>")
 GRID = '<w:docGrid w:type="lines" w:linePitch="312"/>'
-SENTENCE = "The orchard survey counted pears, plums and quinces along the north wall. "
 
 
 def line(text="", size=12, spacing=240, fill="FFFFFF"):
@@ -159,8 +161,8 @@ async def test_words_page_count_shows_that_a_break_is_unmarked(renderer, pages, 
     "between",
     [
         in_run('<w:br w:type="page"/>'),
-        "<w:p><w:pPr><w:pageBreakBefore/></w:pPr></w:p>",
-        '<w:p><w:pPr><w:sectPr><w:pgSz w:w="12240" w:h="15840"/></w:sectPr></w:pPr></w:p>',
+        BREAK_BEFORE,
+        SECTION_END,
     ],
     ids=["break", "break before", "section"],
 )

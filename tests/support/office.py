@@ -87,6 +87,13 @@ def in_run(content):
     return f"<w:p><w:r>{content}</w:r></w:p>"
 
 
+SENTENCE = "The orchard survey counted pears, plums and quinces along the north wall. "
+WORDS = in_run("<w:t>Words</w:t>")
+MARK = in_run("<w:lastRenderedPageBreak/><w:t>Next page</w:t>")
+SECTION_END = '<w:p><w:pPr><w:sectPr><w:pgSz w:w="12240" w:h="15840"/></w:sectPr></w:pPr></w:p>'
+BREAK_BEFORE = "<w:p><w:pPr><w:pageBreakBefore/></w:pPr></w:p>"
+
+
 def inline(kind, content, properties=""):
     return in_run(
         '<w:drawing><wp:inline><wp:extent cx="3000000" cy="3000000"/>'
