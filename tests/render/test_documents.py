@@ -27,7 +27,7 @@ from tests.support.events import RecordedEvents
 from tests.support.opendocument import HIDDEN, flat
 from tests.support.paged import COLOURS, colours_in, every_page, outcome
 from tests.support.pictures import BLUE, GREEN, RED, WHITE, colour_at, is_near, opened, swatch
-from tests.support.processes import decoders, eventually, is_running
+from tests.support.processes import decoders, eventually, is_running, kill
 from thumbnailer.render import Renderer, RenderError, RenderOptions
 from thumbnailer.render.engines.chromium.tab import WHOLE_FILE_BYTES
 from thumbnailer.render.original import Chunk, Original
@@ -251,8 +251,7 @@ async def test_time_limit_also_runs_between_calls_but_spares_the_caller():
 
 async def test_crash_closes_the_document_and_frees_the_slot(renderer):
     async with renderer.open(paged.tiff()) as document:
-        for decoder in decoders():
-            decoder.kill()
+        await kill(*decoders())
         assert (await outcome(document.page(2))).code == "crashed" and not document.is_open
     assert colours_in(await renderer.render(paged.tiff(), page=2)) == [GREEN]
 

@@ -25,6 +25,7 @@ from tests.support.processes import (
     eventually,
     fork_servers,
     is_running,
+    kill,
 )
 from thumbnailer.render import Renderer, RenderError, RenderOptions, SetupError
 from thumbnailer.render.engines.chromium import browser as chromium
@@ -117,8 +118,7 @@ async def test_what_stays_when_idle_is_replaced_if_it_dies(find):
         await renderer.render(PDF)
         await until_cold()
         [victim] = find()
-        victim.kill()
-        await eventually(lambda: not is_running(victim))
+        await kill(victim)
         assert (await renderer.render(PDF)).pages == 3
 
 
@@ -199,8 +199,7 @@ async def test_a_death_between_documents_costs_none(find):
     async with renderer_with() as renderer:
         await renderer.render(PDF)
         [victim] = await eventually(lambda: len(found := find()) == 1 and found)
-        victim.kill()
-        await eventually(lambda: not is_running(victim))
+        await kill(victim)
         assert (await renderer.render(PDF)).pages == 3
 
 
@@ -223,8 +222,7 @@ async def test_a_decoder_that_dies_as_it_starts_gets_no_document(monkeypatch):
         await start(decoder)
         if not victims:
             victims.extend(decoders())
-            victims[0].kill()
-            await eventually(lambda: not is_running(victims[0]))
+            await kill(victims[0])
 
     monkeypatch.setattr(Decoder, "start", start_and_die_once)
     async with renderer_with() as renderer:
@@ -346,8 +344,7 @@ async def test_browser_that_dies_while_two_renders_wait_for_it_costs_neither(mon
         renders = asyncio.gather(*(renderer.render(PDF.read_bytes()) for _ in range(2)))
         await eventually(lambda: len(waiting) == 2)
         [browser] = browsers()
-        browser.kill()
-        await eventually(lambda: not is_running(browser))
+        await kill(browser)
         waiting[0].set()  # It finds the browser dead, and replaces it under the other.
         assert [thumbnail.pages for thumbnail in await renders] == [3, 3]
 

@@ -50,6 +50,14 @@ def is_running(process):
     return False
 
 
+async def kill(*processes):
+    """Wait for the deaths too. On a busy machine, a killed process looks alive for a while."""
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+    await eventually(lambda: not any(map(is_running, processes)))
+
+
 def descendants(containing="", *, without="\0", of=None):
     found = []
     for process in psutil.Process(of).children(recursive=True):
