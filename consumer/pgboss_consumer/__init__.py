@@ -9,9 +9,9 @@ from .jobs import Jobs, job_pool
 from .schema import (
     Queue,
     Schema,
+    can_join,
     create_schema,
     install,
-    is_installed,
     open_schema,
 )
 from .slot import Timing
@@ -32,11 +32,11 @@ __all__ = [
     "Timing",
     "Turns",
     "add_claim_index",
+    "can_join",
     "claim_index_statements",
     "create_schema",
     "describe",
     "install",
-    "is_installed",
     "job_pool",
     "open_schema",
 ]

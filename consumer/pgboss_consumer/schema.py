@@ -58,10 +58,10 @@ class Schema:
         return f"pgboss_{hashlib.sha224(self.name.encode()).hexdigest()[:24]}"
 
 
-async def is_installed(connection: Connection, name: str) -> bool:
-    """Whether pg-boss is in this schema. Waits for an installation that is under way."""
+async def can_join(connection: Connection, name: str) -> bool:
+    """Whether this schema has a pg-boss that is new enough. Waits for one being installed."""
     async with _install_lock(connection, name):
-        return await _version(connection, name) is not None
+        return (await _version(connection, name) or 0) >= OLDEST_VERSION
 
 
 async def create_schema(connection: Connection, name: str) -> None:

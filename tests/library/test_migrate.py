@@ -150,6 +150,18 @@ async def test_starting_first_leaves_pgboss_to_the_application(blank):
     await blank.reaches("a", "ready")
 
 
+async def test_a_pg_boss_that_is_too_old_to_join_is_left_alone(blank):
+    blank.sql(construction_plan("pg-boss-oldest"))
+    blank.sql("UPDATE pgboss.version SET version = version - 1")
+    with pytest.raises(ConfigurationError, match="is the oldest that works"):
+        await blank.migrate(queue_schema="pgboss")
+    assert "its queue in thumbnailer_queue" in blank.run("doctor", queue_schema="").stdout
+    await blank.start("worker", queue_schema="")
+    blank.submit("a")
+    await blank.reaches("a", "ready")
+    assert blank.value("SELECT count(*) FROM pgboss.queue") == 0
+
+
 async def test_changelogs_way_to_give_pgboss_back(released):
     await released.migrate()
     [steps] = re.findall(r"(?s)```sql\n(\s*DROP SCHEMA.*?)```", (ROOT / "CHANGELOG.md").read_text())

@@ -179,7 +179,7 @@ async def _queue_schema(
     # We never create pg-boss's usual schema: if it were ours, an application's own pg-boss could
     # neither start nor upgrade.
     try:
-        can_join = await pgboss.is_installed(connection, PGBOSS_SCHEMA)
+        can_join = await pgboss.can_join(connection, PGBOSS_SCHEMA)
     except psycopg.errors.InsufficientPrivilege:
         raise ConfigurationError(
             f"Our role may not use the schema {PGBOSS_SCHEMA}. Grant it to share that pg-boss, "
