@@ -29,7 +29,7 @@ async def test_integration(library, tmp_path):
     library.sql("CREATE TABLE uploads (id text)")
     async with LoopbackServer(application) as site, visitor() as page:
         api = await library.start("serve", cors_origins=str(site.make_url("")))
-        variables = {
+        variables = os.environ | {
             "API": api.url,
             "DATABASE_URL": library.url,
             "TOKEN": library.token("user-1", manage=True),
@@ -39,18 +39,18 @@ async def test_integration(library, tmp_path):
             ("python", [sys.executable, "-c"]),
             ("js", [NODE, "--input-type=module", "-e"]),
         ]:
-            code = example("integration.md", language)
-            subprocess.run([*command, code], cwd=tmp_path, env=os.environ | variables, check=True)
+            for code in examples("integration.md", language):
+                subprocess.run([*command, code], cwd=tmp_path, env=variables, check=True)
         assert opened((tmp_path / "thumbnail.webp").read_bytes()).size == (181, 256)
 
         library.submit("failed", b"%PDF-", owner="user-1"), library.submit("hidden")
-        ids = ["report-1", "report-2", "report-3", "failed", "hidden"]
+        ids = ["report-1", "report-2", "report-3", "report-4", "failed", "hidden"]
         await page.goto(str(site.make_url("/")))
         await page.evaluate(
             "(values) => showGrid(...values)", [api.url, library.token("user-1"), ids]
         )
-        await shows_pictures(page, 4)
-    assert [library.status(id)["state"] for id in ids[:3]] == ["ready"] * 3
+        await shows_pictures(page, 5)
+    assert [library.status(id)["state"] for id in ids[:4]] == ["ready"] * 4
 
 
 def test_python_api(tmp_path):

@@ -40,7 +40,7 @@ NODE_SITE = """
       next();
     });
     app.get("/token", async (request, response) => response.send(await tokenFor(request.userId)));
-    addCoverRoute(app, new pg.Pool({ connectionString: process.argv[1] }));
+    addThumbnailRoute(app, new pg.Pool({ connectionString: process.argv[1] }));
     const server = app.listen(0, "127.0.0.1", () => console.log(server.address().port));"""
 SHOWN = """[...document.querySelectorAll("#grid img")].map((image) =>
     ({ name: image.alt, state: image.dataset.state, url: image.currentSrc }))"""
@@ -82,7 +82,7 @@ class Shop:
 
         async def home(request):
             token = defined_by(MAKING_A_TOKEN)["token_for"](request["user_id"])
-            call = json.dumps(["/covers", token, request.query.getall("id")])
+            call = json.dumps(["/thumbnails", token, request.query.getall("id")])
             page = f"{GRID}{QUICK_LOOK}<script>showGrid(...{call})</script>"
             return web.Response(text=page, content_type="text/html")
 
@@ -90,7 +90,7 @@ class Shop:
         site["pool"] = pool
         site.router.add_get("/", home)
         site.router.add_get(
-            "/files/{id}/cover/{size:256|512|1024}", defined_by(OWN_ENDPOINT)["cover"]
+            "/files/{id}/thumbnail/{size:256|512|1024}", defined_by(OWN_ENDPOINT)["thumbnail"]
         )
         return LoopbackServer(site)
 
@@ -178,7 +178,7 @@ async def test_application_gets_a_sharp_grid_behind_nginx(blank, shop, client):
         cookies = {"user": colleague.id, "one": "x" * 4000, "two": "x" * 4000, "three": "x" * 900}
         await page.context.add_cookies(
             [
-                {"name": name, "value": value, "url": f"{front}/covers/"}
+                {"name": name, "value": value, "url": f"{front}/thumbnails/"}
                 for name, value in cookies.items()
             ]
         )
@@ -193,34 +193,34 @@ async def test_application_gets_a_sharp_grid_behind_nginx(blank, shop, client):
         await eventually(has_settled)
         await shows_pictures(page, 3)
         links = [each["url"] for each in await page.evaluate(SHOWN)]
-        assert all(each.startswith(f"{front}/covers/") for each in links)
+        assert all(each.startswith(f"{front}/thumbnails/") for each in links)
         pictures = [(await get(each)).body for each in links]
         assert [max(opened(each).size) for each in pictures] == [512, 512, 256]
-        assert (await get("/covers/metrics")).status == 404
+        assert (await get("/thumbnails/metrics")).status == 404
 
         token = defined_by(MAKING_A_TOKEN)["token_for"](colleague.id)
         look = page.locator("#look")
-        await page.evaluate("(values) => quickLook(...values)", ["/covers", token, report])
+        await page.evaluate("(values) => quickLook(...values)", ["/thumbnails", token, report])
         await expect(look.locator("img")).to_have_count(3)
         await (last := look.get_by_alt_text("Page 3")).scroll_into_view_if_needed()
         await expect(last).to_have_js_property("naturalHeight", 1024, timeout=45_000)
-        await page.evaluate("(values) => quickLook(...values)", ["/covers", token, broken])
+        await page.evaluate("(values) => quickLook(...values)", ["/thumbnails", token, broken])
         await expect(look).to_contain_text("damaged")
 
         with shop.node_site() as node:
             for origin in front, node:
-                cover = f"{origin}/files/{report}/cover"
-                own = await get(f"{cover}/512")
+                thumbnail = f"{origin}/files/{report}/thumbnail"
+                own = await get(f"{thumbnail}/512")
                 known = {"If-None-Match": own.headers["ETag"]}
                 assert own.body == pictures[0]
                 assert own.headers["Cache-Control"] == "private, no-cache"
-                assert max(opened((await get(f"{cover}/1024")).body).size) == 1024
-                assert (await get(f"{cover}/512", **known)).status == 304
-                assert (await get(f"{cover}/512", outsider, **known)).status == 404
-                for wrong in f"{cover}/huge", f"{origin}/files/no uuid/cover/512":
+                assert max(opened((await get(f"{thumbnail}/1024")).body).size) == 1024
+                assert (await get(f"{thumbnail}/512", **known)).status == 304
+                assert (await get(f"{thumbnail}/512", outsider, **known)).status == 404
+                for wrong in f"{thumbnail}/huge", f"{origin}/files/no uuid/thumbnail/512":
                     assert (await get(wrong)).status == 404
             bearer = f"Bearer {(await get(f'{node}/token')).body.decode()}"
-            assert (await get(f"/covers{path_of(report)}", Authorization=bearer)).status == 200
+            assert (await get(f"/thumbnails{path_of(report)}", Authorization=bearer)).status == 200
 
         assert {blank.status(id)["tenant"] for id in (report, plan, broken)} == {author.tenant}
         drawn = blank.status(plan)
@@ -240,16 +240,16 @@ async def test_application_gets_a_sharp_grid_behind_nginx(blank, shop, client):
 
 async def test_id_with_slashes_behind_nginx(library, client):
     id = "2024//../Q3 100%25 é?#/report.png"
-    api = await library.start("serve", public_url="/covers/", operations_port=0)
+    api = await library.start("serve", public_url="/thumbnails/", operations_port=0)
     headers = {"Authorization": f"Bearer {signed(groups=['x' * 36] * 200)}"}
     plain = f"location /plain/ {{ proxy_pass {api.url}/; }}"
     plain += r"location ~ \.png$ { return 410; }"
     async with nginx(locations(api) + plain) as front:
-        address = URL(f"{front}/covers{path_of(id)}", encoded=True)
+        address = URL(f"{front}/thumbnails{path_of(id)}", encoded=True)
         assert (await client.put(address, data=swatch(RED), headers=headers)).status == 202
         await library.reaches(id, "ready")
         link = (await (await client.get(address, headers=headers)).json())["thumbnail"]["url"]
-        for each in link, link.replace("/covers/", "/plain/"):
+        for each in link, link.replace("/thumbnails/", "/plain/"):
             assert await (await client.get(front + each)).read() == library.thumbnail(id)
         assert (await client.delete(address, headers=headers)).status == 204
     assert library.status(id) is None
@@ -261,8 +261,8 @@ async def test_nginx_logs_no_link_while_we_are_down(client, capfd):
         down = SimpleNamespace(url=f"http://127.0.0.1:{closed.getsockname()[1]}")
         plain = f"error_log stderr; location /plain/ {{ proxy_pass {down.url}/; }}"
         async with nginx(locations(down) + plain) as front:
-            for place in "covers", "plain":
+            for place in "thumbnails", "plain":
                 response = await client.get(f"{front}/{place}/v1/thumbnail?token=of-{place}")
                 assert response.status == 502
     logged = capfd.readouterr().err
-    assert "of-plain" in logged and "of-covers" not in logged
+    assert "of-plain" in logged and "of-thumbnails" not in logged

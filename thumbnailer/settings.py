@@ -75,7 +75,8 @@ AccessUrl = Annotated[
 PublicUrl = Annotated[
     str,
     _matching(
-        r"(https?://[^\s/?#]+)?(/[^\s/\\?#]+)*/?", "like https://example.com/covers or /covers"
+        r"(https?://[^\s/?#]+)?(/[^\s/\\?#]+)*/?",
+        "like https://example.com/thumbnails or /thumbnails",
     ),
 ]
 # The characters of RFC 6749's scope-token.

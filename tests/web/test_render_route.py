@@ -118,7 +118,7 @@ async def test_printed_example_works_with_no_settings(tmp_path):
         subprocess.run(["sh", "-ec", command], cwd=tmp_path, check=True)
     finally:
         await service.stop()
-    assert opened((tmp_path / "cover.webp").read_bytes()).size == (181, 256)
+    assert opened((tmp_path / "thumbnail.webp").read_bytes()).size == (181, 256)
     assert [path.name for path in (tmp_path / "data").iterdir()] == ["secret"]
 
 

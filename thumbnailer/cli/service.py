@@ -58,7 +58,8 @@ async def run_stateless(settings: Settings, tokens: Tokens) -> None:
         await server.set_up(partial(stateless_app, settings, drawing, tokens), monitoring)
         if not settings.secret:
             header = f"Authorization: Bearer {_local_token(tokens)}"
-            example = f"curl -H '{header}' -F file=@FILE -o cover.webp {server.address}/v1/render"
+            address = f"{server.address}/v1/render"
+            example = f"curl -H '{header}' -F file=@FILE -o thumbnail.webp {address}"
             print(f"\nTry: {example}\n", flush=True)
         await server.run(server.stop.wait())
 
