@@ -1,7 +1,7 @@
 """Cuts a Word document short, so that its first pages cost no layout of the rest."""
 
 import re
-from functools import partial
+from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from ...toolkit.xml_stream import (
     outermost_elements,
     parse_fragment,
     qualified,
+    start_tag,
 )
 from ..ooxml.package import Package
 from ..ooxml.repairs import EAST_ASIAN_LETTER
@@ -37,7 +38,7 @@ def cut_for_cover(package: Package, depth: int) -> Cut:
     """Shorten the main part to a little more than its first page."""
     with package.open_xml(package.main) as stream:
         reader = StreamingReader(stream, *MEASURED)
-        last = end_of_excerpt(reader, depth, partial(_starts_a_page, package))
+        last = end_of_excerpt(reader, depth, _sections_end_a_page(package))
     cut = _cut_after(package, reader, last)
     if cut.is_cut:
         _drop_later_notes(package, cut.root)
@@ -125,18 +126,21 @@ def _restore_section(package: Package, root: etree._Element) -> None:
         local_name(section.getparent()) != "sectPrChange" for section in root.iter("{*}sectPr")
     )
     for body in root.iterfind("{*}body"):
-        body.extend(_section(package, root, kept))
+        body.extend(islice(_sections(package, kept), 1))
 
 
-def _starts_a_page(package: Package, root: etree._Element, index: int) -> bool:
-    return any(map(starts_on_new_page, _section(package, root, index)))
+def _sections_end_a_page(package: Package) -> Iterator[bool]:
+    """Whether each section ends a page. It is the next section that says so."""
+    return map(starts_on_new_page, _sections(package, 1))
 
 
-def _section(package: Package, root: etree._Element, index: int) -> list[etree._Element]:
-    """Find a section's properties, if there are so many, without parsing what comes before."""
+def _sections(package: Package, first: int) -> Iterator[etree._Element]:
+    """Yield the sections' properties from this index on, without parsing anything else."""
     with package.open_xml(package.main) as stream:
-        sources = outermost_elements(stream, qualified(root, "sectPr"))
-        return parse_fragment(b"".join(islice(sources, index, index + 1)), root)
+        root = start_tag(stream)
+    with package.open_xml(package.main) as stream:
+        for source in islice(outermost_elements(stream, qualified(root, "sectPr")), first, None):
+            yield from parse_fragment(source, root)
 
 
 def _drop_later_notes(package: Package, root: etree._Element) -> None:

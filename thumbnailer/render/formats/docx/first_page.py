@@ -5,6 +5,7 @@ Word marks where its pages broke when it saves. The engines say nothing of what 
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import pairwise
 
 from lxml import etree
 
@@ -49,6 +50,7 @@ def has_unmarked_breaks(file: InputFile) -> bool:
 def before_first_break(root: etree._Element) -> Iterator[etree._Element]:
     """Yield the elements of text, up to the first page break that is marked or asked for."""
     has_begun, section_end = False, None
+    page_ends = set(_sections_that_end_a_page(root))
     names = ("t", "br", "lastRenderedPageBreak", "pageBreakBefore", "sectPr")
     namespace = etree.QName(root).namespace
     for element in root.iter(*(f"{{{namespace}}}{name}" for name in names)):
@@ -61,7 +63,7 @@ def before_first_break(root: etree._Element) -> Iterator[etree._Element]:
                 has_begun = True
                 yield element
         elif name == "sectPr":
-            if section_end is None and _ends_a_page(element):
+            if section_end is None and element in page_ends:
                 section_end = next(element.iterancestors("{*}p"), element)
         elif name == "pageBreakBefore":
             if has_begun and is_on(element):
@@ -70,10 +72,11 @@ def before_first_break(root: etree._Element) -> Iterator[etree._Element]:
             return
 
 
-def _ends_a_page(section: etree._Element) -> bool:
-    """Whether a page ends with this section. It is the next section that says so."""
-    sections = list(section.getroottree().iter("{*}sectPr"))
-    return all(map(starts_on_new_page, sections[sections.index(section) + 1 :][:1]))
+def _sections_that_end_a_page(root: etree._Element) -> Iterator[etree._Element]:
+    """It is the next section that says whether a page ends."""
+    for section, following in pairwise([*root.iter("{*}sectPr"), None]):
+        if section is not None and (following is None or starts_on_new_page(following)):
+            yield section
 
 
 def starts_on_new_page(section: etree._Element) -> bool:

@@ -5,7 +5,7 @@ estimate costs only time: an excerpt that does not fill its page is cut again, G
 """
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator
 
 from lxml import etree
 
@@ -37,13 +37,11 @@ SHORT_REST = 500
 
 
 def end_of_excerpt(
-    elements: Iterable[etree._Element],
-    depth: int,
-    starts_a_page: Callable[[etree._Element, int], bool],
+    elements: Iterable[etree._Element], depth: int, ends_a_page: Iterator[bool]
 ) -> etree._Element | None:
-    """Return the element to cut after. `starts_a_page` is given the root and a section's index."""
+    """Return the element to cut after. `ends_a_page` has an answer for each section in turn."""
     left = budget = float(FIRST_LENGTH * GROWTH**depth)
-    end, short_rest, section = None, SHORT_REST, 0
+    end, short_rest = None, SHORT_REST
     for element in elements:
         name = local_name(element)
         if name == "r" and left >= -budget / 2:
@@ -51,8 +49,7 @@ def end_of_excerpt(
         if is_inside(element, "Fallback", "sectPrChange"):
             continue  # One repeats the text box that comes before it, and the other is not shown.
         if name == "sectPr":
-            section += 1
-            is_break = starts_a_page(element.getroottree().getroot(), section)
+            is_break = next(ends_a_page, False)
         else:
             is_break = _is_break(element, has_begun=left < budget)
         left -= _room_taken(element)
