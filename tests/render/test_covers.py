@@ -319,6 +319,20 @@ async def test_damaged_page_is_never_an_error_card(renderer, name, part, damage)
     assert (await refusal(renderer, package)).code == "corrupt"
 
 
+async def test_picture_whose_part_is_gone_makes_a_slide_or_sheet_incomplete(renderer):
+    def fill(book):
+        paint(book, sheet := book.add_worksheet(), GREEN)
+        sheet.insert_image("B2", "a.png", {"image_data": io.BytesIO(swatch(RED))})
+
+    deck = deck_of(WHITE)
+    for left, colour in enumerate([RED, GREEN]):
+        deck.slides[0].shapes.add_picture(io.BytesIO(swatch(colour)), Inches(5 * left), 0)
+    for package, folder in (written(deck), "ppt"), (workbook(fill), "xl"):
+        assert not (await renderer.render(package)).incomplete
+        cover = await renderer.render(edited(package, f"{folder}/media/image1.png", lambda _: None))
+        assert cover.incomplete and share_of(cover, GREEN) > 0
+
+
 async def test_cover_sheet_is_the_first_visible_one_with_content(renderer):
     def fill(book):
         secret, _, wanted, later = (book.add_worksheet() for _ in range(4))

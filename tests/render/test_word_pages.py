@@ -14,6 +14,11 @@ NUMBERED = '<w:pPr><w:pStyle w:val="ListNumber"/></w:pPr>'
 # Our engine cannot read this import, and LibreOffice passes over it.
 UNREADABLE = {"c": ("aFChunk", "c.bin", b"\0\1\2\3" * 99)}
 IMPORT = '<w:altChunk r:id="c"/>'
+LOST_PICTURES = {
+    "gone": (office.word_picture(), {}),
+    "linked": (office.word_picture().replace("r:embed", "r:link"), {}),
+    "damaged": (office.word_picture(), {"i": ("image", "media/i.png", b"\x89PNG\r\n damaged")}),
+}
 # A stand-in for the engine's script, which fails on documents of more than so many paragraphs.
 FAILING_WHEN_LONG = """
 import * as real from "/assets/real.js";
@@ -62,14 +67,23 @@ async def test_later_section_has_its_own_header_and_shape(renderer):
     assert shapes == [([], True), ([RED], False)]
 
 
-@pytest.mark.parametrize(
-    "links", [{}, {"i": ("image", "media/i.png", b"\x89PNG\r\n damaged")}], ids=["gone", "damaged"]
-)
-async def test_loss_marks_only_its_own_page(renderer, links):
-    lost = office.word_picture().replace("r:embed", "r:embed" if links else "r:link")
-    pages = [word_page(RED), word_page(GREEN) + lost, word_page(BLUE)]
-    drawn = await every_page(renderer, office.word(PAGE_BREAK.join(pages), links))
-    assert [page.incomplete for page in drawn[1:]] == [True, False]
+@pytest.mark.parametrize("place", [0, 1])
+@pytest.mark.parametrize("name", LOST_PICTURES)
+async def test_loss_marks_only_its_own_page(renderer, name, place):
+    picture, links = LOST_PICTURES[name]
+    pages = [word_page(RED), word_page(GREEN), word_page(BLUE)]
+    pages[place] += picture
+    content = office.word(PAGE_BREAK.join(pages), links)
+    drawn = await every_page(renderer, content)
+    assert [page.incomplete for page in drawn] == [number == place for number in range(3)]
+    assert (await renderer.render(content)).incomplete == (place == 0)
+
+
+@pytest.mark.parametrize("name", LOST_PICTURES)
+async def test_sparse_title_page_is_not_refused_for_a_loss_on_the_next(renderer, name):
+    picture, links = LOST_PICTURES[name]
+    content = office.word(text("Minutes") + PAGE_BREAK + picture + text(PROSE), links)
+    assert not (await renderer.render(content)).incomplete
 
 
 async def test_repairs_apply_to_later_pages(renderer):

@@ -1,22 +1,23 @@
 """A Word document's cover, drawn from a little more than its first page."""
 
-import re
 from dataclasses import replace
 from functools import partial
 
 from lxml import etree
-from pydantic import JsonValue
 
-from ...messages import MAX_DRAWN_TEXT, Loss
+from ...errors import RenderError, is_of_machine
+from ...messages import Loss
+from ...toolkit.browser import KeptDocument
 from ...toolkit.cover import Cover
 from ...toolkit.input_file import InputFile
 from ..ooxml.attempts import draw_or_convert, draw_package
 from ..ooxml.excerpt import ExcerptCover
 from ..ooxml.package import Package
-from ..ooxml.repairs import EAST_ASIAN_LETTER
 from .background import Background
 from .cutting import Cut, cut_for_cover, depends_on_rest
 from .floating_tables import drawn_share, lengthen, tables_on_first_page
+from .hints import hints_for
+from .layout import Layout
 from .text_check import TextCheck
 
 MAX_DEPTH = 3
@@ -49,6 +50,7 @@ class WordCover:
         return not (self._cut.is_cut and depends_on_rest(package, self._xml))
 
     def _draw(self, file: InputFile) -> Cover:
+        earlier = len(file.losses)
         for depth in range(MAX_DEPTH + 1):
             package = Package(file, "docx")
             cut = cut_for_cover(package, depth)
@@ -57,7 +59,10 @@ class WordCover:
             is_one_page = cover.pages == 1
             if not (cut.is_cut and is_one_page):
                 break
-        else:
+        if not is_one_page and not self.has_moved_table:
+            file.losses[earlier:] = _without_later_pages(file, depth, file.losses[earlier:])
+            cover.losses = tuple(file.losses)
+        if cut.is_cut and is_one_page:
             cover.losses += (Loss(reason="limit", share=0),)
         self._cut, self._xml, self.text = cut, cover.xml, cover.text
         self.count = None if cut.is_cut else cover.pages
@@ -81,10 +86,19 @@ class WordCover:
         return cover
 
 
-def hints_for(package: Package, background: Background) -> dict[str, JsonValue]:
-    return {
-        "withoutPaper": not background.is_plain,
-        "textColour": background.text_colour,
-        "hasEastAsianText": bool(re.search(EAST_ASIAN_LETTER, package.read(package.main))),
-        "maxText": MAX_DRAWN_TEXT,
-    }
+def _without_later_pages(file: InputFile, depth: int, losses: list[Loss]) -> list[Loss]:
+    """Leave out what the file lacks past page one, which takes another layout to tell.
+
+    What our engine lost always counts, because LibreOffice may yet draw it.
+    """
+    of_engine = [loss for loss in losses if loss.reason == "engine"]
+    if of_engine == losses:
+        return losses
+    package = Package(file.afresh(file.size), "docx")
+    try:
+        layout = Layout(package, cut_for_cover(package, depth), KeptDocument("docx"))
+    except RenderError as error:
+        if is_of_machine(error):
+            raise
+        return losses
+    return of_engine + [loss for loss in layout.losses_on(1) if loss.reason != "engine"]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pydantic import JsonValue
 
 from ...errors import RenderError, is_of_machine
-from ...messages import Kept
+from ...messages import Kept, Loss
 from ...toolkit.browser import KeptDocument
 from ...toolkit.cover import Cover
 from ...toolkit.input_file import InputFile
@@ -17,20 +17,19 @@ from ..ooxml.package import Package
 from ..ooxml.paragraph_marks import PREFIX, add_marks, mark_of
 from ..shortening.lengths import UNSURE_PAGES
 from .background import Background
-from .cover import hints_for
-from .cutting import cut_for_pages
+from .cutting import Cut
+from .hints import hints_for
 from .page_map import PageMap
 from .text_check import LOST_TEXT
 
 
 class Layout:
-    def __init__(self, file: InputFile, document: KeptDocument, length: float) -> None:
-        """Lay out about `length` pages, with pictures that are fit for the file's size."""
+    def __init__(self, package: Package, cut: Cut, document: KeptDocument) -> None:
+        """Lay out what the cut has kept, with pictures that are fit for the file's size."""
+        file = package.file
         self.size = file.size
-        self.length = length
         self._document = document
-        self._package = package = Package(file, "docx", has_later_pages=True)
-        cut = cut_for_pages(package, length)
+        self._package = package
         marks = add_marks(cut.root)
         package.write(package.main, cut.root)
         self._background = Background(package, cut.root)
@@ -51,7 +50,7 @@ class Layout:
 
     def draw(self, file: InputFile, number: int) -> Cover:
         hints = self._hints | {"page": number}
-        file.losses += [loss for loss, spans in self._losses if _includes(spans, number)]
+        file.losses += self.losses_on(number)
         try:
             cover = self._excerpt.cover_of(self._document.draw(file, hints), hints)
         except RenderError:
@@ -66,6 +65,9 @@ class Layout:
             losses=tuple(file.losses),
             has_content=self._map.has_content(number),
         )
+
+    def losses_on(self, number: int) -> list[Loss]:
+        return [loss for loss, spans in self._losses if _includes(spans, number)]
 
     def lacks_text(self, number: int, drawn: str) -> bool:
         return bool(self._map.text(number).lost_share(drawn))

@@ -7,7 +7,9 @@ from ...options import PAGE_SIZE
 from ...toolkit.browser import KeptDocument
 from ...toolkit.damage import DAMAGE
 from ...toolkit.input_file import InputFile
+from ..ooxml.package import Package
 from ..shortening.lengths import UNSURE_PAGES
+from .cutting import cut_for_pages
 from .layout import Layout
 
 # Lengths are in pages, as far as those can be estimated.
@@ -23,6 +25,7 @@ class Layouts:
         self.reach = 0
         """After a failure, how many pages can be laid out all the same."""
         self._longest = math.inf
+        self._length = 0.0
         self._document = KeptDocument("docx")
         self._layout: Layout | None = None
 
@@ -35,7 +38,7 @@ class Layouts:
                 if number == math.inf or layout.size >= file.size:
                     return layout
             elif layout:
-                length = max(length, layout.length * GROWTH)
+                length = max(length, self._length * GROWTH)
             if self.failure:
                 return self._lay_out(file, self._longest)
             try:
@@ -49,8 +52,9 @@ class Layouts:
         return None
 
     def _lay_out(self, file: InputFile, length: float) -> Layout:
-        self._layout = None
-        self._layout = Layout(file.afresh(max(file.size, PAGE_SIZE)), self._document, length)
+        self._layout, self._length = None, length
+        package = Package(file.afresh(max(file.size, PAGE_SIZE)), "docx", has_later_pages=True)
+        self._layout = Layout(package, cut_for_pages(package, length), self._document)
         return self._layout
 
     def _find_reach(self, file: InputFile) -> Layout | None:

@@ -65,7 +65,7 @@ REPAIRS = [
     Repair(SLIDES, rb"fillOverlay", slide_fills.blend_overlays),
     Repair(SLIDES | STORIES, rb"grpFill", fills.inherit_group_pictures),
     Repair(STORIES | {"chart"}, rb"[:<]tile\b", fills.stretch_textures),
-    Repair(STORIES | SLIDES | SHEET_DRAWINGS, rb"link=|imagedata", fills.note_linked_pictures),
+    Repair(STORIES | SLIDES | SHEET_DRAWINGS, rb"blip|imagedata", fills.note_missing_pictures),
 ]
 # The engine ignores text after an XML comment, and reads no CDATA. Parsing and writing the part
 # removes both.

@@ -48,7 +48,7 @@ def stretch_textures(part: Part) -> None:
         replace(tile, parse_own_xml("<a:stretch><a:fillRect/></a:stretch>"))
 
 
-def note_linked_pictures(part: Part) -> None:
+def note_missing_pictures(part: Part) -> None:
     """Note the loss of a picture that is only linked, or whose part is gone. The engine reports
     nothing.
     """
