@@ -64,6 +64,12 @@ async def can_join(connection: Connection, name: str) -> bool:
         return (await _version(connection, name) or 0) >= OLDEST_VERSION
 
 
+async def check_if_installed(connection: Connection, name: str) -> None:
+    """Raise if this schema has a pg-boss that we cannot work with."""
+    if await _version(connection, name) is not None:
+        await _check_shape(connection, name)
+
+
 async def create_schema(connection: Connection, name: str) -> None:
     """Create it if it is missing. `IF NOT EXISTS` would need CREATE on the database even if it is
     there.

@@ -155,6 +155,7 @@ async def test_a_pg_boss_that_is_too_old_to_join_is_left_alone(blank):
     blank.sql("UPDATE pgboss.version SET version = version - 1")
     with pytest.raises(ConfigurationError, match="is the oldest that works"):
         await blank.migrate(queue_schema="pgboss")
+    assert "is the oldest that works" in blank.run("doctor", queue_schema="pgboss").stdout
     assert "its queue in thumbnailer_queue" in blank.run("doctor", queue_schema="").stdout
     await blank.start("worker", queue_schema="")
     blank.submit("a")

@@ -109,6 +109,7 @@ async def describe_database(url: str, settings: Settings) -> str:
         if missing := await missing_privileges(connection, name, to_migrate=to_migrate):
             raise ConfigurationError(f"Our role lacks {'; '.join(missing)}.")
         if to_migrate:
+            await pgboss.check_if_installed(connection, name)
             return f"will be migrated at the next start, with its queue in {name}"
         schema = await pgboss.open_schema(connection, name, queues(settings))
         found = f"up to date, with its queue in {name} and the privileges that we need"
