@@ -29,7 +29,7 @@ WAIT_BUCKETS = (
 )
 RENDER_SECONDS = Histogram(
     "thumbnailer_render_seconds",
-    "Time to draw a document, without its download.",
+    "Time to render a document, without its download.",
     ["format", "outcome"],
     buckets=WORK_BUCKETS,
 )
@@ -50,16 +50,16 @@ BROWSER_STARTS = Counter("thumbnailer_browser_starts", "Launches of Chromium.", 
 ENGINE_STARTS = Counter("thumbnailer_engine_starts", "Starts of an engine.", ["engine", "reason"])
 ENGINE_FAILURES = Counter(
     "thumbnailer_engine_failures",
-    "Failures of an engine to start, or to draw a file.",
+    "Failures of an engine to start, or to render a file.",
     ["engine", "code"],
 )
 FALLBACKS = Counter(
-    "thumbnailer_fallbacks", "Files that the usual engine did not draw whole.", ["format"]
+    "thumbnailer_fallbacks", "Files that the usual engine did not render whole.", ["format"]
 )
 PUBLISHED = Counter("thumbnailer_published", "Thumbnails stored.", ["format", "engine"])
 PAGE_SECONDS = Histogram(
     "thumbnailer_page_seconds",
-    "Time to draw a page of an open document.",
+    "Time to render a page of an open document.",
     ["format"],
     buckets=WORK_BUCKETS,
 )

@@ -38,7 +38,7 @@ async def keeps_unsent(gallery, site, files, reason):
 
 
 async def sends_each_once(gallery, site, files):
-    await expect(gallery.remaining).to_have_text(f"{len(files)} to draw")
+    await expect(gallery.remaining).to_have_text(f"{len(files)} to render")
     await expect(gallery.summary).to_have_text(f"0 of {len(files)} done")
     assert stored(site) == names_of(files)
 
@@ -115,7 +115,7 @@ async def test_proxy_refuses_one_file(gallery, site):
 
     await gallery.on_upload(refuse)
     await gallery.add(files := notes(5))
-    await expect(gallery.remaining).to_have_text("4 to draw")
+    await expect(gallery.remaining).to_have_text("4 to render")
     await keeps_unsent(gallery, site, files, "status 403")
     await gallery.is_signed_in_as("owner")
 
@@ -151,7 +151,7 @@ async def test_stopping_sends_no_more(gallery, site):
     await expect(gallery.summary).to_be_hidden()
     gate.open()
     await gallery.add(file_of("later.txt"))
-    await expect(gallery.remaining).to_have_text("1 to draw")
+    await expect(gallery.remaining).to_have_text("1 to render")
     assert len(stored(site)) == 3 and "later.txt" in stored(site)
 
 
@@ -200,7 +200,7 @@ async def test_big_batch_is_counted_with_its_work_in_view(gallery, site):
     await expect(gallery.summary).to_have_text("57 of 130 done, 1 failed")
     await worker.stop()
     gate.open()
-    await expect(gallery.remaining).to_have_text("72 to draw")
+    await expect(gallery.remaining).to_have_text("72 to render")
     await expect(page.locator("#queue")).to_contain_text("72 files are queued")
     await shows_pictures(page, 48)  # though the newest 72 have none
     await expect(gallery.summary).to_be_in_viewport()
@@ -258,7 +258,7 @@ async def test_reload_lists_what_never_arrived_and_adding_again_makes_no_copies(
     await sends_each_once(gallery, site, files)
     await gallery.press("Close", page.locator("#uploads"))  # Nothing is left that it could stop.
     await gallery.add(files[:5])
-    await expect(gallery.remaining).to_have_text("5 to draw")
+    await expect(gallery.remaining).to_have_text("5 to render")
     assert stored(site) == names_of(files)
 
 
@@ -285,7 +285,7 @@ async def test_name_in_use_is_replaced_or_numbered_as_the_user_says(gallery, sit
     await gallery.press("Keep both b.txt")
     await expect(gallery.summary).to_have_text("0 of 4 done, 2 to decide")
     await gallery.press("Replace all")
-    await expect(gallery.remaining).to_have_text("4 to draw")
+    await expect(gallery.remaining).to_have_text("4 to render")
     assert [site.original(id) for id in "abcd"] == [b"new", b"old", b"new", b"new"]
     assert stored(site) == ["a.txt", "b (2).txt", "b (3).txt", "b.txt", "c.txt", "d.txt"]
 

@@ -69,9 +69,8 @@ async def _browser(options: RenderOptions) -> str:
     async with Renderer(options) as renderer:
         for format in formats:
             await renderer.render(format.sample)
-    return (
-        f"{find_browser(options.browser_path)} drew {', '.join(warmed.name for warmed in formats)}"
-    )
+    names = ", ".join(warmed.name for warmed in formats)
+    return f"{find_browser(options.browser_path)} rendered {names}"
 
 
 async def _sandbox(options: RenderOptions) -> str:

@@ -90,12 +90,12 @@ def render(
     skip_existing: Annotated[
         bool, Option("--skip-existing", help="Leave outputs that are no older than their file.")
     ] = False,
-    page: Annotated[int | None, Option(min=1, help="Draw this page, counted from 1.")] = None,
+    page: Annotated[int | None, Option(min=1, help="Render this page, counted from 1.")] = None,
     as_json: AsJson = False,
     size: Annotated[
         int, Option(min=1, max=MAX_PREVIEW_SIZE, help="The longer side, in px.")
     ] = MAX_SIZE,
-    jobs: Annotated[int | None, Option(min=1, max=64, help="Files to draw at once.")] = None,
+    jobs: Annotated[int | None, Option(min=1, max=64, help="Files to render at once.")] = None,
     timeout: Annotated[
         float | None, Option(min=0.001, max=86400, help="Seconds allowed for each file.")
     ] = None,
@@ -104,7 +104,7 @@ def render(
     ] = None,
     verbose: Verbose = False,
 ) -> None:
-    """Draw thumbnails of files. Needs no database."""
+    """Render thumbnails of files. Needs no database."""
     from .render import RenderArguments, render_files
 
     options = settings_or_exit().render_options()
@@ -156,7 +156,9 @@ def serve(
     settings = _with_port(port, "port")
     if stateless:
         if not worker:
-            exit_with_error("--stateless draws in this process, so it cannot go with --no-worker.")
+            exit_with_error(
+                "--stateless renders in this process, so it cannot go with --no-worker."
+            )
         run(run_stateless(settings, Tokens(settings, find_secret(settings))))
     require_database(settings)
     tokens = Tokens(settings, find_secret(settings))
@@ -165,7 +167,7 @@ def serve(
 
 @app.command()
 def worker(port: PortOption = None) -> None:
-    """Draw queued documents. The port serves health checks and metrics."""
+    """Render queued documents. The port serves health checks and metrics."""
     from .installation import run_with_database
     from .service import run_service
 
@@ -236,13 +238,13 @@ def retry(
     all_failed: Annotated[bool, Option("--all", help="All that failed.")] = False,
     outdated: Annotated[
         bool,
-        Option("--outdated", help="All drawn by an older renderer, or lacking a preview size."),
+        Option("--outdated", help="All made by an older renderer, or lacking a preview size."),
     ] = False,
     incomplete: Annotated[
         bool, Option("--incomplete", help="All whose thumbnail is incomplete.")
     ] = False,
 ) -> None:
-    """Draw documents again, or move waiting ones ahead of a backfill."""
+    """Render documents again, or move waiting ones ahead of a backfill."""
     from . import admin
 
     groups: dict[str, Any] = {"failed": failed, "all_failed": all_failed}

@@ -62,7 +62,7 @@ def plan_outputs(
     if sheet and not reserve(sheet):
         raise ConfigurationError(f"--sheet would overwrite the input {sheet}")
     if not inputs:
-        raise ConfigurationError("There are no files to draw.")
+        raise ConfigurationError("There are no files to render.")
     if is_folder:
         return [
             Planned(path, next(filter(reserve, _names(target / name, extension))), format or "webp")

@@ -58,7 +58,7 @@ async def render_files(asked: RenderArguments, options: RenderOptions) -> int:
             _report(result, sys.stdout if planned.output else sys.stderr, as_json=asked.as_json)
             advance(1)
 
-    with progress_bar("Drawing", len(plan)) as advance:
+    with progress_bar("Rendering", len(plan)) as advance:
         async with Renderer(options) as renderer, asyncio.TaskGroup() as group:
             for _ in range(options.concurrency):
                 group.create_task(work(renderer, advance))

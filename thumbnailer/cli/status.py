@@ -84,7 +84,7 @@ def _print_summary(report: Row) -> None:
         "{deferred:,} deferred, {active:,} active.".format_map(queue)
     )
     if report["outdated"]:
-        print(f"{report['outdated']:,} were drawn by an older renderer, or lack a preview size.")
+        print(f"{report['outdated']:,} were made by an older renderer, or lack a preview size.")
     if report["incomplete"]:
         print(f"{report['incomplete']:,} thumbnails are incomplete.")
 

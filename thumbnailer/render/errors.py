@@ -65,7 +65,7 @@ def file_too_large(limit: int) -> RenderError:
 
 
 def out_of_memory(limit: int, cause: str = "") -> RenderError:
-    message = f"Drawing the file needs more than {in_units(limit)} of memory."
+    message = f"Rendering the file needs more than {in_units(limit)} of memory."
     return RenderError(ErrorCode.TOO_LARGE, message, cause=cause)
 
 

@@ -77,7 +77,7 @@ class FileMessage(Message):
 
     def check_payload_size(self, size: int, max_file_bytes: int) -> None:
         if size > (limit := max_file_bytes + FILE_GROWTH_BYTES):
-            message = f"Once it is prepared for drawing, the file is over {in_units(limit)}."
+            message = f"Once it is prepared for rendering, the file is over {in_units(limit)}."
             raise RenderError(ErrorCode.TOO_LARGE, message)
 
 

@@ -172,7 +172,7 @@ OPERATIONS = {
     "retryDocument": Operation(
         "POST",
         DOCUMENT + "/retry",
-        "Draw a document again, or sooner",
+        "Render a document again, or sooner",
         {202: ("Queued, moved ahead, or already under way.", models.Accepted)},
         errors=(403, 404),
         parameters=models.DocumentPath,

@@ -276,7 +276,7 @@ class TaskRunner:
             self._engines.events.failed(self._busy_engine, error)
 
     def _timed_out(self) -> RenderError:
-        message = f"Drawing took longer than {self._engines.options.timeout:g} s."
+        message = f"Rendering took longer than {self._engines.options.timeout:g} s."
         return RenderError(ErrorCode.TIMEOUT, message, cause=f"{self._busy_engine}: too slow")
 
     def _descriptor(self) -> int:

@@ -93,7 +93,7 @@ class Format:
     def load(self) -> FormatModule:
         if not self.engine:
             raise RenderError(
-                ErrorCode.UNSUPPORTED, f"This {self.label} is of a format that we do not draw."
+                ErrorCode.UNSUPPORTED, f"This {self.label} is of a format that we do not render."
             )
         return cast(FormatModule, import_module(self.module_name))
 

@@ -19,8 +19,8 @@ LEAST_INK_FOR_LOSS = 0.02
 ERRORS_FOR_LOSS: dict[LossReason, tuple[ErrorCode, str]] = {
     "damage": (ErrorCode.CORRUPT, "The content of the page is damaged."),
     "limit": (ErrorCode.TOO_LARGE, "The content of the page lies past what we read."),
-    "engine": (ErrorCode.UNSUPPORTED, "Most of the page cannot be drawn."),
-    "missing": (ErrorCode.UNSUPPORTED, "Most of the page cannot be drawn."),
+    "engine": (ErrorCode.UNSUPPORTED, "Most of the page cannot be rendered."),
+    "missing": (ErrorCode.UNSUPPORTED, "Most of the page cannot be rendered."),
 }
 # These say that there is nothing to show. An engine that was out of action might have disagreed.
 NOTHING_TO_SHOW = (ErrorCode.CORRUPT, ErrorCode.UNSUPPORTED, ErrorCode.EMPTY)
@@ -33,7 +33,7 @@ def judge(cover: Cover) -> Cover:
         if _ink_share(cover) < max(LEAST_INK, lost_share * LEAST_INK_FOR_LOSS):
             raise RenderError(*ERRORS_FOR_LOSS[_gravest_reason(cover)])
     elif cover.has_content and on_white(cover.image).convert("L").getextrema() == (255, 255):
-        raise RenderError(ErrorCode.UNSUPPORTED, "Nothing on the page can be drawn.")
+        raise RenderError(ErrorCode.UNSUPPORTED, "Nothing on the page can be rendered.")
     return cover
 
 

@@ -20,7 +20,7 @@ BASE_ROOM = 8 * 2**20
 
 def needs_libreoffice() -> RenderError:
     message = (
-        "Drawing this file needs LibreOffice. Install its Writer, Calc, Impress and Draw "
+        "Rendering this file needs LibreOffice. Install its Writer, Calc, Impress and Draw "
         "(on Debian, libreoffice-writer-nogui and so on)."
     )
     return RenderError(ErrorCode.UNSUPPORTED, message)

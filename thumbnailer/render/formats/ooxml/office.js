@@ -25,7 +25,7 @@ function translated(cause) {
     return new RenderError("too_large", "The page is too large to draw.", { cause });
   }
   if (/^unsupported/.test(cause?.code)) {
-    const message = "The page has content that cannot be drawn.";
+    const message = "The page has content that cannot be rendered.";
     return new RenderError("unsupported", message, { fault: "engine", cause });
   }
   // The engine reports what it cannot read with plain errors. The other kinds are its own bugs.

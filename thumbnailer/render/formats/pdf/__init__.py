@@ -109,7 +109,7 @@ def _portfolio_document(file: InputFile, structure: "PdfStructure") -> InputFile
     if not structure.is_portfolio():
         return None
     if file.is_inner or not (first := structure.first_document()):
-        message = "The portfolio holds no document that can be drawn."
+        message = "The portfolio holds no document that can be rendered."
         raise RenderError(ErrorCode.UNSUPPORTED, message)
     return file.with_content(*first)
 

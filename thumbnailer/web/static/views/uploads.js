@@ -121,13 +121,13 @@ export function drawUploads({ foldersBeingRead }) {
   ].map((status) => having(status).length);
   const toSend = uploads.filter(isOnlyHere).length - unsent - clashes;
   const troubled = unsent + clashes + missing;
-  const toDraw = uploads.filter(isQueued).length;
+  const toRender = uploads.filter(isQueued).length;
 
   const summary = [
     `${done.toLocaleString()} of ${uploads.length.toLocaleString()} done`,
     ...tally({ failed, "not sent": unsent, "never arrived": missing, "to decide": clashes }),
   ];
-  const remaining = tally({ "to send": toSend, "to draw": toDraw });
+  const remaining = tally({ "to send": toSend, "to render": toRender });
   if (foldersBeingRead) remaining.unshift("Reading the folder…");
   panel.hidden = !(uploads.length || foldersBeingRead);
   $(".clashes", panel).hidden = clashes < 2;
@@ -137,7 +137,11 @@ export function drawUploads({ foldersBeingRead }) {
   $(".retry-all", panel).hidden = unsent < 2;
   $(".close", panel).ariaLabel =
     foldersBeingRead || uploads.some(isOnlyHere) ? "Stop and close" : "Close";
-  for (const [part, number] of Object.entries({ done, failed: failed + troubled, sent: toDraw })) {
+  for (const [part, number] of Object.entries({
+    done,
+    failed: failed + troubled,
+    sent: toRender,
+  })) {
     $(`.bar .${part}`, panel).style.width = `${(100 * number) / (uploads.length || 1)}%`;
   }
 

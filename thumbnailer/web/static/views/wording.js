@@ -3,7 +3,7 @@
 export const STATE_NAMES = {
   pending: "Not queued yet",
   queued: "Queued",
-  processing: "Drawing…",
+  processing: "Rendering…",
   ready: "Ready",
   failed: "Failed",
 };
