@@ -228,6 +228,17 @@ async def test_cancel_is_not_lost_while_waiting_for_a_connection(blank):
             await eventually(waiter.done, timeout=5)
 
 
+async def test_cancel_is_not_lost_while_waiting_for_an_answer(blank):
+    async with job_pool(blank.url, 1) as pool:
+        for turns in range(1000):  # the loss needs the cancel to land just as the answer does
+            query = asyncio.create_task(pool.fetch("SELECT 1"))
+            for _ in range(turns % 20):
+                await asyncio.sleep(0)
+            was_running = query.cancel()
+            await asyncio.wait([query])
+            assert query.cancelled() == was_running
+
+
 class Ahead:
     """A handler that holds each job, once it has a permit, until it is told to finish."""
 
