@@ -12,6 +12,7 @@ from .claim import Claim, ClaimLost, Json
 from .claim_index import END_SIZE, has_claim_index
 from .database import Connection, Pool, Row, fetch_all
 from .database.connection import PING_TIMEOUT
+from .database.pool import PooledConnection
 from .schema import Schema
 from .statements import QUERIES, compose
 from .turns import Turns
@@ -205,7 +206,10 @@ class Jobs:
         held["started_on"] = claim.started_on
         parameters = held | more | {"channel": self.schema.channel}
         prepare = self.schema.version <= LAST_VERSION_TO_CACHE_PLANS
-        if not (await connection.execute(self._sql(name), parameters, prepare=prepare)).rowcount:
+        runner = (
+            connection.writing_cursor if isinstance(connection, PooledConnection) else connection
+        )
+        if not (await runner.execute(self._sql(name), parameters, prepare=prepare)).rowcount:
             raise ClaimLost
 
     async def _lock_task(self, connection: Connection, queue: str, task: str) -> bool:
@@ -242,7 +246,7 @@ def _claim_in(row: Row, queue: str, start: float) -> Claim:
 
 def _object(text: str | None) -> Json:
     try:
-        value = json.loads(text or "{}")
+        value = text and json.loads(text)
     except (ValueError, RecursionError):
         return {}
     return value if isinstance(value, dict) else {}

@@ -11,7 +11,7 @@ state < 'active' AND NOT blocked
 
 -- name: is_running
 -- The column is read through JSON, because an upgrade of pg-boss may add it while we run.
-to_jsonb(queue) ->> 'paused_on' IS NULL
+row_to_json(queue) ->> 'paused_on' IS NULL
 
 -- name: line
 -- The line that a job stands in. It is '' until the job has a group and is known to be due, so that
@@ -62,7 +62,7 @@ SELECT due.* FROM level, LATERAL (
   OFFSET 0) lines(first, stop), LATERAL (
   SELECT id, data, policy, singleton_key FROM {schema}.job
   WHERE name = {queue} AND {waiting} AND priority = level.priority
-    AND {line} >= first AND {line} < stop AND first < stop
+    AND {line} >= first AND {line} < stop
   ORDER BY {line}, {is_behind}, start_after, created_on OFFSET 0) due
 
 -- name: is_due
@@ -133,8 +133,8 @@ SET state = 'active', started_on = now(), heartbeat_on = now(), group_id = {grou
     retry_count = retry_count + (started_on IS NOT NULL)::int
 WHERE {next_job}
 RETURNING id, priority, group_id, retry_count, retry_limit, expire_seconds, heartbeat_seconds, started_on,
-  source_id, extract(epoch FROM created_on)::float8 AS created_at,
-  extract(epoch FROM now())::float8 - extract(epoch FROM start_after)::float8 AS waited,
+  source_id, date_part('epoch', created_on) AS created_at,
+  date_part('epoch', now()) - date_part('epoch', start_after) AS waited,
   left(data::text, 8192) AS data, left(output::text, 8192) AS output,
   left({source_output}::text, 8192) AS source_output,
   left(coalesce(data ->> 'traceparent', {sent_traceparent}), 256) AS traceparent

@@ -50,16 +50,10 @@ class Turns:
         self._line_up_at: dict[str, float] = {}
 
     def debts(self) -> dict[str, float]:
-        """Return the seconds by which each debtor is ahead, the smallest first.
-
-        A running job counts for at least as long as its group's last one took. Otherwise a group
-        with slow jobs would look free of debt just when the next job is claimed ahead.
-        """
-        clocks, now = dict(self._clocks), self._now()
-        for turn in self._running:
-            clocks[turn.group] += max(now - turn.start, turn.expected_seconds)
-        debts = sorted((clock - self._clock, group) for group, clock in clocks.items())
-        return {group: debt for debt, group in debts if debt > 0}
+        """Return the seconds by which each debtor is ahead, the smallest first."""
+        clocks = self._clocks_now()
+        by_debt = sorted(clocks, key=clocks.__getitem__)
+        return {group: debt for group in by_debt if (debt := clocks[group] - self._clock) > 0}
 
     def order(self, queue: str) -> Row:
         """Return the parameters of the queries that read a queue's jobs in turns."""
@@ -72,7 +66,7 @@ class Turns:
 
     def note_claim(self, claim: Claim) -> None:
         """Nobody with less debt had work, so the worker's clock catches up with this group's."""
-        self._clock += self.debts().get(claim.group or UNKNOWN_GROUP, 0)
+        self._clock = max(self._clock, self._clocks_now().get(claim.group or UNKNOWN_GROUP, 0))
 
     @contextmanager
     def taken(self, claim: Claim) -> Iterator[None]:
@@ -98,6 +92,15 @@ class Turns:
             return False
         self._line_up_at[queue] = self._now() + LINE_UP_INTERVAL
         return True
+
+    def _clocks_now(self) -> dict[str, float]:
+        """A running job counts for at least as long as its group's last one took. Otherwise a group
+        with slow jobs would look free of debt just when the next job is claimed ahead.
+        """
+        clocks, now = dict(self._clocks), self._now()
+        for turn in self._running:
+            clocks[turn.group] += max(now - turn.start, turn.expected_seconds)
+        return clocks
 
     def _end(self, turn: _Turn) -> None:
         self._running.remove(turn)

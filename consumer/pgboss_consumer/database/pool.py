@@ -45,9 +45,16 @@ log = structlog.get_logger()
 
 
 class PooledConnection(Connection):
+    """A cursor that repeats its query need not work out again how to convert the values. So we keep
+    one for each of the two statements that a worker runs by turns.
+    """
+
     @cached_property
-    def kept_cursor(self) -> psycopg.AsyncCursor[Row]:
-        """A cursor that repeats its query need not work out again how to convert the values."""
+    def reading_cursor(self) -> psycopg.AsyncCursor[Row]:
+        return self.cursor(binary=True)
+
+    @cached_property
+    def writing_cursor(self) -> psycopg.AsyncCursor[Row]:
         return self.cursor(binary=True)
 
 
@@ -136,7 +143,7 @@ class Pool:
         self, query: str, parameters: Parameters = None, timeout: float = HOLD_TIMEOUT
     ) -> list[Row]:
         async with self.connection(timeout) as connection:
-            return await (await connection.kept_cursor.execute(query, parameters)).fetchall()
+            return await (await connection.reading_cursor.execute(query, parameters)).fetchall()
 
     async def _check_out(self) -> PooledConnection:
         try:
