@@ -21,6 +21,11 @@ from thumbnailer.render import FORMATS, RenderError
 RENDERED = sorted(name for name, format in FORMATS.items() if format.engine and name != "ooxml")
 # The start of one of these is a sound file too.
 OPEN_ENDED = {"text", "csv", "html", "eml", "audio"}
+# The thumbnail of one of these shows its start larger than page 1 does.
+PAPERLESS = {
+    *("xlsx", "xls", "xlsb", "csv", "text", "html", "eml", "msg", "tnef", "ipynb"),
+    *("ics", "vcf", "zip", "archive", "p7m"),
+}
 FILES_FAULTS = {"corrupt", "unsupported", "encrypted", "empty", "too_large"}
 
 each_format = pytest.mark.parametrize("format", RENDERED)
@@ -60,7 +65,8 @@ async def test_thumbnail_is_page_one_and_pages_come_in_any_order(renderer, forma
         count = await document.count()
         last = await document.page(count, 256)
         assert (await document.page(1, 256)).data == first.data
-    assert difference(thumbnail, first) < 0.5 and thumbnail.incomplete == first.incomplete
+    assert format in PAPERLESS or difference(thumbnail, first) < 0.5
+    assert thumbnail.incomplete == first.incomplete
     assert {thumbnail.pages, first.pages} <= {None, count} and last.pages == count
     if count > 1:
         assert (await renderer.render(sample_of(format), page=count)).data == last.data

@@ -72,7 +72,8 @@ async def check_pages(renderer, content, engine):
 async def test_visible_pages_in_any_order(renderer, make, engine):
     pages = await check_pages(renderer, content := make(), engine)
     thumbnail = await renderer.render(content)
-    assert thumbnail.data == pages[1].data and thumbnail.pages in (3, None)
+    assert colours_in(thumbnail) == [RED] and thumbnail.pages in (3, None)
+    assert thumbnail.data == pages[1].data or make is paged.workbook
 
 
 async def test_count_of_a_thumbnail_has_no_hidden_slide_or_reduced_copy(renderer):

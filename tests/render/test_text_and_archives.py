@@ -22,7 +22,7 @@ from tests.support.pictures import (
     share_of,
     swatch,
 )
-from thumbnailer.render.formats import csv as table
+from thumbnailer.render.formats.csv.parsing import first_rows
 from thumbnailer.render.formats.text import markdown
 from thumbnailer.render.formats.zip import members_of
 from thumbnailer.render.toolkit.file_tree import MAX_LINES, tree_lines
@@ -149,7 +149,7 @@ async def test_tables_as_people_save_them(renderer, text, name):
     ],
 )
 def test_table_values(text, rows):
-    assert table.parse(text) == rows
+    assert first_rows(text, 99) == rows
 
 
 @given(
@@ -158,7 +158,7 @@ def test_table_values(text, rows):
 )
 def test_tables_survive_any_separator(rows, separator):
     csv.writer(text := io.StringIO(), delimiter=separator).writerows(rows)
-    assert table.parse(text.getvalue()) == rows
+    assert first_rows(text.getvalue(), 99) == rows
 
 
 async def test_wide_table_shows_as_many_rows_as_a_narrow_one(renderer):

@@ -1,6 +1,8 @@
 """Documents of several pages, each known by its colour. What must not show is magenta."""
 
 import io
+from functools import lru_cache
+from typing import NamedTuple
 
 import pptx
 from PIL import Image, TiffImagePlugin
@@ -101,3 +103,28 @@ def tiff(colours=COLOURS, is_copy_first=False):
                 )
                 writer.newFrame()
     return buffer.getvalue()
+
+
+class Read(NamedTuple):
+    pages: list
+    outline: list
+    is_incomplete: bool
+
+    def areas_of(self, colour):
+        """How many pixels of exactly this colour each page has."""
+        return [pixels_by_colour(page.data).get(colour, 0) for page in self.pages]
+
+    def shows(self, colour):
+        return any(self.areas_of(colour))
+
+
+@lru_cache(maxsize=64)
+def pixels_by_colour(png):
+    return {colour: count for count, colour in Image.open(io.BytesIO(png)).getcolors(2**22)}
+
+
+async def read_through(renderer, content, name="", size=1024):
+    async with renderer.open(content, name) as document:
+        numbers = range(1, await document.count() + 1)
+        pages = [await document.page(number, size, "png") for number in numbers]
+        return Read(pages, await document.outline(), await document.is_incomplete())

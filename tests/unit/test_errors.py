@@ -21,7 +21,6 @@ from thumbnailer.render.messages import (
     NoteFallback,
     OpenInTab,
     ReadRange,
-    TakeScreenshot,
     parse_header,
 )
 
@@ -77,7 +76,7 @@ def test_whose_fault_an_unexpected_exception_is(exception, fault):
             ValueError,
         ),
         (OpenInTab(script="pdf", handle=1), 2**27, RenderError),
-        (TakeScreenshot(width=1, height=1, max_width=1, size=1), 2**27, RenderError),
+        (OpenInTab(script="pdf", handle=1), 2**27, RenderError),
         (Convert(handle=1, to="pdf"), 2**27, RenderError),
         (Converted(), 2**27, RenderError),
     ],

@@ -95,6 +95,17 @@ async def test_count_comes_from_a_worker_where_the_cover_does_not_know_it(librar
     assert (await api("GET", path_of("text", "/pages"))).data["count"] == 1
 
 
+async def test_count_comes_with_the_outline_and_says_if_there_is_more(library, serve):
+    api = await serve(**ON)
+    library.submit("a", paged.workbook()), library.submit("long", b"x" * 5_000_000)
+    assert (await api("GET", page(1))).status == 200  # The count is stored beside the page.
+    about = (await api("GET", path_of("a", "/pages"))).data
+    sheets = [{"title": f"Sheet{3 * index + 1}", "page": index + 1} for index in range(3)]
+    assert (about["count"], about["outline"], about["incomplete"]) == (3, sheets, False)
+    about = (await api("GET", path_of("long", "/pages?wait=40"))).data
+    assert (about["count"], about["outline"], about["incomplete"]) == (1000, [], True)
+
+
 async def test_many_requests_make_one_job_and_one_run_serves_other_pages_too(library, serve):
     api = await serve("--no-worker", **ON)
     library.submit("a", pdf_in_colours(COLOURS))

@@ -22,7 +22,7 @@ SELECT etag, webp AS image FROM thumbnailer.thumbnails WHERE document_id = id
 SELECT etag, webp AS image FROM thumbnailer._picture(asked.document, asked.size)
 
 -- name: page
-SELECT etag, image, incomplete, next_to_draw, used_at FROM {cached}
+SELECT etag, image, incomplete, outline, next_to_draw, used_at FROM {cached}
 WHERE (number, size, image_format) = (asked.number, asked.size, asked.image_format)
 
 -- name: cached_pages
@@ -30,7 +30,7 @@ thumbnailer._pages(id, thumbnailer._edition(documents), ARRAY{release})
 
 -- name: more_about_page
 -- A PDF's thumbnail knows its count. Pages may be of a later file in the store, so they overrule it.
-, incomplete, next_to_draw, (SELECT written FROM thumbnailer.page_cache) - used_at AS age,
+, incomplete, outline, next_to_draw, (SELECT written FROM thumbnailer.page_cache) - used_at AS age,
 CASE WHEN etag IS NOT NULL THEN NULL
   WHEN EXISTS (SELECT FROM {cached}) THEN (SELECT page_count FROM {cached} WHERE number = 0)
   WHEN format = 'pdf' THEN (SELECT pages FROM thumbnailer.thumbnails WHERE document_id = id)

@@ -29,7 +29,7 @@ def is_worth_noting(age: int, limit: int) -> bool:
 
 async def add(connection: Connection, columns: Row, limit: int) -> None:
     """Store a row of `pages`, in the caller's transaction. Columns that are left out are null."""
-    size = bytes_for(columns.get("image"))
+    size = bytes_for(columns.get("image") or columns.get("outline", "").encode())
     if not await _make_room(connection, limit - size):
         raise LockNotAvailable  # An open transaction is deleting the pages that fill the cache.
     await connection.execute(QUERIES["add"], defaultdict(lambda: None, columns, bytes=size))

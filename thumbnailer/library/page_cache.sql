@@ -31,10 +31,10 @@ UPDATE thumbnailer.page_cache SET bytes = bytes - freed FROM total RETURNING fre
 -- A page that is already there stays, since it is of the same origin.
 WITH added AS (
   INSERT INTO thumbnailer.pages (document_id, number, size, image_format, etag, image, incomplete,
-    page_count, edition, release, source, next_to_draw, bytes, used_at)
+    page_count, outline, edition, release, source, next_to_draw, bytes, used_at)
   SELECT %(document_id)s, %(number)s::int, %(size)s::int, %(image_format)s, %(etag)s, %(image)s::bytea,
-    %(incomplete)s::bool, %(page_count)s::int, %(edition)s, %(release)s::int[], %(source)s,
-    %(next_to_draw)s::int, %(bytes)s::int, written + %(bytes)s::int
+    %(incomplete)s::bool, %(page_count)s::int, %(outline)s::text::json, %(edition)s,
+    %(release)s::int[], %(source)s, %(next_to_draw)s::int, %(bytes)s::int, written + %(bytes)s::int
   FROM thumbnailer.page_cache
   ON CONFLICT DO NOTHING RETURNING bytes)
 UPDATE thumbnailer.page_cache cache

@@ -1,5 +1,6 @@
 """Pages: which of them viewers are waiting for, and the answers to those requests."""
 
+import json
 import re
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -8,7 +9,7 @@ from uuid import UUID
 from psycopg import sql
 
 from ..database import Connection, DocumentPool, Row, fetch_all, load_queries
-from ..render import RENDERER_VERSION, PictureFormat, Thumbnail
+from ..render import RENDERER_VERSION, OutlineEntry, PictureFormat, Thumbnail
 from ..version import VERSION
 from . import page_cache
 from .lifecycle import image_columns
@@ -40,6 +41,15 @@ class PageRequest:
     """This is None for a page that nobody has asked for yet."""
     release: list[int]
     """That of the API that asked."""
+
+
+@dataclass(frozen=True)
+class Contents:
+    """What counting a document's pages finds."""
+
+    count: int
+    outline: list[OutlineEntry]
+    is_incomplete: bool
 
 
 @dataclass(frozen=True)
@@ -102,7 +112,7 @@ async def store(
     connection: Connection,
     key: PageKey,
     origin: Origin,
-    result: Thumbnail | int,
+    result: Thumbnail | Contents,
     cache_bytes: int,
     resume_at: int | None = None,
 ) -> None:
@@ -112,7 +122,12 @@ async def store(
     if isinstance(result, Thumbnail):
         columns |= image_columns(result.data) | {"incomplete": result.incomplete}
     else:
-        columns["page_count"] = result
+        outline = json.dumps(result.outline, ensure_ascii=False)
+        columns |= {
+            "page_count": result.count,
+            "outline": outline,
+            "incomplete": result.is_incomplete,
+        }
     await page_cache.add(connection, columns, cache_bytes)
 
 

@@ -152,6 +152,8 @@ CREATE UNLOGGED TABLE thumbnailer.pages (
   edition bytea,
   release integer[],
   source text,
+  -- This goes with the count, whose `incomplete` is about the whole document.
+  outline json,
   PRIMARY KEY (document_id, number, size, image_format)
 ) WITH (autovacuum_vacuum_scale_factor = 0.05, toast.autovacuum_vacuum_scale_factor = 0.05);
 ALTER TABLE thumbnailer.pages ALTER image SET STORAGE EXTERNAL;

@@ -7,7 +7,7 @@ from .errors import ErrorCode, Fault, RenderError, SetupError
 from .formats.format import Family
 from .formats.registry import FORMATS, RENDERER_VERSION
 from .options import RenderOptions
-from .thumbnail import PictureFormat, Preview, Thumbnail
+from .thumbnail import OutlineEntry, PictureFormat, Preview, Thumbnail
 
 if TYPE_CHECKING:
     from .blocking import BlockingRenderer
@@ -35,6 +35,7 @@ __all__ = [
     "ErrorCode",
     "Family",
     "Fault",
+    "OutlineEntry",
     "PictureFormat",
     "Preview",
     "RenderError",

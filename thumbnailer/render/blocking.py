@@ -13,7 +13,7 @@ from .loop_thread import LoopThread, keep_forever
 from .options import PAGE_SIZE, RenderOptions
 from .renderer import Renderer
 from .source import Source
-from .thumbnail import PictureFormat, Thumbnail
+from .thumbnail import OutlineEntry, PictureFormat, Thumbnail
 
 
 class BlockingRenderer:
@@ -134,6 +134,12 @@ class BlockingDocument:
 
     def count(self) -> int:
         return self._thread.call(self._document.count())
+
+    def outline(self) -> list[OutlineEntry]:
+        return self._thread.call(self._document.outline())
+
+    def is_incomplete(self) -> bool:
+        return self._thread.call(self._document.is_incomplete())
 
 
 def _stop(thread: LoopThread, renderer: Renderer) -> None:

@@ -4,9 +4,9 @@ import asyncio
 
 from .engines.task_runner import TaskRunner
 from .home import Home
-from .messages import RenderPage
+from .messages import Counted, RenderPage
 from .options import PAGE_SIZE, checked_format, checked_page, checked_size
-from .thumbnail import PictureFormat, Thumbnail
+from .thumbnail import OutlineEntry, PictureFormat, Thumbnail
 
 
 class Document:
@@ -49,5 +49,16 @@ class Document:
 
     async def count(self) -> int:
         """Return the number of pages. For a Word document, that takes a layout of all of them."""
+        return (await self._counted()).pages
+
+    async def outline(self) -> list[OutlineEntry]:
+        """Return the name and first page of each sheet, or of each page of a Visio drawing."""
+        return [{"title": title, "page": page} for title, page in (await self._counted()).outline]
+
+    async def is_incomplete(self) -> bool:
+        """Whether the file has more than its pages show."""
+        return (await self._counted()).incomplete
+
+    async def _counted(self) -> Counted:
         self._home.require()
         return await self._runner.count()

@@ -21,6 +21,7 @@ FRAME = struct.Struct("!BII")
 MAX_RENDER_SIDE = MAX_PREVIEW_SIZE + 8
 MAX_SENTENCE, MAX_DETAIL = 300, 4000
 MAX_RENDERED_TEXT = 16_000
+MAX_TITLE, MAX_OUTLINE = 150, 1000
 FIRST_RANGE_BYTES, MAX_RANGE_BYTES = 2**16, 2 * 2**20
 # A file that is unpacked or converted for an engine may be this much over the limit on files.
 FILE_GROWTH_BYTES = 64 * 2**20
@@ -33,6 +34,7 @@ SIGNATURES: dict[PictureFormat, bytes] = {
 Name = Annotated[str, Field(pattern=r"^[a-z0-9-]{1,32}$")]
 Sentence = Annotated[str, Field(pattern=r"^[ -~]*$", max_length=MAX_SENTENCE)]
 Detail = Annotated[str, Field(max_length=MAX_DETAIL)]
+Title = Annotated[str, Field(pattern=r"^[^\x00]*$", max_length=MAX_TITLE)]
 RenderSide = Annotated[int, Field(gt=0, le=MAX_RENDER_SIDE)]
 WindowSide = Annotated[int, Field(gt=0, le=8192)]
 PageCount = Annotated[int, Field(gt=0, lt=2**31)]
@@ -181,6 +183,8 @@ class CountPages(Message):
 
 class Counted(Message):
     pages: Annotated[int, Field(ge=0, lt=2**31)]
+    outline: Annotated[list[tuple[Title, PageCount]], Field(max_length=MAX_OUTLINE)] = []
+    incomplete: bool = False
 
 
 class OpenInTab(FileMessage):
@@ -211,17 +215,42 @@ class RenderInTab(Message):
     size: RenderSide
 
 
-class TakeScreenshot(FileMessage):
-    """From a decoder: show the payload as a web page, in a window of this many CSS pixels."""
+class ShowWebPage(FileMessage):
+    """From a decoder: lay the payload out as a web page, in a window of this many CSS pixels."""
 
+    handle: Handle
     width: WindowSide
     height: WindowSide
     max_width: WindowSide
     """For a page that does not fit, the window may grow to this width, keeping its shape."""
-    fits_pictures: bool = False
+    fits_pictures: bool
     """A picture that is much wider than the window is reduced to fit, as in a mail program."""
-    top: Annotated[int, Field(ge=0, lt=2**24)] = 0
-    """How far down the page the window starts."""
+    is_whole: bool
+    """All of it will be shown, so nothing may float over the rest, or scroll on its own."""
+
+
+class WebPageShown(Message):
+    """From a tab. For a whole page, the payload is the left, top, right and bottom of each line and
+    picture, as 32-bit integers.
+    """
+
+    MAX_PAYLOAD_BYTES: ClassVar[int] = 64 * 2**20
+
+    width: WindowSide
+    height: WindowSide
+    page_width: int
+    page_height: int
+    has_cut_frames: bool
+    """A frame inside it has more than it shows."""
+    console: Detail = ""
+
+
+class TakeScreenshot(Message):
+    """From a decoder: scroll the window of a web page that the tab has to this place."""
+
+    handle: Handle
+    left: int
+    top: int
     size: RenderSide
 
 
@@ -278,8 +307,9 @@ class Noted(Message):
 
 
 Task = (
-    OpenInTab | RenderInTab | TakeScreenshot | OpenInConverter | Convert | ReadRange | NoteFallback
-)
+    OpenInTab | RenderInTab | ShowWebPage | TakeScreenshot
+    | OpenInConverter | Convert | ReadRange | NoteFallback
+)  # fmt: skip
 TASKS = get_args(Task)
 
 
@@ -311,11 +341,7 @@ class Pixels(Message):
 class Screenshot(Message):
     """The payload is a PNG."""
 
-    height: WindowSide
-    """That of the window, in CSS pixels."""
     losses: tuple[Loss, ...]
-    overflows: bool
-    """The web page goes on below the window."""
 
 
 class EncodedFile(StrictModel):

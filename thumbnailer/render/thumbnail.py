@@ -1,13 +1,18 @@
 """What a `Renderer` returns."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, TypedDict
 
 EngineName = Literal["decoder", "chromium", "libreoffice"]
 PictureFormat = Literal["webp", "jpeg", "png"]
 
 # The limit for a WebP of at most 256 px.
 MAX_BYTES = 128 * 1024
+
+
+class OutlineEntry(TypedDict):
+    title: str
+    page: int
 
 
 @dataclass(frozen=True)

@@ -207,9 +207,18 @@ class Page(JsonObject):
     next: str | None
 
 
+class OutlineEntry(Model):
+    title: str
+    page: int
+
+
 class Pages(Model):
     count: int | None
     """This is null only in an answer of 202."""
+    outline: list[OutlineEntry]
+    """Where each sheet starts, or each page of a Visio drawing."""
+    incomplete: bool
+    """The file has more than its pages show."""
     link: str
     """The address of any page, once `page`, and perhaps `size`, `format` and `wait`, are added."""
 

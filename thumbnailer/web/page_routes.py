@@ -55,9 +55,10 @@ class PageRoutes:
     async def count(self, request: web.Request) -> web.Response:
         caller = await inputs.caller_of(request, self._tokens)
         asked = inputs.parameters(request, PagesRequest)
-        count = (await self._settled(caller, PageKey(asked.id), "", asked.wait))["page_count"]
+        found = await self._settled(caller, PageKey(asked.id), "", asked.wait)
         link = self._link_start + self._tokens.links.signer(caller.subject, FOR_PAGES)(asked.id)
-        body = Pages(count=count, link=link)
+        count, outline = found["page_count"], found["outline"] or []
+        body = Pages(count=count, outline=outline, incomplete=bool(found["incomplete"]), link=link)
         return json_response(body, 202, NOT_READY) if count is None else json_response(body)
 
     async def by_id(self, request: web.Request) -> web.Response:

@@ -22,7 +22,7 @@ from ..library.originals import Download
 from ..library.pages import COUNT, RELEASE, Origin, PageKey, PageRequest
 from ..render import Document, RenderError, Thumbnail
 from .handler import JobHandler
-from .page_run import Result, Run
+from .page_run import Result, Run, contents_of
 
 # After its own page, a run may take this long. For as long, it keeps other jobs from opening its
 # document, since it will probably serve their pages too.
@@ -104,7 +104,7 @@ class PageHandler(JobHandler):
     ) -> None:
         key, id, limit = request.key, request.key.document_id, request.cache_bytes
         origin = run.origin.after_change_of_engine() if opened.has_changed_engine else run.origin
-        run.learn_from(result)
+        await run.learn_from(result, opened)
         if isinstance(result, Thumbnail) and page_cache.bytes_for(result.data) > limit // 2:
             message = "The page is too large for THUMBNAILER_PAGE_CACHE_BYTES."
             raise JobFailed({"code": ErrorCode.TOO_LARGE, "message": message}, is_permanent=True)
@@ -119,8 +119,8 @@ class PageHandler(JobHandler):
                 access = self._services.access
                 is_allowed = bool(await access.viewable(request.subject, [id], connection))
                 await self._services.jobs.verify(connection, claim)
-                if is_allowed and run.unsaved_count:
-                    await pages.store(connection, PageKey(id), origin, run.unsaved_count, limit)
+                if is_allowed and run.unsaved_contents:
+                    await pages.store(connection, PageKey(id), origin, run.unsaved_contents, limit)
                     await pages.close_request(connection, PageKey(id), claim.id)
                 if is_allowed and isinstance(result, Thumbnail):
                     resume_at = run.resume_at(key)
@@ -151,4 +151,4 @@ async def _result_for(opened: Document, key: PageKey) -> Result:
         except RenderError as error:
             if error.code != ErrorCode.NO_SUCH_PAGE:
                 raise
-        return await opened.count()
+        return await contents_of(opened)

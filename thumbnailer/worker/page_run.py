@@ -4,16 +4,19 @@ from dataclasses import replace
 
 from ..database import Connection
 from ..library import page_cache, pages
-from ..library.pages import COUNT, Origin, PageKey, PageRequest
-from ..render import Thumbnail
+from ..library.pages import COUNT, Contents, Origin, PageKey, PageRequest
+from ..render import Document, Thumbnail
 
 READ_AHEAD = 4
 # Pages that nobody has asked for may take at most this share of the cache in one run, so that they
 # never push out the page that was asked for.
 READ_AHEAD_SHARE = 1 / 8
 
-Result = Thumbnail | int
-"""A page, or the count of pages."""
+Result = Thumbnail | Contents
+
+
+async def contents_of(opened: Document) -> Contents:
+    return Contents(await opened.count(), await opened.outline(), await opened.is_incomplete())
 
 
 class Run:
@@ -21,22 +24,23 @@ class Run:
 
     def __init__(self, origin: Origin) -> None:
         self.origin = origin
-        self.unsaved_count: int | None = None
+        self.unsaved_contents: Contents | None = None
         self._count: int | None = None
         self._being_read: PageRequest | None = None
         self._bytes_rendered = 0
 
-    def learn_from(self, result: Result) -> None:
-        if isinstance(result, int):
-            self._count = self.unsaved_count = result
-        elif result.pages and not self._count:
-            self._count = self.unsaved_count = result.pages
+    async def learn_from(self, result: Result, opened: Document) -> None:
+        """A page that knows the count makes the contents cost nothing."""
+        if isinstance(result, Thumbnail) and result.pages and not self._count:
+            result = await contents_of(opened)
+        if isinstance(result, Contents):
+            self._count, self.unsaved_contents = result.count, result
 
     def note_done(self, request: PageRequest, result: Result, *, is_allowed: bool) -> None:
         if not is_allowed:
             self._being_read = None
             return
-        self.unsaved_count = None
+        self.unsaved_contents = None
         if not isinstance(result, Thumbnail):
             return
         self._bytes_rendered += page_cache.bytes_for(result.data)

@@ -56,7 +56,14 @@ async def test_bar_is_as_long_as_its_share_of_the_largest_value(renderer, is_of_
     assert await length(400) < 0.45 * await length(100)
 
 
-@pytest.mark.parametrize("criteria", ["=A1=MAX($A$1:$A$1000)", "=A1=MAX($A:$A)", "=A1<Limits!$A$1"])
-async def test_formula_that_reads_past_the_page_paints_nothing_and_says_so(renderer, criteria):
+@pytest.mark.parametrize("criteria", ["=A1=MAX($A$1:$A$1000)-998", "=A1=$A$1000-998"])
+async def test_formula_gets_the_cells_that_it_reads_past_the_page(renderer, criteria):
     thumbnail = await renderer.render(sheet_of(RISING, {"type": "formula", "criteria": criteria}))
+    assert thumbnail == await renderer.render(painted(RISING, 2))
+
+
+@pytest.mark.parametrize("criteria", ["=A1=MAX($A:$A)", "=A1<Limits!$A$1"])
+async def test_formula_that_reads_too_far_paints_nothing_and_says_so(renderer, criteria):
+    rule = {"type": "formula", "criteria": criteria}
+    thumbnail = await renderer.render(sheet_of(range(6000), rule))
     assert thumbnail.incomplete and not share_of(thumbnail, RED)

@@ -7,6 +7,7 @@ ALTER TABLE thumbnailer.pages
   ADD edition bytea,
   ADD release integer[],
   ADD source text,
+  ADD outline json,
   DROP CONSTRAINT pages_document_id_fkey;
 ALTER TABLE thumbnailer.page_requests ADD edition bytea, ADD release integer[];
 

@@ -3,7 +3,7 @@
 import hashlib
 from pathlib import Path
 
-from ..messages import Message, OpenInConverter, OpenInTab, TakeScreenshot
+from ..messages import Message, OpenInConverter, OpenInTab, ShowWebPage
 
 
 def keep_input(task: Message, folder: str) -> str:
@@ -11,7 +11,7 @@ def keep_input(task: Message, folder: str) -> str:
     match task:
         case OpenInTab(payload=payload) if payload:
             engine, extension = "chromium", task.script
-        case TakeScreenshot():
+        case ShowWebPage():
             engine, extension = "chromium", "html"
         case OpenInConverter(payload=payload) if payload:
             engine, extension = "libreoffice", task.extension

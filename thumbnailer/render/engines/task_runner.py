@@ -27,6 +27,7 @@ from ..messages import (
     ReadRange,
     RenderInTab,
     RenderPage,
+    ShowWebPage,
     TakeScreenshot,
     Task,
     answer_or_raise,
@@ -121,9 +122,9 @@ class TaskRunner:
                 self._trace.note(f"workarounds: {', '.join(encoded.workarounds)}")
             return thumbnail_of(encoded, self._format, request)
 
-    async def count(self) -> int:
+    async def count(self) -> Counted:
         async with self._call():
-            return (await self._request(CountPages(), Counted)).pages
+            return await self._request(CountPages(), Counted)
 
     async def close(self) -> None:
         """A call that is still under way is ended first, because it may read the descriptor."""
@@ -185,7 +186,7 @@ class TaskRunner:
         if folder := self._engines.options.keep_inputs_in:
             self._trace.note(keep_input(task, folder))
         match task:
-            case OpenInTab() | RenderInTab():
+            case OpenInTab() | RenderInTab() | ShowWebPage():
                 return await self._in_tab(task)
             case TakeScreenshot():
                 tab = await self._own_tab(None)
@@ -204,10 +205,9 @@ class TaskRunner:
                 self.has_changed_engine |= task.changes_engine
                 return Noted()
 
-    async def _in_tab(self, task: OpenInTab | RenderInTab) -> Message:
-        is_opening = isinstance(task, OpenInTab)
+    async def _in_tab(self, task: OpenInTab | RenderInTab | ShowWebPage) -> Message:
         tab = await self._own_tab(task.script if isinstance(task, OpenInTab) else None)
-        with self._trace.stage("load" if is_opening else "draw"):
+        with self._trace.stage("draw" if isinstance(task, RenderInTab) else "load"):
             answer = await tab.perform(task, self._descriptor())
         if isinstance(answer, ErrorReport):
             self._has_broken_tab |= answer.is_fatal

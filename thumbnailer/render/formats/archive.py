@@ -11,12 +11,11 @@ import libarchive
 
 from ..errors import encrypted
 from ..toolkit.damage import Damaged
-from ..toolkit.document import one_page
-from ..toolkit.file_tree import MAX_MEMBERS, STOPPED, ArchiveMember, draw_file_tree
+from ..toolkit.document import Document
+from ..toolkit.file_tree import MAX_MEMBERS, STOPPED, ArchiveMember, Directory, open_directory
 from ..toolkit.input_file import InputFile
-from ..toolkit.page_image import PageImage
 from ..toolkit.plain_text import decode
-from .rar import draw_rar
+from .rar import rar_directory
 from .registry import COMPRESSED
 
 # A compressed TAR has no directory: reaching a name means unpacking all that comes before it.
@@ -31,10 +30,12 @@ def recognises(file: InputFile) -> bool:
         return "truncated" in str(error.msg)
 
 
-@one_page
-def open(file: InputFile) -> PageImage:
-    if file.head.startswith(b"Rar!\x1a\x07"):
-        return draw_rar(file)
+def open(file: InputFile) -> Document:
+    is_rar = file.head.startswith(b"Rar!\x1a\x07")
+    return open_directory(file, rar_directory(file) if is_rar else _directory(file))
+
+
+def _directory(file: InputFile) -> Directory:
     members: list[ArchiveMember] = []
     unpacked, is_compressed = 0, bool(COMPRESSED.compiled.match(file.head))
     try:
@@ -42,12 +43,12 @@ def open(file: InputFile) -> PageImage:
             members.append(member)
             unpacked += member.size * is_compressed
             if len(members) == MAX_MEMBERS or unpacked > MAX_UNPACKED_BYTES:
-                return draw_file_tree(file, members, partial_heading=STOPPED)
+                return Directory(members, STOPPED)
     except libarchive.ArchiveError as error:
         if "encrypt" in str(error.msg).lower():
             raise encrypted() from None
         raise Damaged(str(error)) from error
-    return draw_file_tree(file, members)
+    return Directory(members)
 
 
 def _members(file: InputFile, format: str) -> Iterator[ArchiveMember]:

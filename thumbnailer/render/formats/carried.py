@@ -16,8 +16,6 @@ from .detection import identify
 from .embedded import embedded_image
 
 PACKAGE_LINKS = "_rels/.rels"
-PAGE_PICTURE = re.compile(r".*\.(jpe?g|png|webp|gif|avif|bmp|tiff?|jxl|jp2)", re.IGNORECASE)
-HIDDEN_ENTRY = re.compile(r"(^|/)(\.|__MACOSX)")
 XMP_PACKET = re.compile(rb"<x:x[am]pmeta.*?</x:x[am]pmeta>", re.DOTALL)
 XMP_THUMBNAIL = re.compile(rb"x[am]pGImg:image(?:>|=[\"'])([^<\"']+)")
 FIRST_READ_BYTES = 2**20
@@ -67,17 +65,6 @@ def _mind_map(file: InputFile) -> Iterator[bytes]:
     yield from _entries("Thumbnails/thumbnail.png Thumbnails/thumbnail.jpg", file)
 
 
-def _first_comic_page(file: InputFile) -> Iterator[bytes]:
-    def natural_order(name: str) -> str:
-        return re.sub(r"\d+", lambda number: number[0].zfill(12), name.casefold())
-
-    pages = filter(PAGE_PICTURE.fullmatch, file.zip.names)
-    for name in sorted(pages, key=natural_order):
-        if not HIDDEN_ENTRY.search(name):
-            yield file.zip.read(name)
-            return
-
-
 def _postscript(file: InputFile) -> Iterator[bytes]:
     start, length, tiff_start, tiff_length = 0, file.length, 0, 0
     if file.head.startswith(BINARY_EPS):
@@ -125,7 +112,6 @@ PICTURES: dict[str, Callable[[InputFile], Iterator[bytes]]] = {
     "xmind": _mind_map,
     "3mf": partial(_package_thumbnail, "Metadata/thumbnail.png Metadata/plate_1.png"),
     "xps": partial(_package_thumbnail, "Documents/1/Metadata/Page1_Thumbnail.jpg"),
-    "cbz": _first_comic_page,
     "eps": _postscript,
     "indd": _indesign,
 }

@@ -55,6 +55,8 @@ class Format:
     """Its file in `SAMPLES`. Every format that we render has one."""
     is_optional: bool = False
     """It is `unsupported` on a machine that lacks LibreOffice, or a recent enough Chromium."""
+    sign_of_more: bytes | None = None
+    """A file with these bytes near its start has more than we show, as an animation does."""
 
     def has_extension(self, extension: str) -> bool:
         return extension.removeprefix(".") in (self.name, *self.extensions.split())
@@ -88,6 +90,7 @@ class Format:
     def open(self, file: InputFile) -> Document:
         document = self.load().open(file)
         document.engine = document.engine or self.engine
+        document.is_incomplete |= self.sign_of_more is not None and self.sign_of_more in file.head
         return document
 
     def thumbnail(self, file: InputFile) -> PageImage:

@@ -3,11 +3,13 @@
 import re
 
 from ..errors import ErrorCode, RenderError
-from ..toolkit.document import one_page
+from ..toolkit.document import Document
 from ..toolkit.input_file import InputFile
 from ..toolkit.page_image import PageImage
+from ..toolkit.paging import Paperless, Section
 from ..toolkit.plain_text import load_encodings
-from ..toolkit.web_page import WebPage, is_enough_markup, take_screenshot
+from ..toolkit.web_page import WebPage, Window, is_enough_markup, take_screenshot
+from ..toolkit.web_pages import web_pages
 from .registry import FORMATS
 from .saved_pages import WEB_ARCHIVE, read_mhtml, read_web_archive
 
@@ -53,9 +55,22 @@ def recognises(file: InputFile) -> bool:
     )
 
 
-@one_page
-def open(file: InputFile) -> PageImage:
-    rendered = take_screenshot(file, page_of(file))
+def open(file: InputFile) -> Document:
+    return Paperless(file, _thumbnail, _sections)
+
+
+def _thumbnail(file: InputFile) -> PageImage:
+    return _unless_blank(take_screenshot(file, page_of(file), Window()))
+
+
+def _sections(file: InputFile) -> list[Section]:
+    section = web_pages(file, page_of(file))
+    if len(section.pages) == 1 and not section.is_cut:
+        return [Section([lambda size: _unless_blank(section.pages[0](size))])]
+    return [section]
+
+
+def _unless_blank(rendered: PageImage) -> PageImage:
     if rendered.is_flat and not any(loss.reason == "limit" for loss in rendered.losses):
         raise RenderError(
             ErrorCode.EMPTY, "The page is blank without its scripts and linked files."

@@ -1,35 +1,61 @@
-"""A calendar, rendered as a card of its first event. Invitations in mail get the same card."""
+"""A calendar, rendered as a card for each event. Invitations in mail get the same card."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
 
 from pydantic import TypeAdapter
 
 from ..errors import ErrorCode, RenderError
-from ..toolkit.card import Card, render_card
-from ..toolkit.content_lines import Component, unfolded_text
+from ..toolkit.card import Card, render_card, web_page_of
+from ..toolkit.content_lines import Component, components, count_components, unfolded_text
 from ..toolkit.damage import Damaged, decoding
-from ..toolkit.document import one_page
+from ..toolkit.document import Document
 from ..toolkit.input_file import InputFile
 from ..toolkit.page_image import PageImage
+from ..toolkit.paging import Paperless, Section
+from ..toolkit.web_pages import web_pages
 
+EVENTS = "VEVENT|VTODO|VJOURNAL"
 COLOUR = "#c2410c"
 CANCELLED = re.compile(r"^METHOD:CANCEL", re.IGNORECASE | re.MULTILINE)
 FREQUENCY = re.compile(r"FREQ=(DAILY|WEEKLY|MONTHLY|YEARLY)")
 
 
-@one_page
-def open(file: InputFile) -> PageImage:
+def open(file: InputFile) -> Document:
+    return Paperless(file, _thumbnail, _sections)
+
+
+def _thumbnail(file: InputFile) -> PageImage:
     if not (card := first_event(unfolded_text(file))):
-        raise RenderError(ErrorCode.EMPTY, "The calendar has no events.")
+        raise _no_events()
     return render_card(card, file)
 
 
+def _sections(file: InputFile) -> list[Section]:
+    if not count_components(calendar := unfolded_text(file), EVENTS):
+        raise _no_events()
+    return [web_pages(file, web_page_of(_cards(calendar)))]
+
+
+def _no_events() -> RenderError:
+    return RenderError(ErrorCode.EMPTY, "The calendar has no events.")
+
+
 def first_event(calendar: str) -> Card | None:
-    event = Component(calendar, "VEVENT|VTODO|VJOURNAL")
-    if not event.count:
-        return None
+    if card := next(_cards(calendar), None):
+        others = count_components(calendar, EVENTS) - 1
+        card.facts.append(("Also", f"{others:,} more event{'s' * (others > 1)}" if others else ""))
+    return card
+
+
+def _cards(calendar: str) -> Iterator[Card]:
+    is_cancelled = bool(CANCELLED.search(calendar))
+    return (_card_of(event, is_cancelled) for event in components(calendar, EVENTS))
+
+
+def _card_of(event: Component, is_cancelled: bool) -> Card:
     start_name = "dtstart" if event.text("dtstart") else "due"
     written = event.text(start_name).strip()
     start, end = _moment(written), _moment(event.text("dtend"))
@@ -43,16 +69,14 @@ def first_event(calendar: str) -> Card | None:
     ):
         end = None
     title = event.text("summary") or "(No title)"
-    if event.text("status").upper() == "CANCELLED" or CANCELLED.search(calendar):
+    if event.text("status").upper() == "CANCELLED" or is_cancelled:
         title = f"Cancelled: {title}"
     card = event_card(title, start, end, zone if "T" in written else None, event.text("location"))
     rule = event.text("rrule").upper()
     if (repeats := FREQUENCY.search(rule)) and not re.search(r"INTERVAL=(?!1\b)", rule):
         card.facts.append(("Repeats", repeats[1].capitalize()))
     organiser = event.parameter("organizer", "CN") or event.text("organizer").partition(":")[2]
-    others = event.count - 1
     card.facts.append(("From", organiser))
-    card.facts.append(("Also", f"{others:,} more event{'s' * (others > 1)}" if others else ""))
     card.note = event.text("description")
     return card
 

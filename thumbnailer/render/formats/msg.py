@@ -10,13 +10,12 @@ from typing import Any
 from ..toolkit import mime
 from ..toolkit.charsets import codec_of, decode_as
 from ..toolkit.damage import decoding
-from ..toolkit.document import one_page
+from ..toolkit.document import Document
 from ..toolkit.input_file import InputFile
-from ..toolkit.page_image import PageImage
 from .mail.content import Mail
+from .mail.document import open_mail
 from .mail.internet import add_body, add_signed_body
-from .mail.layout import render_mail
-from .mail.outlook import Attachment, add_meeting, add_outlook_body
+from .mail.outlook import CC, TO, Attachment, add_meeting, add_outlook_body
 
 MESSAGE_CLASS, SUBJECT, SENDER, SENDER_ADDRESS = 0x001A, 0x0037, 0x0C1A, 0x0C1F
 SENT_AT, RECEIVED_AT, START, END = 0x0039, 0x0E06, 0x0060, 0x0061
@@ -30,13 +29,19 @@ UNICODE, BYTES, BINARY = 0x001F, 0x001E, 0x0102
 PROPERTIES_START, PROPERTY = 32, struct.Struct("<2xH4xQ")
 
 
-@one_page
-def open(file: InputFile) -> PageImage:
+def open(file: InputFile) -> Document:
+    return open_mail(file, lambda: [_read])
+
+
+def _read(file: InputFile, is_whole: bool) -> Mail:
     with decoding():
         message = MessageProperties(file)
-        mail = Mail(
-            file, message.text(SUBJECT), message.text(SENDER) or message.text(SENDER_ADDRESS)
-        )
+        mail = Mail(file, is_whole, message.text(SUBJECT), to=message.text(TO), cc=message.text(CC))
+        address = message.text(SENDER_ADDRESS)
+        mail.sender = message.text(SENDER) or address
+        mail.sender_address = (
+            address if "@" in address else ""
+        )  # Exchange's own are not for people.
         mail.date = message.time(SENT_AT) or message.time(RECEIVED_AT)
         kind, attachments = message.text(MESSAGE_CLASS), list(message.attachments())
         html = message.text(HTML) or message.decoded(message.content(HTML), HTML_CODE_PAGE)
@@ -53,7 +58,7 @@ def open(file: InputFile) -> PageImage:
     else:
         add_outlook_body(mail, html, packed_rtf, text, attachments)
     add_meeting(mail, kind, start, end, place)
-    return render_mail(mail)
+    return mail
 
 
 class MessageProperties:

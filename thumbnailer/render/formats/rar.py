@@ -6,9 +6,8 @@ import rarfile
 
 from ..errors import encrypted
 from ..toolkit.damage import Damaged, decoding
-from ..toolkit.file_tree import MAX_MEMBERS, STOPPED, ArchiveMember, draw_file_tree
+from ..toolkit.file_tree import MAX_MEMBERS, STOPPED, ArchiveMember, Directory
 from ..toolkit.input_file import InputFile
-from ..toolkit.page_image import PageImage
 
 # To unpack a comment the library would run a program, which a decoder may not do.
 rarfile.RAR_MAX_COMMENT = -1
@@ -18,7 +17,7 @@ class ListedEnough(Exception):
     """The library reads the whole directory at once, so only an exception can stop it."""
 
 
-def draw_rar(file: InputFile) -> PageImage:
+def rar_directory(file: InputFile) -> Directory:
     headers: list[rarfile.RarInfo] = []
     entries: list[rarfile.RarInfo] = []
 
@@ -43,4 +42,4 @@ def draw_rar(file: InputFile) -> PageImage:
         ArchiveMember(entry.filename, entry.file_size, entry.needs_password()) for entry in entries
     ]
     heading = STOPPED if len(members) == MAX_MEMBERS else "One volume, with" if is_volume else ""
-    return draw_file_tree(file, members, partial_heading=heading)
+    return Directory(members, heading)

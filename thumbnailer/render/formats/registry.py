@@ -69,8 +69,10 @@ COMPRESSED = StartsWith(rb"\x1f\x8b|BZh|\xfd7zXZ\0|\x28\xb5\x2f\xfd|\x04\x22\x4d
 _chromium = partial(Format, engine="chromium")
 _legacy = partial(Format, engine="libreoffice", module="libreoffice.legacy", is_optional=True)
 _metafile = partial(Format, engine="libreoffice", module="libreoffice.metafile", is_optional=True)
-_carried = partial(Format, module="carried")
-_media = partial(Format, module="media", is_read_by_ranges=True)
+# We show one picture for the whole of such a file.
+_one_picture = partial(Format, sign_of_more=b"")
+_carried = partial(_one_picture, module="carried")
+_media = partial(_one_picture, module="media", is_read_by_ranges=True)
 
 # fmt: off
 _ROWS = [
@@ -85,11 +87,11 @@ _ROWS = [
     Format("jpeg", "JPEG image", "image", [StartsWith(rb"\xff\xd8\xff")],
            version=2, extensions="jpg", sample_name="sunset.jpg"),
     Format("png", "PNG image", "image", [StartsWith(rb"\x89PNG\r\n")], version=2,
-           sample_name="hills.png"),
+           sample_name="hills.png", sign_of_more=b"acTL"),
     Format("gif", "GIF image", "image", [StartsWith(rb"GIF8[79]a")], version=1,
-           sample_name="hills.gif"),
+           sample_name="hills.gif", sign_of_more=b"NETSCAPE2.0"),
     Format("webp", "WebP image", "image", [StartsWith(rb"RIFF....WEBP")], version=2,
-           sample_name="hills.webp"),
+           sample_name="hills.webp", sign_of_more=b"ANIM"),
     Format("raw", "raw photo", "image",
            [StartsWith(_RAW), AskModule(Stage.SIGNATURE, only_if=StartsWith(rb"II\*\0|MM\0\*"))],
            version=3, extensions="nef nrw arw sr2 pef srw 3fr erf iiq kdc dcr",
@@ -97,7 +99,7 @@ _ROWS = [
     Format("tiff", "TIFF image", "image", [StartsWith(rb"II[*+]\0|MM\0[*+]")],
            version=4, extensions="tif", sample_name="hills.tiff"),
     Format("avif", "AVIF image", "image", [_brand(rb"avi[fs]")], version=1,
-           sample_name="hills.avif"),
+           sample_name="hills.avif", sign_of_more=b"avis"),
     Format("heic", "HEIC image", "image", [_brand(rb"he[iv].|m[is]f1")], version=1,
            sample_name="morning.heic"),
     Format("bmp", "BMP image", "image", [StartsWith(rb"BM.{12}[\x0c(48@l|]\0\0\0")], version=1,
@@ -176,16 +178,16 @@ _ROWS = [
             XmlRoot(r"\{urn:oasis:names:tc:opendocument:xmlns:office:1.0\}document")],
            version=3, engine="libreoffice", extensions="odt odp ods odg", module="libreoffice.odf",
            sample_name="letter.odt", is_optional=True),
-    Format("epub", "EPUB book", "document", [_zip_media_type(rb"application/epub\+zip")],
-           version=1, sample_name="guide.epub"),
-    Format("iwork", "iWork file", "document", [AskModule(Stage.CONTAINER)],
-           version=2, extensions="pages key numbers", sample_name="poster.pages"),
+    _one_picture("epub", "EPUB book", "document", [_zip_media_type(rb"application/epub\+zip")],
+                 version=1, sample_name="guide.epub"),
+    _one_picture("iwork", "iWork file", "document", [AskModule(Stage.CONTAINER)],
+                 version=2, extensions="pages key numbers", sample_name="poster.pages"),
 
     _carried("sketch", "Sketch file", "image", [InZip(("document.json", "meta.json", "user.json"))],
              version=2, sample_name="screens.sketch"),
     _carried("paint", "painting program's file", "image",
              [StartsWith(rb"gimp xcf "), _zip_media_type(rb"application/x-krita|image/openraster")],
-             version=3, extensions="kra ora xcf", sample_name="painting.kra"),
+             version=3, extensions="kra ora xcf", sample_name="painting.kra", sign_of_more=None),
     _carried("cdr", "CorelDRAW file", "image",
              [StartsWith(rb"RIFF....(CDR|cdr)"), _zip_media_type(rb"application/x-vnd\.corel\.")],
              version=3, sample_name="sign.cdr"),
@@ -197,8 +199,8 @@ _ROWS = [
              sample_name="post.3mf"),
     _carried("xps", "XPS document", "pdf", _package(rb"fixeddocumentsequence"),
              version=3, extensions="oxps", sample_name="leaflet.xps"),
-    _carried("cbz", "comic book", "document", [InZip(("ComicInfo.xml",)), InZip(extension=".cbz")],
-             version=3, sample_name="story.cbz"),
+    Format("cbz", "comic book", "document", [InZip(("ComicInfo.xml",)), InZip(extension=".cbz")],
+           version=3, sample_name="story.cbz"),
     _carried("eps", "PostScript file", "pdf", [StartsWith(rb"\x04?%!PS|\xc5\xd0\xd3\xc6")],
              version=3, extensions="ps", sample_name="sign.eps"),
     _carried("indd", "InDesign file", "document",

@@ -17,6 +17,7 @@ from ..toolkit.web_page import WebPage, plain_page
 WEB_ARCHIVE = b"bplist00"
 PAGE_TYPES = ("text/html", "application/xhtml+xml")
 EXCEL_SHEET = re.compile(r"""<frame\s+src="([^"]+)"\s+name="frSheet\"""", re.IGNORECASE)
+EXCEL_SHEET_NAME = re.compile(r"<x:ExcelWorksheet>", re.IGNORECASE)
 MAX_FRAME_DEPTH = 3
 
 
@@ -28,6 +29,7 @@ def read_mhtml(file: InputFile) -> WebPage:
             texts = (part for part in parts if part.get_content_type() == "text/plain")
             return plain_page(next(map(mime.text_of, texts), ""))
         markup, address = mime.text_of(pages[0]), mime.location_of(pages[0])
+        sheets = len(EXCEL_SHEET_NAME.findall(markup))
         # Excel frames a workbook's active sheet above its tabs. The sheet alone is the thumbnail.
         if frame := EXCEL_SHEET.search(markup):
             wanted = unquote(urljoin(address, frame[1]))
@@ -37,7 +39,7 @@ def read_mhtml(file: InputFile) -> WebPage:
         resources: dict[str, Resource] = {}
         for part in parts:
             resources |= dict.fromkeys(mime.addresses_of(part), mime.resource_of(part))
-    return WebPage(markup, resources, address)
+    return WebPage(markup, resources, address, has_more=sheets > 1)
 
 
 def read_web_archive(file: InputFile) -> WebPage:

@@ -4,10 +4,9 @@ import struct
 import zipfile
 import zlib
 
-from ..toolkit.document import one_page
-from ..toolkit.file_tree import ArchiveMember, draw_file_tree
+from ..toolkit.document import Document
+from ..toolkit.file_tree import ArchiveMember, Directory, open_directory
 from ..toolkit.input_file import InputFile
-from ..toolkit.page_image import PageImage
 from ..toolkit.plain_text import decode
 from ..toolkit.zipped import IS_ENCRYPTED
 
@@ -15,9 +14,8 @@ HAS_UTF8_NAME = 0x800
 UNICODE_PATH_FIELD = 0x7075
 
 
-@one_page
-def open(file: InputFile) -> PageImage:
-    return draw_file_tree(file, members_of(file.zip.entries))
+def open(file: InputFile) -> Document:
+    return open_directory(file, Directory(members_of(file.zip.entries)))
 
 
 def members_of(entries: list[zipfile.ZipInfo]) -> list[ArchiveMember]:

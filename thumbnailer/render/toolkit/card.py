@@ -1,15 +1,31 @@
 """A card for an event or a person: a badge, a title, and a few labelled facts."""
 
+import base64
+import html
+import io
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import islice
 
 from PIL import Image, ImageOps
 
 from .input_file import InputFile
 from .page_image import PageImage
-from .paper import FAINT_INK, PORTRAIT, SANS, Paper, one_line, printable, span
+from .paper import FAINT_INK, INK, PORTRAIT, SANS, Paper, one_line, printable, span
+from .web_page import WebPage
 
 MARGIN, BADGE, GAP, LABEL_WIDTH = 20, 76, 14, 66
 MAX_FACT_HEIGHT = 46
+# This many cards fill over 1,000 pages.
+MAX_CARDS = 10_000
+STYLE = f"""<!doctype html><style>
+body {{ margin: 4px 32px; color: {INK}; font: 16px/1.4 {SANS}; overflow-wrap: anywhere }}
+section {{ display: flow-root; margin-bottom: 14px; padding: 12px 18px; background: #eef3fa;
+  border-left: 6px solid }}
+h1 {{ margin: 0 0 6px; font-size: 22px; line-height: 1.4 }} img {{ float: right; height: 96px }}
+th {{ padding: 0 14px 0 0; color: {FAINT_INK}; font-weight: normal; text-align: left;
+  vertical-align: top; white-space: nowrap }}
+p {{ margin: 10px 0 0; white-space: pre-wrap }}</style><body>"""
 
 
 @dataclass
@@ -36,6 +52,30 @@ def render_card(card: Card, file: InputFile) -> PageImage:
         note = paper.typeset(markup, SANS, 15, wrap_at=paper.width - 2 * MARGIN)
         paper.write(note, MARGIN, top + GAP, paper.width, paper.height - MARGIN // 2)
     return paper.finished()
+
+
+def web_page_of(cards: Iterable[Card]) -> WebPage:
+    """Unlike a thumbnail, this has room for all that the cards say."""
+
+    def text(words: str) -> str:
+        return html.escape(printable(words).strip())
+
+    sections = []
+    for card in islice(cards, MAX_CARDS + 1):
+        photo = ""
+        if card.photo:
+            card.photo.save(encoded := io.BytesIO(), "JPEG", quality=90)
+            content = base64.b64encode(encoded.getvalue()).decode()
+            photo = f'<img src="data:image/jpeg;base64,{content}">'
+        facts = "".join(
+            f"<tr><th>{label}<td dir=auto>{text(fact)}" for label, fact in card.facts if text(fact)
+        )
+        note = f"<p dir=auto>{text(card.note)}</p>" if text(card.note) else ""
+        sections.append(
+            f'<section style="border-color: {card.colour}">{photo}'
+            f"<h1 dir=auto>{text(card.title)}</h1><table>{facts}</table>{note}</section>"
+        )
+    return WebPage(STYLE + "".join(sections[:MAX_CARDS]), has_more=len(sections) > MAX_CARDS)
 
 
 def draw_card(paper: Paper, card: Card, top: float) -> float:

@@ -2,6 +2,7 @@
 
 import binascii
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 
 from .charsets import codec_of_charset, decode_as
@@ -35,31 +36,34 @@ def unfolded_text(file: InputFile) -> str:
     return "\n".join(labelled.get(number, line) for number, line in enumerate(text.split("\n")))
 
 
-class Component:
-    """The first component of these kinds in a text. The others are only counted."""
+def count_components(text: str, kinds: str) -> int:
+    return len(re.findall(rf"BEGIN:({kinds})\b", text, re.IGNORECASE))
 
-    def __init__(self, text: str, kinds: str) -> None:
-        beginnings = re.finditer(rf"BEGIN:({kinds})\b", text, re.IGNORECASE)
-        self.count = 0
-        self._lines: dict[str, tuple[dict[str, str], str]] = {}
-        if not (first := next(beginnings, None)):
-            return
-        self.count = 1 + sum(1 for _ in beginnings)
-        if not (end := re.compile(f"END:{first[1]}", re.IGNORECASE).search(text, first.end())):
-            raise Damaged("the first entry has no end")
-        source = text[first.end() : end.start()]
+
+def components(text: str, kinds: str) -> Iterator["Component"]:
+    for start in re.finditer(rf"BEGIN:({kinds})\b", text, re.IGNORECASE):
+        if not (end := re.compile(f"END:{start[1]}", re.IGNORECASE).search(text, start.end())):
+            raise Damaged("an entry has no end")
+        yield Component(text[start.end() : end.start()])
+
+
+class Component:
+    """One event or contact."""
+
+    def __init__(self, source: str) -> None:
+        self._lines: dict[str, list[tuple[dict[str, str], str]]] = {}
         source = SOFT_BREAKS.sub(lambda lines: re.sub(r"=\r?\n", "", lines[0]), source)
         depth = 0  # An event's alarm has a description of its own.
         for line in filter(None, map(LINE.fullmatch, re.split(r"[\r\n]+", source))):
             name = line[1].lower()
             depth += {"begin": 1, "end": -1}.get(name, 0)
             if not depth:
-                self._lines.setdefault(name, (_parameters(line[2]), line[3]))
+                self._lines.setdefault(name, []).append((_parameters(line[2]), line[3]))
 
-    def value(self, name: str) -> str | bytes | None:
+    def value(self, name: str, index: int = 0) -> str | bytes | None:
         if name not in self._lines:
             return None
-        parameters, value = self._lines[name]
+        parameters, value = self._lines[name][index]
         encoding = parameters.get("ENCODING", "").upper()
         if encoding in ("B", "BASE64"):
             with suppress(ValueError):
@@ -75,8 +79,12 @@ class Component:
     def text(self, name: str) -> str:
         return value if isinstance(value := self.value(name), str) else ""
 
+    def texts(self, name: str) -> list[str]:
+        values = (self.value(name, index) for index in range(len(self._lines.get(name, ()))))
+        return [value for value in values if isinstance(value, str)]
+
     def parameter(self, name: str, parameter: str) -> str:
-        return self._lines[name][0].get(parameter, "") if self.text(name) else ""
+        return self._lines[name][0][0].get(parameter, "") if self.text(name) else ""
 
 
 def _parameters(text: str) -> dict[str, str]:

@@ -25,7 +25,8 @@ class ConverterDocument:
             is_optional=self._is_optional,
             payload=file.payload(),
         )
-        self.count = _ask(file, task, Counted).pages
+        counted = _ask(file, task, Counted)
+        self.count, self.outline = counted.pages, counted.outline
 
     def convert(self, file: InputFile, to: Literal["pdf", "xlsx"], page: int = 1) -> InputFile:
         """Return one page as a PDF, or all as a workbook, with the size that `file` wants."""

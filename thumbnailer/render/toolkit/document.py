@@ -20,6 +20,10 @@ class Document(ABC):
         self.known_count = count
         self.engine: EngineName | None = None
         """The engine of any page that names no other."""
+        self.outline: list[tuple[str, int]] = []
+        """The title and first page of each section. It is known once the pages are counted."""
+        self.is_incomplete = False
+        """The file has more than its pages show. It is known once they are counted."""
 
     def count(self) -> int:
         """A subclass that does not know its count from the start overrides this."""

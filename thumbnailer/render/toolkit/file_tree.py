@@ -2,11 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
+from .document import Document
 from .input_file import InputFile
 from .page_image import PageImage
+from .paging import Paperless, Section
 from .paper import FAINT_INK, INK, PORTRAIT, SANS, Paper, printable, span
+from .typed_pages import CODE, typed_pages
 
 CLUTTER = ("__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini")
 MAX_DEPTH = 40
@@ -52,11 +56,44 @@ class Line:
     entry: TreeNode | None
 
 
-def draw_file_tree(
-    file: InputFile, members: list[ArchiveMember], *, partial_heading: str = ""
-) -> PageImage:
-    """If these are not all the members, `partial_heading` says why, in words before their count."""
-    summary, lines = tree_lines(members, partial_heading)
+class Directory(NamedTuple):
+    members: list[ArchiveMember]
+    partial_heading: str = ""
+    """If these are not all the members, it says why, in words before their count."""
+
+
+def open_directory(file: InputFile, directory: Directory) -> Document:
+    """The thumbnail is a tree of the upper levels, and the pages list every file."""
+    return Paperless(file, partial(_draw_tree, directory), lambda _: [_listing(directory)])
+
+
+def _listing(directory: Directory) -> Section:
+    summary, _ = tree_lines(*directory)
+    paths = sorted(
+        ("/".join(steps) + "/" * _is_folder(member), member.size)
+        for member in directory.members
+        if (steps := _steps(member))
+    )
+    lines = (
+        f"{'' if path.endswith('/') else _readable_size(size):>9}  {' '.join(path.split())}"
+        for path, size in paths
+    )
+    section = typed_pages(f"{summary}\n\n" + "\n".join(lines), CODE)
+    return section._replace(is_cut=bool(directory.partial_heading))
+
+
+def _steps(member: ArchiveMember) -> list[str]:
+    """The folders and name of a member, or nothing if it is only an operating system's clutter."""
+    steps = [step for step in member.name.replace("\\", "/").split("/") if step not in ("", ".")]
+    return [] if any(step in CLUTTER or step.startswith("._") for step in steps) else steps
+
+
+def _is_folder(member: ArchiveMember) -> bool:
+    return member.name.endswith(("/", "\\"))
+
+
+def _draw_tree(directory: Directory, file: InputFile) -> PageImage:
+    summary, lines = tree_lines(*directory)
     paper = Paper(PORTRAIT, file.render_size)
     paper.rectangle((0, 0, paper.width, HEADER_HEIGHT), "#f6e7c1")
     heading = paper.typeset(span(summary, "#5c4400", bold=True), SANS, 19)
@@ -76,15 +113,13 @@ def draw_file_tree(
 def tree_lines(members: list[ArchiveMember], partial_heading: str = "") -> tuple[str, list[Line]]:
     root, files = TreeNode(is_folder=True), []
     for member in members:
-        name = member.name
-        steps = [step for step in name.replace("\\", "/").split("/") if step not in ("", ".")]
-        if not steps or any(step in CLUTTER or step.startswith("._") for step in steps):
+        if not (steps := _steps(member)):
             continue
         entry = root
         for step in steps[:MAX_DEPTH]:
             entry.is_folder = True
             entry = entry.children.setdefault(step, TreeNode())
-        if name.endswith(("/", "\\")):
+        if _is_folder(member):
             entry.is_folder = True
         else:
             files.append(member)

@@ -77,6 +77,14 @@ class TextImage:
     def width(self) -> float:
         return self.box[2]
 
+    def squeezed_to(self, width: float) -> "TextImage":
+        if self.width <= width:
+            return self
+        left, top, _, bottom = self.box
+        share = width / self.width
+        ink = self.ink.resize((max(1, round(self.ink.width * share)), self.ink.height))
+        return TextImage(ink, (left * share, top, width, bottom))
+
 
 class Paper:
     def __init__(self, shape: tuple[int, int], size: int, colour: str = "white") -> None:

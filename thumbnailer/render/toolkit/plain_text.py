@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from itertools import filterfalse
 
 import chardet
 import webencodings
@@ -13,6 +14,8 @@ HOLE = re.compile(bytes(16) + rb"\0*")
 # Binary files have holes as well, but unlike logs they also have these control codes.
 STRAY_CODE = re.compile(r"(?<!\0)\0{1,3}(?!\0|\Z)|[\x01-\x06\x10-\x19]")
 HEADER_CHARACTERS = 64
+# In a longer text, a few accents would be drowned by the lines that have none.
+LONG_SAMPLE_BYTES = 2**14
 TERMINAL_BYTES = bytes.maketrans(b"\a\b\x1b", b"   ")
 ISO_2022 = b"\x1b$"
 TERMINAL_CODES = re.compile(
@@ -41,6 +44,8 @@ def decode_file(data: bytes) -> str | None:
     # in their place. The spaces keep the alignment of UTF-16.
     sample = HOLE.sub(lambda hole: b" " * (len(hole[0]) % 4), data)
     sample = sample if ISO_2022 in sample else sample.translate(TERMINAL_BYTES)
+    if len(sample) > LONG_SAMPLE_BYTES and b"\0" not in sample:
+        sample = b"\n".join(filterfalse(bytes.isascii, sample.split(b"\n"))) or sample
     if (text := _decoded(data, sample)) is None or _is_binary(data, text):
         return None
     text = TERMINAL_CODES.sub("", text)
@@ -67,5 +72,7 @@ def load_encodings() -> None:
 
 
 def _decoded(data: bytes, sample: bytes) -> str | None:
-    encoding = chardet.detect(sample, prefer_superset=True, compat_names=False)["encoding"]
-    return data.decode(encoding, "replace") if encoding else None
+    found = chardet.detect(
+        sample, max_bytes=len(sample) + 1, prefer_superset=True, compat_names=False
+    )
+    return data.decode(found["encoding"], "replace") if found["encoding"] else None

@@ -50,14 +50,14 @@ def is_on(switch: etree._Element | None) -> bool:
     return switch is not None and attribute(switch, "val") not in ("0", "false", "off")
 
 
-def integer(text: str | None, default: int = 0) -> int:
+def integer(text: str | bytes | None, default: int = 0) -> int:
     try:
         return int(text or "")
     except ValueError:
         return default
 
 
-def number(text: str | None, default: float = 0) -> float:
+def number(text: str | bytes | None, default: float = 0) -> float:
     try:
         return value if math.isfinite(value := float(text or "")) else default
     except ValueError:

@@ -94,10 +94,11 @@ def _without_comments(stream: IO[bytes]) -> Iterator[bytes]:
     held = b""
     while chunk := stream.read(SCAN_CHUNK):
         text = held + chunk
-        if b"<!--" in text:
+        # One byte is found many times sooner than four.
+        if has_comment := b"!" in text and b"<!--" in text:
             text = COMMENT.sub(b"", text)
         # A comment, or even its opening `<!--`, may go on in the next chunk.
-        cut = text.find(b"<!--") if b"<!--" in text else max(0, len(text) - 3)
+        cut = text.find(b"<!--") if has_comment and b"<!--" in text else max(0, len(text) - 3)
         yield text[:cut]
         held = text[cut:]
     yield held

@@ -1,6 +1,8 @@
 // Shows a stranger's web page, for the service to take a screenshot. The frame runs no script and
 // follows no link or refresh. It inherits this page's content policy, so it fetches nothing.
 
+import { measure, unfold } from "./whole-page.js";
+
 // A missing picture that is smaller than this share of the window is only a spacer or a tracker.
 const LEAST_LOST_SHARE = 0.002;
 // A newsletter may be this much wider than the window by design. A wider picture is a photo.
@@ -35,48 +37,59 @@ function fitPictures(page, width) {
   }
 }
 
-export async function showPage(bytes, { width, height, maxWidth, fitsPictures, top }) {
-  const frame = document.createElement("iframe");
-  frame.sandbox = "allow-same-origin";
-  const resize = (scale) => {
-    const box = `width: ${width * scale}px; height: ${height * scale}px`;
-    frame.style = `position: fixed; inset: 0; border: 0; background: white; ${box}`;
-  };
-  resize(1);
-  const loaded = load(frame, bytes);
-  document.body.replaceChildren(frame);
-  await loaded;
-
-  const page = frame.contentDocument;
-  await loadInlinedFrames(page);
-  if (fitsPictures) fitPictures(page, width);
-  // Skip to the end of each animation, or a page that fades in would be blank.
-  for (const animation of page.getAnimations()) animation.currentTime = 1e9;
-  await page.fonts.ready;
-  const scroller = page.scrollingElement ?? page.documentElement;
-  const scale = Math.min(Math.max(scroller.scrollWidth, width), maxWidth) / width;
-  resize(scale);
-  const view = { width: Math.round(width * scale), height: Math.round(height * scale) };
-
-  const overflows = scroller.scrollHeight > top + view.height;
-  if (top) {
-    // A browser scrolls no further than the end of the page, so we make the page longer.
-    page.documentElement.style.setProperty("min-height", `${top + view.height}px`, "important");
-    scroller.scrollTo({ top, behavior: "instant" });
-  }
-
+/** The share of the window that pictures would cover if they had been saved with the page. */
+function missingShare(page, view) {
   let lost = 0;
   for (const image of page.images) {
     if (image.naturalWidth) continue;
     const box = image.getBoundingClientRect();
     const share = (box.width * box.height) / (view.width * view.height);
-    if (box.top < view.height && (!top || box.bottom > 0) && share > LEAST_LOST_SHARE)
-      lost += share;
+    if (box.top < view.height && box.bottom > 0 && share > LEAST_LOST_SHARE) lost += share;
     if (!image.alt) image.style.visibility = "hidden";
   }
+  return Math.min(1, lost);
+}
+
+export async function showPage(bytes, task) {
+  const frame = document.createElement("iframe");
+  frame.sandbox = "allow-same-origin";
+  const view = { width: task.width, height: task.height };
+  const resize = () => {
+    const box = `width: ${view.width}px; height: ${view.height}px`;
+    frame.style = `position: fixed; inset: 0; border: 0; background: white; ${box}`;
+  };
+  resize();
+  const loaded = load(frame, bytes);
+  document.body.append(frame);
+  await loaded;
+
+  const page = frame.contentDocument;
+  await loadInlinedFrames(page);
+  if (task.fits_pictures) fitPictures(page, task.width);
+  // Skip to the end of each animation, or a page that fades in would be blank.
+  for (const animation of page.getAnimations()) animation.currentTime = 1e9;
+  await page.fonts.ready;
+  if (task.is_whole) unfold(page);
+  const scroller = page.scrollingElement ?? page.documentElement;
+  view.width = Math.min(Math.max(scroller.scrollWidth, task.width), task.max_width);
+  view.height = Math.round((task.height * view.width) / task.width);
+  resize();
+  const whole = task.is_whole ? measure(page, view) : null;
+
   return {
-    ...view,
-    losses: lost ? [{ share: Math.min(1, lost), reason: "missing" }] : [],
-    overflows,
+    facts: {
+      ...view,
+      page_width: whole?.width ?? view.width,
+      page_height: whole?.height ?? scroller.scrollHeight,
+      has_cut_frames: whole?.hasCutFrames ?? false,
+    },
+    payload: whole ? new Uint8Array(new Int32Array(whole.boxes).buffer) : [],
+    close: () => frame.remove(),
+    scrollTo({ left, top }) {
+      for (const each of document.body.children) each.style.zIndex = each === frame ? 1 : 0;
+      whole?.scrollTo(left, top);
+      const share = missingShare(page, view);
+      return { ...view, losses: share ? [{ share, reason: "missing" }] : [] };
+    },
   };
 }

@@ -40,8 +40,8 @@ function errorReport(error, task) {
 }
 
 async function perform(task, bytes) {
-  if (task.maxWidth) return ["PageShown", await showPage(bytes, task)];
   if (task.page) return render(task);
+  if ("top" in task) return ["Scrolled", documents.get(task.handle).scrollTo(task)];
   const script = task.script && (await import(`/assets/${task.script}.js`));
   if (!task.handle) {
     await script?.load?.(task);
@@ -50,9 +50,9 @@ async function perform(task, bytes) {
   if (task.opensFonts) openCommonFonts();
   documents.get(task.handle)?.close?.();
   documents.delete(task.handle);
-  const opened = await script.open(bytes, task);
+  const opened = await (script ? script.open : showPage)(bytes, task);
   documents.set(task.handle, opened);
-  return ["Opened", opened.facts, opened.payload];
+  return [script ? "Opened" : "WebPageShown", opened.facts, opened.payload];
 }
 
 async function render({ handle, page, size }) {

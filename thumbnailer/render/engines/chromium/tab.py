@@ -29,7 +29,9 @@ from ...messages import (
     Pixels,
     RenderInTab,
     Screenshot,
+    ShowWebPage,
     TakeScreenshot,
+    WebPageShown,
     WindowSide,
     answer_or_raise,
     parse_header,
@@ -61,14 +63,21 @@ class Loaded(Message):
     console: str
 
 
-class PageShown(Message):
+class Scrolled(Message):
     """A web page is being shown, in a window of this size."""
 
     width: WindowSide
     height: WindowSide
     losses: tuple[Loss, ...]
-    overflows: bool
     console: str
+
+
+# What the tab answers to each kind of task.
+ANSWERS: dict[type[Message], type[Message]] = {
+    OpenInTab: Opened,
+    RenderInTab: Pixels,
+    ShowWebPage: WebPageShown,
+}
 
 
 class Tab:
@@ -118,8 +127,8 @@ class Tab:
         await self._run_own_task(opening | {"page": 1, "size": size}, b"", Pixels)
 
     async def perform(
-        self, request: OpenInTab | RenderInTab, file: int
-    ) -> Opened | Pixels | ErrorReport:
+        self, request: OpenInTab | RenderInTab | ShowWebPage, file: int
+    ) -> Opened | Pixels | WebPageShown | ErrorReport:
         task, body = request.model_dump(), request.payload
         if isinstance(request, OpenInTab):
             task |= task.pop("hints") | {"handle": request.handle, "script": request.script}
@@ -132,33 +141,19 @@ class Tab:
                 )
         self._file = file if request.handle in self._handles_of_file else None
         try:
-            report = await self._run(
-                task, body, Opened if isinstance(request, OpenInTab) else Pixels
-            )
+            report = await self._run(task, body, ANSWERS[type(request)])
         finally:
             self._file = None
-        assert isinstance(report, Opened | Pixels | ErrorReport)
+        assert isinstance(report, Opened | Pixels | WebPageShown | ErrorReport)
         return report
 
     async def take_screenshot(self, task: TakeScreenshot) -> Screenshot:
-        window = {
-            "width": task.width,
-            "height": task.height,
-            "maxWidth": task.max_width,
-            "fitsPictures": task.fits_pictures,
-            "top": task.top,
-        }
-        shown = answer_or_raise(await self._run(window, task.payload, PageShown), PageShown)
+        shown = answer_or_raise(await self._run(task.model_dump(), b"", Scrolled), Scrolled)
         scale = task.size / max(shown.width, shown.height)
         png = await self._wait_or_crash(
             self.browser.screenshot(self._target, shown.width, shown.height, scale)
         )
-        return Screenshot(
-            payload=base64.b64decode(png),
-            height=shown.height,
-            losses=shown.losses,
-            overflows=shown.overflows,
-        )
+        return Screenshot(payload=base64.b64decode(png), losses=shown.losses)
 
     def abort(self) -> None:
         self._origin.unregister(self._key)

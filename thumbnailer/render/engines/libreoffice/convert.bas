@@ -18,7 +18,8 @@ Function Setting(name, value)
   Setting = result
 End Function
 
-' The file named "note" gets the outcome, and on its next line any error or count.
+' The file named "note" gets the outcome, and on its next lines any error, or the count of pages
+' and their names.
 Sub Perform(action, sourceName, targetName, page)
   outcome = "unreadable"
   On Error GoTo Failed
@@ -48,7 +49,7 @@ Sub OpenDocument(address)
     Setting("MacroExecutionMode", NEVER_EXECUTE), Setting("UpdateDocMode", NO_UPDATE)))
   If IsUnderstood(document) Then
     PreparePages(document)
-    WriteNote("done" & Chr(10) & CountPages(document))
+    WriteNote("done" & Chr(10) & CountPages(document) & PageNames(document))
   Else
     document.close(True)
   End If
@@ -158,6 +159,17 @@ Function CountPages(document)
   Else
     CountPages = document.DrawPages.Count
   End If
+End Function
+
+' Each name of a Visio page is written as an address, so that it is one line of ASCII.
+Function PageNames(document)
+  names = ""
+  If InStr(Right(document.URL, 5), ".v") > 0 Then
+    For index = 0 To document.DrawPages.Count - 1
+      names = names & Chr(10) & ConvertToURL("/" & document.DrawPages.getByIndex(index).Name)
+    Next
+  End If
+  PageNames = names
 End Function
 
 ' A visible slide's place among all the slides, counted from 1.

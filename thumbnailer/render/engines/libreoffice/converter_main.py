@@ -6,10 +6,13 @@ import shutil
 import zipfile
 from functools import partial
 from pathlib import Path
+from urllib.parse import unquote
 
 from ....errors import type_and_location
 from ...errors import ErrorCode, RenderError, SetupError, out_of_memory
 from ...messages import (
+    MAX_OUTLINE,
+    MAX_TITLE,
     SHEET_STATES,
     Convert,
     Converted,
@@ -100,9 +103,11 @@ class Workspace:
             former.unlink()
         source = self._copy(f"document{task.handle}.{task.extension}", task.payload, files)
         self._office.stop_idle_work()
-        count = int(self._run("open", source.name, "", 0))
+        count, *addresses = self._run("open", source.name, "", 0).splitlines()
         self._open[task.handle] = source
-        return Counted(pages=count)
+        names = (unquote(address.removeprefix("file:///"))[:MAX_TITLE] for address in addresses)
+        outline = list(zip(names, range(1, MAX_OUTLINE + 1), strict=False))
+        return Counted(pages=int(count), outline=outline)
 
     def _copy(self, name: str, payload: bytes, files: list[int]) -> Path:
         with open(self._scratch / name, "wb") as copy:

@@ -83,7 +83,8 @@ def _answer(question: Message, document: Document, format: Format) -> Message:
                 update={"workarounds": sorted(document.file.workarounds.used)}
             )
         case CountPages():
-            return Counted(pages=document.count())
+            count, outline = document.count(), document.outline
+            return Counted(pages=count, outline=outline, incomplete=document.is_incomplete)
     return Noted()
 
 

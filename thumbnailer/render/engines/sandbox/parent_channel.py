@@ -8,7 +8,8 @@ from contextlib import contextmanager, suppress
 
 from ...messages import FRAME, Expected, Message, parse_header
 
-MAX_FIELDS_BYTES = 2**16
+# The longest message is the outline of a workbook with a thousand sheets.
+MAX_FIELDS_BYTES = 2**20
 READ_BYTES = 2**18
 
 

@@ -14,7 +14,6 @@ from ..registry import FORMATS
 from .saved_fields import with_saved_fields
 from .shortening import excerpts_of
 from .shortening.lengths import UNSURE_PAGES
-from .shortening.ods import top_of_sheets
 
 MARKUP_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*(\{\\rtf|<\?xml\s|<(?!\0))")
 
@@ -43,7 +42,7 @@ class ConvertedDocument(Document):
             self._open = whole = self._opened(self.file)
             if not whole.count:
                 raise RenderError(ErrorCode.EMPTY, "The document has no visible page.")
-            self.known_count = whole.count
+            self.known_count, self.outline = whole.count, whole.outline
         return self.known_count
 
     def render(self, file: InputFile, number: int) -> PageImage:
@@ -79,15 +78,9 @@ def render_pdf(page: InputFile) -> PageImage:
     return rendered
 
 
-def open_workbook(file: InputFile, extension: str, *, is_optional: bool = False) -> Document:
-    if extension.endswith("ods"):
-        with suppress(RenderError, *DAMAGE):
-            file = top_of_sheets(file)
+def converted_workbook(file: InputFile, extension: str, *, is_optional: bool = False) -> InputFile:
     saved = _as_saved(_with_markup_first(file), extension)
-    converted = ConverterDocument(saved, extension, is_optional=is_optional).convert(file, "xlsx")
-    book = FORMATS["xlsx"].open(converted)
-    book.engine = "libreoffice"
-    return book
+    return ConverterDocument(saved, extension, is_optional=is_optional).convert(file, "xlsx")
 
 
 def _as_saved(file: InputFile, extension: str) -> InputFile:

@@ -5,12 +5,13 @@ LibreOffice reports a file with a password as damaged, so we look for passwords 
 
 from ...errors import encrypted
 from ...toolkit.damage import Damaged, decoding
-from ...toolkit.document import Document, OnePage
+from ...toolkit.document import Document
 from ...toolkit.input_file import InputFile
 from ...toolkit.xml import local_name
 from ..detection import identify
-from .converted import ConvertedDocument, open_workbook
+from .converted import ConvertedDocument
 from .saved_results import PASSWORD, xls_records
+from .workbook import open_workbook
 
 # LibreOffice chooses its reader by extension. These are the extensions for an OLE file, for a ZIP,
 # and for anything else.
@@ -25,7 +26,6 @@ EXTENSIONS = {
 }
 WORD_IS_ENCRYPTED, WORD_FLAGS_AT = 0x0100, 10
 POWERPOINT_ENCRYPTED_USER = b"\xdf\xc4\xd1\xf3"
-ONE_PAGE = ("visio", "pub")
 
 
 def open(file: InputFile) -> Document:
@@ -43,10 +43,6 @@ def open(file: InputFile) -> Document:
         raise encrypted()
     if POWERPOINT_ENCRYPTED_USER in _start_of(file, "Current User"):
         raise encrypted()
-    if format.name in ONE_PAGE:
-        return OnePage(
-            file, lambda sized: ConvertedDocument(sized, extension).thumbnail(sized.size)
-        )
     if format.family != "sheet":
         return ConvertedDocument(file, extension)
     try:

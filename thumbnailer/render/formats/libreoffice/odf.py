@@ -8,7 +8,8 @@ from ...toolkit.input_file import InputFile
 from ...toolkit.page_image import PageImage
 from ...toolkit.xml import attribute
 from ..embedded import embedded_image
-from .converted import ConvertedDocument, open_workbook
+from .converted import ConvertedDocument
+from .workbook import open_workbook
 
 MANIFEST, PREVIEW = "META-INF/manifest.xml", "Thumbnails/thumbnail.png"
 # Each key is a word in the media type, as OpenDocument or OpenOffice 1 spells it.

@@ -27,11 +27,16 @@ REPORT_TYPES = (
 MAX_DEPTH = 4
 
 
-def read_internet_mail(content: bytes, file: InputFile) -> Mail:
+def read_internet_mail(content: bytes, file: InputFile, is_whole: bool) -> Mail:
     def read(message: Message) -> Mail:
         charset = next(filter(None, map(mime.charset_of, mime.own_parts(message))), None)
-        mail = Mail(file, mime.header_text(message.get("Subject", ""), charset))
-        mail.sender = _sender(mime.header_text(message.get("From", ""), charset))
+        mail = Mail(file, is_whole, mime.header_text(message.get("Subject", ""), charset))
+        mail.sender, mail.sender_address = _sender(
+            mime.header_text(message.get("From", ""), charset)
+        )
+        mail.to, mail.cc = (
+            mime.header_text(", ".join(message.get_all(name, [])), charset) for name in ("To", "Cc")
+        )
         with suppress(ValueError, OverflowError):
             mail.date = email.utils.parsedate_to_datetime(message.get("Date", ""))
         add_body(mail, message)
@@ -56,7 +61,7 @@ def add_body(mail: Mail, message: Message, depth: int = 0) -> None:
             mail.sections.append(markup[id(part)])
             mail.address = mail.address or mime.location_of(part)
         elif _is_body(part, "text/plain"):
-            mail.add_text(mime.text_of(part, may_be_cut=True))
+            mail.add_text(mime.text_of(part, may_be_cut=not mail.is_whole))
         elif kind == "message/rfc822" and (inner := mime.children(part)):
             forwarded += inner
             subject = mime.header_text(inner[0].get("Subject", ""))
@@ -162,7 +167,7 @@ def _add_special(mail: Mail, part: Message) -> bool:
 
 
 def _add_forwarded(mail: Mail, message: Message, depth: int) -> None:
-    inner = Mail(mail.file)
+    inner = Mail(mail.file, mail.is_whole)
     try:
         add_body(inner, message, depth + 1)
     except RenderError as error:
@@ -172,8 +177,9 @@ def _add_forwarded(mail: Mail, message: Message, depth: int) -> None:
     mail.sections, mail.resources, mail.address = inner.sections, inner.resources, inner.address
 
 
-def _sender(header: str) -> str:
+def _sender(header: str) -> tuple[str, str]:
+    """Return the name, or the address if there is none, and the address."""
     if found := NAME_AND_ADDRESS.match(header):
-        return re.sub(r"\\(.)", r"\1", found[1]) or found[2]
+        return re.sub(r"\\(.)", r"\1", found[1]) or found[2], found[2]
     name, address = email.utils.parseaddr(header)
-    return name or address or header
+    return name or address or header, address

@@ -14,6 +14,8 @@ from .content import Mail
 
 # The library that unpacks it is slow.
 MAX_RTF_BYTES = 2**20
+# These properties list the names of the recipients of each kind.
+TO, CC = 0x0E04, 0x0E03
 MEETING_CLASSES = ("ipm.appointment", "ipm.schedule.meeting")
 
 

@@ -10,7 +10,7 @@ from tnefparse import TNEF
 from ...toolkit.charsets import codec_of, decode_as
 from ...toolkit.damage import Damaged, decoding
 from .content import Mail
-from .outlook import Attachment, add_meeting, add_outlook_body
+from .outlook import CC, TO, Attachment, add_meeting, add_outlook_body
 
 SUBJECT, SENDER, SENT_AT, START, END = 0x0037, 0x0C1A, 0x0039, 0x0060, 0x0061
 MESSAGE_CLASS, LOCATION, MEDIA_TYPE, CONTENT_ID = 0x001A, 0x8208, 0x370E, 0x3712
@@ -69,6 +69,7 @@ def add_winmail(mail: Mail, content: bytes) -> None:
         mail.sections.clear()
     mail.subject = mail.subject or _text(values.get(SUBJECT) or values.get(TNEF.ATTSUBJECT))
     mail.sender = mail.sender or _text(values.get(SENDER))
+    mail.to, mail.cc = mail.to or _text(values.get(TO)), mail.cc or _text(values.get(CC))
     mail.date = mail.date or _time(values.get(SENT_AT) or values.get(TNEF.ATTDATESENT))
     add_outlook_body(mail, html, packed_rtf, text, attachments)
     kind = _text(values.get(MESSAGE_CLASS) or values.get(TNEF.ATTMESSAGECLASS))

@@ -1,4 +1,4 @@
-"""Markdown as Pango markup. Of its raw HTML only the words show, and nothing is fetched."""
+"""Markdown as Pango markup for its thumbnail, and as a web page for its pages."""
 
 import re
 from collections.abc import Iterator
@@ -7,8 +7,10 @@ from lxml import etree
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from ...toolkit.paper import FAINT_INK, INK, MONO, printable, span
+from ...toolkit.paper import FAINT_INK, INK, MONO, SANS, printable, span
+from ...toolkit.web_page import WebPage
 
+MARKDOWN = (".md", ".markdown", ".mdx")
 HEADING_SIZES = {"h1": "170%", "h2": "135%"}
 LINK_COLOUR = "#0550ae"
 GAP = '<span size="45%">\n</span>'
@@ -18,9 +20,30 @@ MAX_BLOCK_CHARACTERS = 3000
 PARSER = MarkdownIt("commonmark").enable("table")
 UNSEEN_TAGS = ("script", "style", "head", "template", etree.Comment)
 BLOCK_TAGS = ("p", "div", "br", "li", "tr", "summary", "h1", "h2", "h3", "h4", "h5", "h6")
+HTML_PARSER = etree.HTMLParser(huge_tree=True)
+STYLE = f"""<!doctype html><style>
+body {{ margin: 16px 44px; color: {INK}; font: 16px/1.5 {SANS}; overflow-wrap: break-word }}
+h1, h2, h3 {{ line-height: 1.25 }} a {{ color: {LINK_COLOUR} }} img {{ max-width: 100% }}
+code, pre {{ font: 14px/1.45 {MONO}; background: #eff1f3 }}
+pre {{ padding: 10px 14px; white-space: pre-wrap; overflow-wrap: anywhere }}
+blockquote {{ margin: 0; padding-left: 16px; border-left: 4px solid #d7dce3 }}
+table {{ border-collapse: collapse }} td, th {{ padding: 4px 10px; border: 1px solid #d7dce3 }}
+</style>"""
+
+
+def to_web_page(text: str) -> WebPage | None:
+    """Return None if it shows no text, as with only rules or link targets."""
+    root = etree.HTML(f"<body>{PARSER.render(FRONT_MATTER.sub('', printable(text)))}", HTML_PARSER)
+    etree.strip_elements(root, *UNSEEN_TAGS, with_tail=False)
+    for folded in root.iter("details"):
+        folded.set("open", "")
+    if not any(piece.strip() for piece in root.itertext()):
+        return None
+    return WebPage(STYLE + etree.tostring(root, method="html", encoding="unicode"))
 
 
 def to_markup(text: str) -> str:
+    """Of raw HTML only the words show."""
     tokens = PARSER.parse(FRONT_MATTER.sub("", text))[: MAX_BLOCKS * 3]
     markup = ""
     for block in _blocks(tokens):

@@ -26,7 +26,7 @@ EMU_PER_INCH, WHOLE = 914_400, 100_000
 MAX_STYLE_DEPTH = 16
 
 
-def with_theme_applied(file: InputFile) -> InputFile:
+def with_theme_applied(file: InputFile, *, has_later_pages: bool) -> InputFile:
     package = Package(file, "vsdx")
     themes = [package.xml(part) for part in package.related(package.main, "theme")]
     if not themes:
@@ -36,7 +36,8 @@ def with_theme_applied(file: InputFile) -> InputFile:
         pages = package.xml(listing).findall("{*}Page")
         # The thumbnail is the first page that is not a background, over its background.
         backgrounds = [page for page in pages if page.get("Background") == "1"]
-        for page in [*[page for page in pages if page not in backgrounds][:1], *backgrounds]:
+        others = [page for page in pages if page not in backgrounds]
+        for page in [*others[: None if has_later_pages else 1], *backgrounds]:
             part, settings = _target(package, listing, page), _cells(page.find("{*}PageSheet"))
             if part:
                 root = package.xml(part)

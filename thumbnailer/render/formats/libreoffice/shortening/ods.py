@@ -11,8 +11,8 @@ from ..saved_results import frozen_ods
 CONTENT = "content.xml"
 # A smaller workbook is quick as it is.
 LEAST_BYTES = 2**20
-# We keep this many visible rows with content, which is several times what a thumbnail shows.
-KEPT_ROWS = 300
+# We keep this many visible rows with content, which is more than a thumbnail or all pages show.
+THUMBNAIL_ROWS, PAGES_ROWS = 300, 61_000
 # Rows that are kept for a formula may have formulas that need still more. We follow this far.
 MAX_ROUNDS = 3
 
@@ -30,7 +30,7 @@ ROW_NUMBER = re.compile(rb"\.\$?[A-Z]{1,3}\$?(\d{1,9})")
 READS_ANYWHERE = re.compile(rb"(?i)\.\$?(?:[A-Z]{1,3}|\d+)[:\]]|INDIRECT|OFFSET|PIVOT|MULTIPLE")
 
 
-def top_of_sheets(file: InputFile) -> InputFile:
+def top_of_sheets(file: InputFile, rows: int) -> InputFile:
     """Return the file itself if it is short, or if what shows may depend on all of its rows."""
     xml = file.zip.read(CONTENT) if file.is_zip else file.rewound().read()
     if len(xml) < LEAST_BYTES:
@@ -39,7 +39,7 @@ def top_of_sheets(file: InputFile) -> InputFile:
     charts = b"".join(file.zip.read(name) for name in names if name.endswith(f"/{CONTENT}"))
     last_row = 0
     for _ in range(MAX_ROUNDS):
-        top = frozen_ods(b"".join(_pieces(xml, last_row)))
+        top = frozen_ods(b"".join(_pieces(xml, rows, last_row)))
         needed = _last_row_read(top + charts)
         if needed is None:
             break
@@ -50,10 +50,10 @@ def top_of_sheets(file: InputFile) -> InputFile:
     return file
 
 
-def _pieces(xml: bytes, last_row: int) -> Iterator[bytes]:
+def _pieces(xml: bytes, rows: int, last_row: int) -> Iterator[bytes]:
     at = 0
     while (start := xml.find(SHEET_START, at)) >= 0 and (end := xml.find(SHEET_END, start)) >= 0:
-        cut = _end_of_top(xml, start, end, last_row)
+        cut = _end_of_top(xml, start, end, rows, last_row)
         yield xml[at:cut]
         yield from _end_tags(xml[start:cut])
         # What follows the last row, such as the conditional formats, stays.
@@ -64,8 +64,8 @@ def _pieces(xml: bytes, last_row: int) -> Iterator[bytes]:
     yield xml[at:]
 
 
-def _end_of_top(xml: bytes, start: int, end: int, last_row: int) -> int:
-    number, left = 0, KEPT_ROWS
+def _end_of_top(xml: bytes, start: int, end: int, left: int, last_row: int) -> int:
+    number = 0
     for row in ROW.finditer(xml, start, end):
         number += int(repeats[1]) if (repeats := REPEATS.search(row[1])) else 1
         left -= b"<text:p" in (row[2] or b"") and not IS_HIDDEN.search(row[1])

@@ -1,154 +1,127 @@
-"""A workbook, cut to the top of one visible sheet at a time."""
+"""A workbook. Its thumbnail is the top of its first sheet, and its pages are all of every sheet."""
 
 from collections.abc import Callable
-from functools import cache, cached_property, partial
-from typing import cast
+from functools import cached_property, partial
+from itertools import islice
 
-from lxml import etree
-from pydantic import JsonValue
-
-from ....errors import ErrorCode, RenderError, no_such_page
-from ....toolkit.damage import Damaged
+from ....errors import Fault, RenderError
+from ....toolkit.damage import DAMAGE
 from ....toolkit.document import Document
 from ....toolkit.input_file import InputFile
 from ....toolkit.judge import with_fallback
 from ....toolkit.page_image import PageImage
-from ....toolkit.xml import remove
-from ...libreoffice.converted import open_workbook
+from ....toolkit.paging import MAX_PAGES, Paperless, Section, unreadable
+from ....toolkit.paper import one_line
+from ....toolkit.xml import local_name
+from ...libreoffice.converted import converted_workbook
 from ..as_saved import whole_as_saved
-from ..bisection import render_package
+from ..cells import MAX_COLUMN, MAX_ROW, Area
 from ..package import Package
-from .exported import blank_uncalculated, keep_bars_whole
-from .formulas import calculated_copy, fill_in_values
-from .rules import work_out_rules
-from .shown import ShownSheet, sheet_parts, shown_sheets
-from .tables import cut_tables
-from .worksheet import SharedStrings, Worksheet
+from .book import Book, Tab, first_filled_column
+from .excerpt import SheetExcerpt
+from .grid import Style, styles_of
+from .layout import Layout, Tile
+from .rows import Sheet
 
-SHOWN_ROWS = 60
-# How many rows to keep for a chart that stores no copy of its data.
-CHART_ROWS = 2000
-
-PLAIN_STYLES = """<styleSheet xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main">
-<fonts><font><sz val="11"/><name val="Calibri"/></font></fonts>
-<fills><fill><patternFill patternType="none"/></fill></fills><borders><border/></borders>
-<cellXfs><xf numFmtId="0" fontId="0" fillId="0" borderId="0"/></cellXfs></styleSheet>"""
+# A thumbnail shows fewer rows and columns than this, from the first that has content.
+TOP_ROWS, TOP_COLUMNS = 60, 120
+# Formatted rows above those are kept for their height, but only this many.
+MAX_ROWS_ABOVE = 200
 
 
 def open(file: InputFile) -> Document:
-    return Workbook(file)
+    workbook = Workbook(file)
+    return Paperless(file, workbook.thumbnail, lambda _: workbook.sections())
 
 
-class Workbook(Document):
+class Workbook:
     def __init__(self, file: InputFile) -> None:
-        super().__init__(file)
-        self._calculated = cache(partial(calculated_copy, file))
+        self._file = file
 
-    def count(self) -> int:
-        self.known_count = len(self._sheets)
-        return self.known_count
-
-    def render(self, file: InputFile, number: int) -> PageImage:
-        if number > 1 and number > self.count():
-            raise no_such_page(self.count())
-        package = Package(file, "xlsx")
-        read = cache(partial(Worksheet, package, rows=SHOWN_ROWS))
+    def thumbnail(self, file: InputFile) -> PageImage:
         # The first sheet is found without a look at the others, of which there may be hundreds.
-        sheet = self._sheets[number - 1] if number > 1 else next(shown_sheets(package, read))
-        in_browser = partial(_render, package, sheet, read, self._calculated)
-        if file.is_converted:
-            return in_browser()
-        return with_fallback(file, in_browser, lambda: self._converted.page_of(sheet, file.size))
+        return self._render(next(self._book.shown_tabs()), _render_top, file.size)
 
-    def page_of(self, wanted: ShownSheet, size: int) -> PageImage:
-        """LibreOffice may find content on other sheets than we do, so we go by the name."""
-        for number, sheet in enumerate(self._sheets, 1):
-            if sheet.name == wanted.name:
-                return self.page(number, size)
-        raise Damaged("the workbook has no such sheet")
+    def sections(self) -> list[Section]:
+        """The sheets share the pages, the smallest first, so that a long one hides no other."""
+        tabs = list(islice(self._book.shown_tabs(), MAX_PAGES + 1))
+        styles, sections, left = styles_of(self._book.package), {}, MAX_PAGES
+        for done, tab in enumerate(sorted(tabs, key=self._size_of)):
+            sections[tab] = self._section(tab, styles, max(1, left // (len(tabs) - done)))
+            left -= len(sections[tab].pages)
+        return [sections[tab] for tab in tabs]
+
+    def _size_of(self, tab: Tab) -> int:
+        return self._book.package.size(tab.sheet.part) if tab.sheet else 0
+
+    def _section(self, tab: Tab, styles: list[Style], most_pages: int) -> Section:
+        title = one_line(tab.name) or f"Sheet {tab.place + 1}"
+        try:
+            layout = Layout(sheet := tab.require_sheet(), styles, most_pages)
+        except (RenderError, *DAMAGE) as error:
+            if getattr(error, "fault", Fault.FILE) is not Fault.FILE:
+                raise
+            return unreadable(error, title)
+        if not layout.tiles or local_name(sheet.frame) == "chartsheet":
+            return Section([partial(self._render, tab, _render_top)], title)
+        renderers = (partial(_render_tile, layout, tile) for tile in layout.tiles)
+        return Section(
+            [partial(self._render, tab, each) for each in renderers], title, layout.is_cut
+        )
+
+    def _render(
+        self, tab: Tab, render: Callable[[InputFile, Book, Tab], PageImage], size: int
+    ) -> PageImage:
+        def of(book: Book, tab: Tab, file: InputFile) -> PageImage:
+            rendered = render(file, book, tab)
+            rendered.engine = "libreoffice" if file.is_converted else "chromium"
+            return rendered
+
+        def converted() -> PageImage:
+            """LibreOffice may find content on other sheets than we do, so we go by the name."""
+            book = self._converted
+            return of(book, book.tab_named(tab.name), book.file.afresh(size))
+
+        file = self._file.afresh(size)
+        in_browser = partial(of, self._book, tab, file)
+        return in_browser() if file.is_converted else with_fallback(file, in_browser, converted)
 
     @cached_property
-    def _sheets(self) -> list[ShownSheet]:
-        package = Package(self.file, "xlsx")
-        return list(shown_sheets(package, partial(Worksheet, package, rows=1, with_tail=False)))
+    def _book(self) -> Book:
+        return Book(self._file)
 
     @cached_property
-    def _converted(self) -> "Workbook":
-        whole = whole_as_saved(Package(self.file, "xlsx"))
-        return cast(Workbook, open_workbook(whole, "xlsx", is_optional=True))
+    def _converted(self) -> Book:
+        whole = whole_as_saved(Package(self._file, "xlsx"))
+        return Book(converted_workbook(whole, "xlsx", is_optional=True))
 
 
-def _render(
-    package: Package,
-    shown: ShownSheet,
-    read: Callable[[str], Worksheet],
-    calculated: Callable[[], Package],
-) -> PageImage:
-    book = package.xml(package.main)
-    parts = sheet_parts(package, book)
-    own_entry = list(parts)[shown.place]
-    if shown.part is None:
-        raise RenderError(ErrorCode.CORRUPT, f"The workbook's sheet {shown.place + 1} is missing.")
-    sheet = read(shown.part)
-
-    kept = {own_entry: sheet}
-    formulas = _uncached_chart_formulas(package, sheet.part)
-    for entry, part in parts.items():
-        name = entry.get("name", "").replace("'", "''")
-        if part and (f"{name}!" in formulas or f"{name}'!" in formulas):
-            kept[entry] = Worksheet(package, part, CHART_ROWS)
-    if package.file.is_converted:
-        blank_uncalculated(package, kept[own_entry])
-        keep_bars_whole(package, sheet.part)
-    else:
-        named = {entry.get("name", ""): kept[entry] for entry in kept}
-        fill_in_values(package, book, named, calculated)
-    work_out_rules(package, kept[own_entry])
-    cut_tables(package, kept[own_entry])
-    strings = SharedStrings()
-    for entry in parts:
-        if entry in kept:
-            strings.renumber(kept[entry].root)
-            package.write(kept[entry].part, kept[entry].root)
-            if entry is not own_entry:
-                package.relink(kept[entry].part, [])
-        else:
-            remove(entry)
-    for part in package.related(package.main, "sharedStrings"):
-        package.write(part, strings.table(package, part))
-    if strings.are_needed and not package.related(package.main, "sharedStrings"):
-        raise RenderError(ErrorCode.CORRUPT, "The workbook's text is missing.")
-
-    _rewrite_book(package, book, {worksheet.part for worksheet in kept.values()})
-    hidden: list[JsonValue] = [[first, last] for first, last in sheet.hidden_rows]
-    index = [entry for entry in parts if entry in kept].index(own_entry)
-    return render_package(package, "xlsx", {"sheet": index, "hiddenRows": hidden})
+def _render_top(file: InputFile, book: Book, tab: Tab) -> PageImage:
+    return SheetExcerpt(file, book, tab, [_top_of(tab.require_sheet())]).render()
 
 
-def _uncached_chart_formulas(package: Package, sheet: str) -> str:
-    formulas = []
-    for drawing in package.related(sheet, "drawing"):
-        for chart in package.related(drawing, "chart"):
-            try:
-                references = package.xml(chart).iter("{*}numRef", "{*}strRef")
-            except etree.XMLSyntaxError:
-                continue  # A damaged chart is left out later. The page can do without it.
-            formulas += [
-                ref.findtext("{*}f", "") for ref in references if ref.find(".//{*}pt") is None
-            ]
-    return " ".join(formulas)
+def _top_of(sheet: Sheet) -> Area:
+    above, columns, bottom = [1], list[int](), MAX_ROW
+    for row in (row for row in sheet.rows() if row.source):
+        column = first_filled_column(sheet, row)
+        if not (column or columns):
+            above.append(row.number)
+            continue
+        columns.append(column or 1)
+        if len(columns) == TOP_ROWS:
+            bottom = row.number
+            break
+    if not columns and len(above) > MAX_ROWS_ABOVE:  # It has only drawings, or only formats.
+        above, bottom = [1], above[MAX_ROWS_ABOVE]
+    start = max(columns, default=1)
+    visible = (each for each in range(start, MAX_COLUMN) if each not in sheet.hidden_columns)
+    right = next(islice(visible, TOP_COLUMNS, None), MAX_COLUMN)
+    return Area(above[-MAX_ROWS_ABOVE:][0], 1, bottom, right)
 
 
-def _rewrite_book(package: Package, book: etree._Element, sheets: set[str]) -> None:
-    for unused in book.findall("{*}bookViews") + book.findall(".//{*}definedName[@localSheetId]"):
-        remove(unused)
-    links = [
-        link
-        for link in package.relationships(package.main)
-        if link.target in sheets or not link.kind.lower().endswith(("sheet", "cachedefinition"))
-    ]
-    package.relink(package.main, links)
-    lacks_styles = not package.related(package.main, "styles")
-    if lacks_styles and package.file.workarounds.use("workbook without styles"):
-        package.add(package.main, "styles", "xml", PLAIN_STYLES.encode())
-    package.write(package.main, book)
+def _render_tile(layout: Layout, tile: Tile, file: InputFile, book: Book, tab: Tab) -> PageImage:
+    excerpt = SheetExcerpt(file, book, tab, tile.areas)
+    if book.package is layout.package:
+        layout.drawings.keep_only_those_in(tile.body, excerpt.package)
+    tops = (area.top for area in layout.drawings.areas if area.overlap(tile.body))
+    return excerpt.render(tile.hints | {"title": one_line(tab.name)}, min(tops, default=None))

@@ -4,8 +4,8 @@ from lxml import etree
 
 from ....errors import ErrorCode, Fault, RenderError
 from ....messages import SHEET_STATES
+from ....toolkit.xml import remove
 from ..package import Package
-from .worksheet import Worksheet, remove_value
 
 # LibreOffice gives these for a function that it lacks, so they may not be what Excel shows.
 DOUBTFUL_ERRORS = ("#NAME?", "#VALUE!")
@@ -25,8 +25,8 @@ def hidden_places(package: Package, count: int) -> set[int]:
     return {place for place, state in enumerate(states) if state != b"visible"}
 
 
-def blank_uncalculated(package: Package, sheet: Worksheet) -> None:
-    for cell in sheet.root.iterfind("{*}sheetData/{*}row/{*}c"):
+def blank_uncalculated(package: Package, sheet: etree._Element) -> None:
+    for cell in sheet.iterfind("{*}sheetData/{*}row/{*}c"):
         if is_uncalculated(cell):
             remove_value(cell)
             package.file.lose("missing", 0)
@@ -36,9 +36,14 @@ def is_uncalculated(cell: etree._Element) -> bool:
     return cell.get("t") == "e" and cell.findtext("{*}v") in DOUBTFUL_ERRORS
 
 
-def keep_bars_whole(package: Package, sheet: str) -> None:
+def remove_value(cell: etree._Element) -> None:
+    cell.attrib.pop("t", None)
+    for value in cell.findall("{*}v"):
+        remove(value)
+
+
+def keep_bars_whole(package: Package, charts: list[str]) -> None:
     """LibreOffice starts an XLS chart's axis in the middle of a category, which cuts bars off."""
-    for drawing in package.related(sheet, "drawing"):
-        for chart in package.related(drawing, "chart"):
-            if b"barChart" in (xml := package.read(chart)):
-                package.write(chart, xml.replace(b'"midCat"', b'"between"'))
+    for chart in charts:
+        if b"barChart" in (xml := package.read(chart)):
+            package.write(chart, xml.replace(b'"midCat"', b'"between"'))

@@ -1,6 +1,7 @@
 import { XlsxWorkbook } from "@silurus/ooxml/xlsx";
 import { openPackage } from "../office.js";
 import { frameContent } from "./frame.js";
+import { renderTile } from "./page.js";
 
 export { load } from "../office.js";
 
@@ -13,6 +14,7 @@ export async function open(bytes, task) {
     for (const [first, last] of task.hiddenRows ?? []) {
       for (let row = first; row <= last; row++) sheet.rowHeights[row] = 0;
     }
+    if (task.tile) return renderTile(book, index, task.tile, canvas, size);
     const { range, width, height } = frameContent(sheet);
     await book.renderViewport(canvas, index, range, { width, height, dpr: size / width });
   }

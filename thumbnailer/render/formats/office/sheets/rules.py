@@ -1,9 +1,8 @@
 """Works out conditional formats over their whole ranges, of which the engine sees only a part."""
 
-import re
 import statistics
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from copy import deepcopy
 
 from lxml import etree
@@ -11,41 +10,57 @@ from lxml import etree
 from ....toolkit.xml import integer, number, remove
 from ..cells import Area, address, area_of
 from ..package import Package
-from .values import Value, Values
-from .worksheet import TRUE, Worksheet
+from .references import areas_read
+from .rows import TRUE, Sheet
+from .values import Value, values_within
 
 CHOOSE_CELLS = ("top10", "aboveAverage", "duplicateValues", "uniqueValues")
 SCALES = ("dataBar", "colorScale", "iconSet")
 # Reading a sheet of this size takes a few seconds.
 MAX_SHEET_BYTES = 64 * 2**20
 EXCEL_2006 = "http://schemas.microsoft.com/office/excel/2006/main"
-QUOTED = re.compile(r'"[^"]*"')
-OTHER_SHEET_OR_WHOLE_COLUMN = re.compile(r"!|(?<![A-Z\d])[A-Z]{1,3}:\$?[A-Z]{1,3}(?![$A-Z\d])")
-ROW_NUMBER = re.compile(r"\b[A-Z]{1,3}\$?(\d+)\b(?!\()")
 
 
-def work_out_rules(package: Package, sheet: Worksheet) -> None:
+def reads_of_rules(
+    sheet: etree._Element, shown: list[Area], names: Mapping[str, str]
+) -> Iterator[tuple[etree._Element, list[tuple[str | None, Area]]]]:
+    """Drop the rules that do not show. Yield the others, with the cells that they read."""
+    for rule in list(sheet.iter("{*}cfRule")):
+        areas = _areas(rule)
+        parts = [part for area in areas for each in shown if (part := area.overlap(each))]
+        if not parts:
+            remove(rule)
+            continue
+        formula = " ".join(each.text or "" for each in rule.iter("{*}formula", "{*}f"))
+        row, column = areas[0][:2]
+        shifts = {
+            Area(part.top - row, part.left - column, part.bottom - row, part.right - column)
+            for part in parts
+        }
+        yield rule, [read for shift in shifts for read in areas_read(formula, names, shift)]
+
+
+def work_out_ranges(
+    package: Package, root: etree._Element, sheet: Sheet, shown: list[Area]
+) -> None:
     """A rule that cannot be worked out is left out, and the page is then incomplete."""
-    rules = [(rule, _areas(rule)) for rule in sheet.root.iter("{*}cfRule")]
-    rules = [(rule, areas) for rule, areas in rules if any(map(sheet.reaches, areas))]
-    ranged = [(rule, areas) for rule, areas in rules if rule.get("type") in CHOOSE_CELLS + SCALES]
-    lost = [rule for rule, _ in rules if _refers_past(rule, sheet)]
-    wanted = [area for _, areas in ranged for area in areas]
-    if not all(map(sheet.holds, wanted)) and package.size(sheet.part) > MAX_SHEET_BYTES:
-        lost += [rule for rule, _ in ranged]
-    elif ranged:
-        values = Values(package, sheet, wanted)
-        for rule, areas in ranged:
-            own = values.within(areas)
-            if rule.get("type") in SCALES:
-                _fix_scale(rule, _numbers(own))
-            else:
-                is_chosen = _test_for(rule, own)
-                shown = (cell for cell in own if cell[0] <= sheet.last_row)
-                _apply_only_to(rule, [cell for cell in shown if is_chosen(own[cell])])
-    for rule in lost:
-        package.file.lose("limit", share=0)
-        remove(rule)
+    kinds = CHOOSE_CELLS + SCALES
+    ranged = {rule: _areas(rule) for rule in root.iter("{*}cfRule") if rule.get("type") in kinds}
+    wanted = [area for areas in ranged.values() for area in areas]
+    is_too_long = sheet.package.size(sheet.part) > MAX_SHEET_BYTES and any(
+        area.bottom > max(each.bottom for each in shown) for area in wanted
+    )
+    for rule, areas in ranged.items():
+        if is_too_long:
+            package.file.lose("limit", share=0)
+            remove(rule)
+        elif rule.get("type") in SCALES:
+            _fix_scale(rule, _numbers(values_within(sheet, areas, wanted)))
+        else:
+            is_chosen = _test_for(rule, values_within(sheet, areas, wanted))
+            parts = [part for area in areas for each in shown if (part := area.overlap(each))]
+            own = values_within(sheet, parts, wanted)
+            _apply_only_to(rule, [cell for cell, value in own.items() if is_chosen(value)])
 
 
 def _areas(rule: etree._Element) -> list[Area]:
@@ -54,14 +69,6 @@ def _areas(rule: etree._Element) -> list[Area]:
     assert holder is not None
     stated = (holder.get("sqref") or holder.findtext("{*}sqref", "")).split()
     return [area_of(each) for each in stated]
-
-
-def _refers_past(rule: etree._Element, sheet: Worksheet) -> bool:
-    formulas = [each.text or "" for each in rule.iter("{*}formula", "{*}f")]
-    text = QUOTED.sub("", " ".join(formulas)).replace("#REF!", "")
-    if found := OTHER_SHEET_OR_WHOLE_COLUMN.findall(text):
-        return "!" in found or sheet.is_cut
-    return sheet.is_cut and any(int(row) > sheet.last_row for row in ROW_NUMBER.findall(text))
 
 
 def _numbers(values: dict[tuple[int, int], Value]) -> list[float]:

@@ -8,47 +8,56 @@ from copy import deepcopy
 from lxml import etree
 
 from ....toolkit.xml import attribute, integer, remove, serialise
-from ..cells import address, area_of, position
+from ..cells import Area, address, area_of
 from ..package import Package
-from .worksheet import Worksheet
 
-# A table's stripes go on past its last value, so we keep this many empty rows and columns.
+# A table's stripes go on past its last value, so we keep this many empty rows.
 MARGIN = 120
 # We cut a table around a run of hidden rows only if it is this long, as each cut restarts the
 # stripes.
 LONG_HIDDEN_RUN = 8
 
 
-def cut_tables(package: Package, sheet: Worksheet) -> None:
-    if not (entries := sheet.root.findall("{*}tableParts/{*}tablePart")):
+def cut_tables(
+    package: Package,
+    sheet: str,
+    root: etree._Element,
+    shown: list[Area],
+    hidden_rows: list[list[int]],
+) -> None:
+    if not (entries := root.findall("{*}tableParts/{*}tablePart")):
         return
-    rows = [row for row in sheet.root.iterfind("{*}sheetData/{*}row") if len(row)]
+    rows = [row for row in root.iterfind("{*}sheetData/{*}row") if len(row)]
     last_row = max((integer(row.get("r")) for row in rows), default=0)
-    last_column = max((max(len(row), position(row[-1].get("r", ""))[1]) for row in rows), default=0)
-    bands = _shown_bands(sheet.hidden_rows, last_row + MARGIN)
-    targets = package.targets(sheet.part)
+    last_column = max(area.right for area in shown)
+    bands = [
+        band
+        for top, bottom in sorted({(area.top, area.bottom) for area in shown})
+        for band in _shown_bands(hidden_rows, top, min(bottom, max(top, last_row) + MARGIN))
+    ]
+    targets = package.targets(sheet)
     for entry in entries:
         if not (part := targets.get(attribute(entry, "id"))):
             continue
         table = package.xml(part)
-        pieces = [piece for band in bands if (piece := _piece(table, band, last_column + MARGIN))]
+        pieces = [piece for band in bands if (piece := _piece(table, band, last_column))]
         if pieces == [table.get("ref")] or not package.file.workarounds.use("large table"):
             continue
         package.relink(
-            sheet.part, [link for link in package.relationships(sheet.part) if link.target != part]
+            sheet, [link for link in package.relationships(sheet) if link.target != part]
         )
         for piece in pieces:
-            link = package.add(sheet.part, "table", "xml", serialise(_cut_to(table, piece)))
+            link = package.add(sheet, "table", "xml", serialise(_cut_to(table, piece)))
             entry.addprevious(copy := deepcopy(entry))
             copy.attrib.update({name: link.id for name in copy.attrib if name.endswith("}id")})
         remove(entry)
 
 
-def _shown_bands(hidden_rows: list[list[int]], last_row: int) -> list[tuple[int, int]]:
+def _shown_bands(hidden_rows: list[list[int]], start: int, last_row: int) -> list[tuple[int, int]]:
     """The first and last row of each stretch between long runs of hidden rows."""
-    bands, start = [], 1
+    bands = []
     for first, last in hidden_rows:
-        if last - first + 1 >= LONG_HIDDEN_RUN and first <= last_row:
+        if last - first + 1 >= LONG_HIDDEN_RUN and start <= first <= last_row:
             bands.append((start, first - 1))
             start = last + 1
     return [*bands, (start, last_row)]

@@ -12,7 +12,7 @@ from ....errors import RenderError
 from ....toolkit.damage import DAMAGE
 from ....toolkit.input_file import InputFile
 from ....toolkit.page_image import PageImage
-from ....toolkit.web_page import WebPage, plain_page, take_screenshot
+from ....toolkit.web_page import WebPage, WebView, Window, plain_page, take_screenshot
 from ....toolkit.xml import attribute, integer
 from ...detection import identify
 from ..as_saved import MAX_IMPORT_DEPTH
@@ -79,13 +79,15 @@ def _pieces(file: InputFile, page: Size, text: Size, is_whole: bool) -> Iterator
     if format.name in ("html", "text", "csv"):
         width, height = (max(1, length // EMU_PER_PIXEL) for length in text)
         source = _web_page(file, format.name, is_whole)
-        top = 0
-        while True:
-            window = take_screenshot(file, source, width, height, top=top)
-            yield (piece := Piece(window, text[0], goes_on=is_whole and window.overflows))
-            if not piece.goes_on:
-                return
-            top += window.shown_height
+        if not is_whole:
+            yield Piece(take_screenshot(file, source, Window(width, height)), text[0])
+            return
+        view = WebView(file, source, Window(width, height))
+        tops = range(0, view.shown.page_height, view.shown.height)
+        for top in tops:
+            rendered = view.screenshot(file, file.render_size, top=top)
+            yield Piece(rendered, text[0], goes_on=top != tops[-1])
+        return
     document = format.open(file)
     for number in range(1, document.count() + 1 if is_whole else 2):
         yield Piece(document.page(number, file.size), page[0], starts_page=number > 1)
@@ -96,9 +98,7 @@ def _web_page(file: InputFile, format: str, is_whole: bool) -> WebPage:
 
     if format == "html":
         return html.page_of(file)
-    if is_whole:
-        return plain_page(file.read_text(MAX_TEXT_BYTES) or "", MAX_TEXT_BYTES)
-    return plain_page(file.text or "")
+    return plain_page((file.read_text(MAX_TEXT_BYTES) if is_whole else file.text) or "")
 
 
 def _without_margins(piece: Piece, text_width: int) -> tuple[Image.Image, Size]:

@@ -14,7 +14,7 @@ from .part import EMU_PER_PIXEL, XMLNS, Part, parse_own_xml, picture_markup
 
 WPS_PICTURE = re.compile(r'DISPIMG\("([^"]+)"')
 DIGIT_PIXELS, POINT_PIXELS = 7, 4 / 3
-MAX_PICTURES = 60
+MAX_PICTURES = 200
 
 
 def float_pictures_in_cells(sheet: Part) -> None:
@@ -37,6 +37,8 @@ def float_pictures_in_cells(sheet: Part) -> None:
             del cell.attrib[name]
     if not placed:
         return
+    if len(placed) > MAX_PICTURES:
+        package.file.lose("limit", share=0)
     drawing = _drawing_of(sheet)
     for cell, picture in placed[:MAX_PICTURES]:
         try:

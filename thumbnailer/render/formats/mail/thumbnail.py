@@ -1,12 +1,12 @@
 """A message's thumbnail: subject, sender, date and attachments, then the body. No other header."""
 
-import re
+from dataclasses import replace
 
 from ...messages import Loss
 from ...toolkit.card import draw_card
 from ...toolkit.page_image import PageImage
 from ...toolkit.paper import FAINT_INK, PORTRAIT, SANS, Paper, one_line, span
-from ...toolkit.web_page import WebPage, take_screenshot
+from ...toolkit.web_page import Window, take_screenshot
 from .content import Mail
 
 MARGIN, BADGE, SUBJECT_LINES_HEIGHT = 20, 38, 58
@@ -17,17 +17,11 @@ COUNT_WIDTH = 56
 LEAST_BODY_HEIGHT = 30
 # Mail is designed for about this many CSS pixels.
 BODY_WIDTH = 640
-# Mail programs show a body that sets no style of its own like this. It goes after any doctype.
-STYLE = '<style>:where(body) { margin: 16px 32px; font-family: "Noto Sans", sans-serif }</style>'
-DOCTYPE = re.compile(r"(\s*<!doctype[^>]*>)?", re.IGNORECASE)
-# Whatever the body has lost, the header still makes a true thumbnail, so a loss counts for at most
-# this share.
-MAX_LOST_SHARE = 0.1
 
 
-def render_mail(mail: Mail) -> PageImage:
+def render_thumbnail(mail: Mail) -> PageImage:
     """The header is rendered apart from the body, whose styles could otherwise hide or forge it."""
-    paper, losses = Paper(PORTRAIT, mail.file.render_size), list(mail.file.losses)
+    paper, losses = Paper(PORTRAIT, mail.file.render_size), list[Loss]()
     top = _draw_header(paper, mail)
     if mail.attachments:
         top = _draw_attachments(paper, mail.attachments, top + 10)
@@ -36,17 +30,12 @@ def render_mail(mail: Mail) -> PageImage:
         if mail.is_blank:
             mail.add_text(mail.invitation.note)
     if mail.sections and paper.height - top >= LEAST_BODY_HEIGHT:
-        markup = DOCTYPE.sub(lambda doctype: doctype[0] + STYLE, "".join(mail.sections), count=1)
         height = BODY_WIDTH * (paper.height - top) // paper.width
-        body = WebPage(markup, mail.resources, mail.address)
-        screenshot = take_screenshot(mail.file, body, BODY_WIDTH, height, fits_pictures=True)
+        window = Window(BODY_WIDTH, height, fits_pictures=True)
+        screenshot = take_screenshot(mail.file, mail.body, window)
         paper.paste(screenshot.image, (0, top + 1, paper.width, paper.height))
         losses += screenshot.losses
-    rendered = paper.finished()
-    rendered.losses = tuple(
-        Loss(reason=loss.reason, share=min(loss.share, MAX_LOST_SHARE)) for loss in losses
-    )
-    return rendered
+    return replace(paper.finished(), losses=tuple(losses))
 
 
 def _draw_header(paper: Paper, mail: Mail) -> int:
