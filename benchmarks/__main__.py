@@ -9,7 +9,7 @@ import psutil
 
 from tests.support.installation import temporary_cluster
 
-from . import formats, memory, pages, queueing, reading, rendering, serving, sharing, storing
+from . import formats, memory, pages, queueing, reading, rendering, scale, serving, sharing, storing
 from .options import options
 
 SECTIONS = {
@@ -34,6 +34,7 @@ SECTIONS = {
     "pickup": queueing.pickup,
     "turns": sharing.turns,
     "backfill": queueing.backfill,
+    "scale": scale.scale,
     "storage": storing.storage,
     "originals": storing.originals,
 }

@@ -59,12 +59,12 @@ async def _rates(library, schema, release, tenants):
         # As on a worker that sat idle: it has planned its statements for an empty table.
         library.sql("VACUUM ANALYZE")
         library.sql(FILL, 10)
-        await _ours(jobs := Jobs(pool, schema), turns := tenant_turns(), 10)
+        await claim_and_complete(jobs := Jobs(pool, schema), turns := tenant_turns(), 10)
         library.sql(FILL_TENANTS, BACKFILL, tenants), library.sql(QUEUE_ALL)
         library.sql("VACUUM ANALYZE")
         ours, theirs = [], []
         for _ in range(ROUNDS):
-            ours.append(JOBS / await _ours(jobs, turns, JOBS))
+            ours.append(JOBS / await claim_and_complete(jobs, turns, JOBS))
             # With no ordered index, pg-boss 12.27 sorts the whole backlog for each job.
             count = JOBS // 20 if release == "pg-boss-oldest" else JOBS
             theirs.append(count / _pg_boss(library, release, count))
@@ -72,7 +72,7 @@ async def _rates(library, schema, release, tenants):
     return map(statistics.median, (ours, theirs, ratios))
 
 
-async def _ours(jobs, turns, count):
+async def claim_and_complete(jobs, turns, count):
     start = time.perf_counter()
     for _ in range(count):
         claim = await jobs.claim(RENDER, claim_condition(), turns)

@@ -12,6 +12,7 @@ import aiohttp
 
 from tests.support.api import Api
 from tests.support.processes import ROOT, eventually
+from thumbnailer.render import RENDERER_VERSION
 
 from .measuring import Tree, since
 from .rivals import installation
@@ -26,7 +27,8 @@ FILL = f"""
       SELECT n, 'owner', n || '.pdf', 'ready' FROM generate_series(1, {DOCUMENTS}) n;
     INSERT INTO thumbnailer.grants SELECT id, owner, position FROM thumbnailer.documents;
     INSERT INTO thumbnailer.thumbnails
-      SELECT id, '{TAG}', 181, 256, 1, '', 1, now(), 'image' FROM thumbnailer.documents"""
+      SELECT id, '{TAG}', 181, 256, 1, '', {RENDERER_VERSION}, now(), 'image'
+      FROM thumbnailer.documents"""
 RULES = """CREATE FUNCTION public.can_view(text, text[]) RETURNS SETOF text LANGUAGE sql STABLE
     AS 'SELECT document_id FROM thumbnailer.grants WHERE subject = $1 AND document_id = ANY ($2)'"""
 RANDOM_REQUESTS = f"""

@@ -3,12 +3,20 @@ groups:
   - name: thumbnailer
     rules:
       - alert: ThumbnailerUploadsWaiting
-        expr: max(thumbnailer_queue_oldest_wait_seconds{kind!="backfill"}) > 300
+        expr: max(thumbnailer_queue_oldest_wait_seconds{kind="upload"}) > 300
         for: 5m
         labels: { severity: warning }
         annotations:
           summary: Users have been waiting for over five minutes.
           description: "`thumbnailer status` shows whose documents wait. Check /readyz, or add workers."
+
+      - alert: ThumbnailerPagesWaiting
+        expr: max(thumbnailer_queue_oldest_wait_seconds{kind="page"}) > 10
+        for: 3m
+        labels: { severity: warning }
+        annotations:
+          summary: Readers have been waiting over ten seconds for a page.
+          description: Add workers. If the cache is full and has few hits, give it more room.
 
       - alert: ThumbnailerQueueStalled
         # Only workers count their claims. If they are not scraped, the queue shows that they work:
@@ -39,6 +47,17 @@ groups:
         annotations:
           summary: Over a tenth of renders fail for reasons other than the file.
           description: "The log gives each cause. Run `thumbnailer doctor`, and look for memory kills."
+
+      - alert: ThumbnailerFormatFailing
+        # A broken engine can make good files look damaged, so `corrupt` counts here.
+        expr: |
+          sum by (format) (increase(thumbnailer_render_seconds_count{format!="unknown", outcome=~"corrupt|crashed|internal|timeout|unavailable"}[1h]))
+          > clamp_min(0.9 * sum by (format) (increase(thumbnailer_render_seconds_count[1h])), 20)
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: Nearly every {{ $labels.format }} file fails.
+          description: "`thumbnailer status --failed` lists them, and `thumbnailer explain ID` shows why one fails."
 
       - alert: ThumbnailerApiErrors
         expr: |

@@ -46,6 +46,10 @@ TROUBLES = [
     ("QueueStalled", ONLY_THE_API),  # The workers were killed.
     ("QueueStalled", ONLY_THE_API | {ACTIVE: "0+0", WAITING % "backfill": "900000-1"}),
     ("RendersFailing", {RENDERS % "crashed": "0+20"}),
+    ("PagesWaiting", {OLDEST % "page": "30+0"}),
+    (None, {OLDEST % "page": "3+0"}),
+    ("FormatFailing", {RENDERS.replace("pdf", "docx") % "corrupt": "0+2"}),
+    (None, {RENDERS.replace("pdf", "cad") % "unsupported": "0+2"}),
     ("ApiErrors", {RESPONSES % ("/v1/lookup", 503): "0+20"}),
     ("JobTableBloated", {"job_table_bloat_ratio": "0.9+0"}),
     ("Blind", {WAITING % "backfill": None, WAITING % "upload": None}),

@@ -64,6 +64,9 @@ PAGE_SECONDS = Histogram(
     buckets=WORK_BUCKETS,
 )
 PAGES_PUBLISHED = Counter("thumbnailer_pages_published", "Pages put into the cache.", ["reason"])
+PAGE_CACHE_BYTES = Gauge("thumbnailer_page_cache_bytes", "Size of the cached pages.")
+PAGE_CACHE_LIMIT = Gauge("thumbnailer_page_cache_limit_bytes", "Room for them, on an API.")
+PAGE_CACHE_READS = Counter("thumbnailer_page_cache_reads", "Requests for a page.", ["result"])
 LOST_CLAIMS = Counter("thumbnailer_lost_claims", "Jobs cancelled or expired under us.", ["queue"])
 HTTP_RESPONSES = Counter("thumbnailer_http_responses", "API responses.", ["route", "status"])
 JOB_TABLE_BYTES = Gauge("thumbnailer_job_table_bytes", "Size of pg-boss's job table.", ["part"])

@@ -126,6 +126,7 @@ class Settings(BaseSettings):
     retry_delay_max: WholeSeconds = 300
     job_retention: Annotated[int, Field(gt=0, lt=2**31)] = 86400
     drain_timeout: Seconds = 30
+    backfill: bool = True
 
     source_store: StoreAddress | None = None
     page_cache_bytes: Annotated[ByteSize, Field(lt=2**63)] | None = None
@@ -142,6 +143,7 @@ class Settings(BaseSettings):
     spicedb_resource_type: str = "document"
     spicedb_subject_type: str = "user"
     spicedb_permission: str = "view"
+    spicedb_pages_permission: str | None = None
 
     host: str = "127.0.0.1"
     port: Port | None = None

@@ -157,10 +157,13 @@ class Jobs:
         async with self.pool.connection() as connection:
             await connection.execute(self._sql("schedule"), {"queue": queue})
 
-    async def depth(self, queue: str, part: str) -> dict[str, Row]:
-        """Count the unfinished jobs for each value of `part`, which is SQL about a job."""
+    async def depth(
+        self, queue: str, part: str, among: str = "true", parameters: Row | None = None
+    ) -> dict[str, Row]:
+        """Count the unfinished jobs for each value of `part`. That and `among` are SQL on a job."""
+        query = self._sql("depth", part=part, among=among)
         async with self.pool.transaction(SCAN_TIMEOUT) as connection:
-            rows = await fetch_all(connection, self._sql("depth", part=part), {"queue": queue})
+            rows = await fetch_all(connection, query, {"queue": queue, **(parameters or {})})
         return {row.pop("part"): row for row in rows}
 
     async def bloat(self, queue: str) -> Row:

@@ -242,7 +242,7 @@ SELECT {part} AS part,
   coalesce(extract(epoch FROM now())::float8 - extract(epoch FROM min(start_after) FILTER (
     WHERE state < 'active' AND start_after <= now() AND isfinite(start_after)))::float8, 0
   ) AS oldest_wait_seconds
-FROM {schema}.job WHERE name = %(queue)s AND state <= 'active' GROUP BY 1
+FROM {schema}.job WHERE name = %(queue)s AND state <= 'active' AND {among} GROUP BY 1
 
 -- name: bloat
 SELECT pg_table_size(relid) AS table_bytes, pg_indexes_size(relid) AS index_bytes,

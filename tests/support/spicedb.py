@@ -17,6 +17,8 @@ definition member {}
 definition file {
   relation reader: member | member with on_site
   relation parent: file
+  relation lister: member
+  permission list = lister + read
   permission read = reader + parent->read
 }"""
 METHODS = {
@@ -65,10 +67,10 @@ class SpiceDB:
         self.stop()
         self._library.spicedb_dispose(self._handle)
 
-    def write(self, file, member, operation="TOUCH", caveat=None):
+    def write(self, file, member, operation="TOUCH", caveat=None, relation="reader"):
         relationship = v1.Relationship(
             resource=v1.ObjectReference(object_type="file", object_id=file),
-            relation="reader",
+            relation=relation,
             subject=v1.SubjectReference(
                 object=v1.ObjectReference(object_type="member", object_id=member)
             ),

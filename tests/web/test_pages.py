@@ -1,6 +1,7 @@
 """Any page on demand: the routes, the job and the cache."""
 
 import asyncio
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -104,6 +105,20 @@ async def test_count_comes_with_the_outline_and_says_if_there_is_more(library, s
     assert (about["count"], about["outline"], about["incomplete"]) == (3, sheets, False)
     about = (await api("GET", path_of("long", "/pages?wait=40"))).data
     assert (about["count"], about["outline"], about["incomplete"]) == (1000, [], True)
+
+
+async def test_metrics_give_the_caches_fill_and_its_hits(library, serve):
+    api = await serve(**ON)
+    library.submit("a")
+    for _ in range(3):
+        assert (await api("GET", page(1))).status == 200
+    reported = (await api("GET", "/metrics")).body.decode()
+    values = dict(re.findall(r"(?m)^thumbnailer_page_cache_(\S+) (\S+)", reported))
+    assert (values['reads_total{result="hit"}'], values['reads_total{result="miss"}']) == (
+        "2.0",
+        "1.0",
+    )
+    assert 512 < float(values["bytes"]) < float(values["limit_bytes"]) == 64 * 2**20
 
 
 async def test_many_requests_make_one_job_and_one_run_serves_other_pages_too(library, serve):

@@ -85,24 +85,24 @@ async def test_spicedb_answers(spicedb):
     spicedb.write("report=2Epdf", "reader=40example=2Ecom")
     spicedb.write("conditional", "reader=40example=2Ecom", caveat="on_site")
     ids = ["a", "report.pdf", "report=2Epdf", "conditional", "other", "*", "é" * 255]
-    assert await access.viewable("reader@example.com", ids) == {"a", "report.pdf"}
+    assert await access.viewable("reader@example.com", ids, "thumbnail") == {"a", "report.pdf"}
     assert spicedb.calls == ["CheckBulkPermissions"]
-    assert await access.viewable("reader@example.com", ["conditional"]) == set()
-    assert await access.viewable("*", ["a"]) == set()
+    assert await access.viewable("reader@example.com", ["conditional"], "thumbnail") == set()
+    assert await access.viewable("*", ["a"], "thumbnail") == set()
     spicedb.write("a", "reader=40example=2Ecom", "DELETE")
-    assert await access.viewable("reader@example.com", ["a"]) == set()
+    assert await access.viewable("reader@example.com", ["a"], "thumbnail") == set()
     spicedb.stop()
     with pytest.raises(Unavailable):
-        await access.viewable("reader@example.com", ids)
+        await access.viewable("reader@example.com", ids, "thumbnail")
     await access.close()
 
 
 async def test_spicedb_error_for_one_document_hides_only_that_one(spicedb):
     access = SpiceDBAccess(Settings(**spicedb.settings, access_timeout=30))
     spicedb.write("a", "owner"), spicedb.make_cycle("loop"), spicedb.make_cycle("knot")
-    assert await access.viewable("owner", ["loop", "a", "other"]) == {"a"}
+    assert await access.viewable("owner", ["loop", "a", "other"], "thumbnail") == {"a"}
     with pytest.raises(Unavailable):
-        await access.viewable("owner", ["loop", "knot"])
+        await access.viewable("owner", ["loop", "knot"], "thumbnail")
     await access.close()
 
 
@@ -111,11 +111,11 @@ async def test_silent_connection_to_spicedb_is_replaced(spicedb):
     with Proxy(spicedb.port) as proxy:
         through = {"spicedb_endpoint": f"127.0.0.1:{proxy.port}"}
         access = SpiceDBAccess(Settings(**spicedb.settings | through))
-        assert await access.viewable("owner", ["a"]) == {"a"}
+        assert await access.viewable("owner", ["a"], "thumbnail") == {"a"}
         proxy.black_hole()
         with pytest.raises(Unavailable, match="DEADLINE_EXCEEDED"):
-            await access.viewable("owner", ["a"])
-        assert await access.viewable("owner", ["a"]) == {"a"}
+            await access.viewable("owner", ["a"], "thumbnail")
+        assert await access.viewable("owner", ["a"], "thumbnail") == {"a"}
         await access.close()
 
 

@@ -22,7 +22,9 @@ async def application(monkeypatch):
     monkeypatch.setenv("THUMBNAILER_ACCESS_TOKEN", TOKEN)
     application = SimpleNamespace(allowed=set(), requests=[], misbehave=None)
     route = defined_by(example("access.md", "python"))
-    route["may_view"] = lambda *pair: pair in application.allowed
+    route["may"] = lambda subject, action, id: (
+        {(subject, id), (subject, id, action)} & application.allowed
+    )
 
     async def answer(request):
         application.requests.append((request.path, await request.json(), dict(request.cookies)))
@@ -98,7 +100,7 @@ async def test_anything_but_a_clear_answer_allows_nothing(application, misbehave
     application.misbehave = misbehave
     access = HttpAccess(application.url, TOKEN, 0.2 if misbehave is hanging_in_the_body else 30)
     with pytest.raises(Unavailable, match=words):
-        await access.viewable("owner", ["a"])
+        await access.viewable("owner", ["a"], "thumbnail")
     await access.close()
     assert {each[0] for each in application.requests} <= {"/viewable"}
 
@@ -109,7 +111,7 @@ async def test_only_what_was_asked_counts_and_no_cookie_is_kept(application):
     )
     access = HttpAccess(application.url, TOKEN, 30)
     for subject in "first", "second":
-        assert await access.viewable(subject, ["a", "b", "7"]) == {"a", "7"}
+        assert await access.viewable(subject, ["a", "b", "7"], "thumbnail") == {"a", "7"}
     await access.close()
     assert [each[2] for each in application.requests] == [{}, {}]
 
@@ -121,7 +123,7 @@ async def test_dropped_connection_is_tried_once_more(application):
 
     application.allowed, application.misbehave = {("owner", "a")}, only_once
     access = HttpAccess(application.url, TOKEN, 30)
-    assert await access.viewable("owner", ["a"]) == {"a"}
+    assert await access.viewable("owner", ["a"], "thumbnail") == {"a"}
     await access.close()
 
 

@@ -1,4 +1,4 @@
-"""A document whose owner may not view it yet is drawn once they may."""
+"""A document is rendered once its owner may view it, or for a viewer who may and asks."""
 
 import pytest
 
@@ -53,16 +53,45 @@ def test_grant_that_races_a_refusal_is_not_missed(library, state, code, is_queue
 
 
 @pytest.mark.parametrize("route", ["", "/thumbnail"])
-async def test_view_finds_that_the_owner_has_access(library, serve, route):
-    library.sql(RULES), library.submit("a"), library.sql(SHARE, "friend")
-    library.sql("UPDATE thumbnailer.documents SET state = 'failed', error_code = 'forbidden'")
-    api, friend = await serve("--no-worker", **BY_FUNCTION), library.token("friend")
-    assert "forbidden" in (await api("GET", path_of("a", route), friend)).body.decode()
-    library.sql(SHARE, "owner")
+@pytest.mark.parametrize("state", ["failed", "between retries", "pending"])
+async def test_viewer_gets_a_file_whose_owner_has_left(library, serve, route, state):
+    library.sql(RULES), library.sql(SHARE, "friend")
+    pause = {"retry_delay": 3600, "retry_delay_max": 3600, "backfill": False}
+    api = await serve(**BY_FUNCTION, **pause, retry_limit=int(state != "failed"))
+    if state == "pending":
+        library.sql("SELECT thumbnailer.register('a', 'owner', 'a.txt', 'Words')")
+    else:
+        library.submit("a")
+        await eventually(lambda: library.status("a")["error_code"] == "forbidden")
+        await library.reaches("a", "failed" if state == "failed" else "queued")
+    before = library.status("a")
     assert (await api("GET", path_of("a", route), library.token("stranger"))).status == 404
-    assert library.status("a")["state"] == "failed"
-    assert (await api("GET", path_of("a", route), friend)).data["state"] == "queued"
-    assert library.status("a")["state"] == "queued"
+    assert library.status("a") == before
+    answer = await api("GET", path_of("a", route), library.token("friend"))
+    assert answer.data["state"] in ("pending", "queued")
+    await library.reaches("a", "ready")
+    assert library.value("SELECT asked_by FROM thumbnailer.documents") is None
+
+
+async def test_viewer_who_loses_access_in_mid_render_gets_nothing_stored(library, serve):
+    library.sql(RULES), library.sql(SHARE, "friend")
+    library.sql("SELECT thumbnailer.register('a', 'owner', 'a.txt', 'Words')")
+    api = await serve(**BY_FUNCTION, backfill=False, retry_limit=0)
+    decoder = await api.service.freeze_renders()
+    await api("GET", path_of("a"), library.token("friend"))
+    await library.reaches("a", "processing")
+    library.sql("DELETE FROM shares"), decoder.resume()
+    status = await library.settled("a")
+    assert (status["error_code"], status["has_thumbnail"]) == ("forbidden", False)
+
+
+async def test_erasure_forgets_who_asked(library, serve):
+    api = await serve("--no-worker")
+    library.submit("a"), library.sql("SELECT thumbnailer.grant_view('a', 'friend')")
+    await api("GET", path_of("a"), library.token("friend"))
+    assert library.value("SELECT asked_by FROM thumbnailer.documents") == "friend"
+    library.run("remove", "--owner", "friend")
+    assert b"friend" not in library.dump("--data-only").stdout
 
 
 async def test_cleanup_finds_it_if_nobody_looks(library):

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from fixtures.mail import eml_of
 from fixtures.media import recording
 from tests.support.api import path_of
@@ -68,3 +70,42 @@ async def test_failed_redraw_of_sound_in_a_video_container_keeps_its_thumbnail(l
     await library.start("worker")
     status = await library.reaches("a", "failed")
     assert (status["format"], status["has_thumbnail"]) == ("audio", True)
+
+
+@pytest.mark.parametrize("route", ["", "/thumbnail", "/thumbnail?size=512"])
+async def test_outdated_thumbnail_is_served_and_queued_once_when_it_is_viewed(
+    library, serve, route
+):
+    worker = await library.start("worker")
+    for id, content in ("a", b"Words"), ("unseen", b"Words"), ("refused", b"%PDF-"):
+        library.submit(id, content)
+        await library.settled(id)
+    await worker.stop()
+    library.sql("""
+        UPDATE thumbnailer.thumbnails SET renderer_version = 1;
+        UPDATE thumbnailer.documents SET refused_version = 1, owner = 'has left';
+        SELECT thumbnailer.revoke_view(id, 'has left') FROM thumbnailer.status""")
+    api = await serve("--no-worker")
+    assert (await api("GET", "/v1/documents")).status == 200 and library.value(QUEUED) is None
+    assert (await api("GET", path_of("a", route))).status == 200
+    await api("GET", path_of("refused", route))
+    assert library.value(QUEUED) == ["a", "refused"]
+    assert library.jobs()[3]["priority"] < 0
+
+    rows = """SELECT xmin::text, xmax::text FROM thumbnailer.documents
+        UNION ALL SELECT xmin::text, xmax::text FROM pgboss.job"""
+    before = library.sql(rows)
+    assert (await api("GET", path_of("a", route))).status == 200 and library.sql(rows) == before
+    await library.start("worker")
+    await library.reaches("a", "ready"), await library.reaches("refused", "failed")
+    assert json.loads(library.run("status", "--json").stdout)["outdated"] == 1
+    await api("GET", path_of("refused", route))
+    assert len(library.jobs()) == 5
+
+
+async def test_without_backfill_a_registered_document_waits_until_it_is_asked_for(library, serve):
+    for id in "ab":
+        library.sql("SELECT thumbnailer.register(%s, 'owner', 'a.txt', 'Words')", id)
+    api = await serve(backfill=False)
+    assert (await api("GET", path_of("a", "/thumbnail?wait=40"))).status == 200
+    assert library.status("b")["state"] == "pending"

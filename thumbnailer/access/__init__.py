@@ -3,10 +3,10 @@
 from ..database import DocumentPool
 from ..errors import ConfigurationError
 from ..settings import Settings
-from .interface import PROBE_NAME, Access
+from .interface import PROBE_NAME, Access, Action
 from .sql import FunctionAccess, GrantsAccess
 
-__all__ = ["PROBE_NAME", "Access", "open_access"]
+__all__ = ["PROBE_NAME", "Access", "Action", "open_access"]
 
 
 def open_access(settings: Settings, pool: DocumentPool) -> Access:

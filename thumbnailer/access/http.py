@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from ..database import Connection, describe
 from ..errors import ConfigurationError, Unavailable
-from .interface import PROBE_NAME
+from .interface import PROBE_NAME, Action
 
 # This is several times what a full batch of the longest ids takes.
 MAX_ANSWER_BYTES = 2**21
@@ -31,17 +31,17 @@ class HttpAccess:
         )
 
     async def viewable(
-        self, subject: str, ids: Sequence[str], connection: Connection | None = None
+        self, subject: str, ids: Sequence[str], action: Action, connection: Connection | None = None
     ) -> set[str]:
         try:
-            return await self._allowed(subject, ids) & set(ids) if ids else set()
+            return await self._allowed(subject, ids, action) & set(ids) if ids else set()
         except ConfigurationError as error:
             # It may be wrong only for now, or only for these ids.
             raise Unavailable(error.message) from None
 
     async def check(self) -> None:
         try:
-            await self._allowed(PROBE_NAME, [])
+            await self._allowed(PROBE_NAME, [], "thumbnail")
         except ConfigurationError as error:
             advice = "Check THUMBNAILER_ACCESS_URL and THUMBNAILER_ACCESS_TOKEN."
             raise ConfigurationError(f"{error.message} {advice}") from None
@@ -49,8 +49,8 @@ class HttpAccess:
     async def close(self) -> None:
         await self._session.close()
 
-    async def _allowed(self, subject: str, ids: Sequence[str]) -> set[str]:
-        question = {"subject": subject, "ids": list(ids)}
+    async def _allowed(self, subject: str, ids: Sequence[str], action: Action) -> set[str]:
+        question = {"subject": subject, "ids": list(ids), "action": action}
         try:
             async with asyncio.timeout(self._timeout):
                 try:

@@ -1,17 +1,20 @@
 """What every access back end provides."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Literal, Protocol
 
 from ..database import Connection
 
 # The subject, and the id, in a question that is asked only to see whether an answer comes.
 PROBE_NAME = "thumbnailer-probe"
 
+Action = Literal["thumbnail", "pages"]
+"""What the subject wants to see. A document's details go with its thumbnail."""
+
 
 class Access(Protocol):
     async def viewable(
-        self, subject: str, ids: Sequence[str], connection: Connection | None = None
+        self, subject: str, ids: Sequence[str], action: Action, connection: Connection | None = None
     ) -> set[str]:
         """Return those of these documents that this subject may view now. Answers are never cached.
 

@@ -13,7 +13,7 @@ from authzed.api.v1.permission_service_pb2_grpc import PermissionsServiceStub
 from ..database import Connection
 from ..errors import ConfigurationError, Unavailable
 from ..settings import Settings
-from .interface import PROBE_NAME
+from .interface import PROBE_NAME, Action
 
 MAX_ID_LENGTH = 1024
 NEEDS_ESCAPE = re.compile(rb"[^A-Za-z0-9/_|+-]")
@@ -40,31 +40,38 @@ class SpiceDBAccess:
     def __init__(self, settings: Settings) -> None:
         assert settings.spicedb_endpoint and settings.spicedb_token
         self._settings = settings
+        self._permissions = {
+            "thumbnail": settings.spicedb_permission,
+            "pages": settings.spicedb_pages_permission or settings.spicedb_permission,
+        }
         self._metadata = [("authorization", f"Bearer {settings.spicedb_token.get_secret_value()}")]
         self._endpoint = settings.spicedb_endpoint
         self._closing: set[asyncio.Task[None]] = set()
         self._open_channel()
 
     async def viewable(
-        self, subject: str, ids: Sequence[str], connection: Connection | None = None
+        self, subject: str, ids: Sequence[str], action: Action, connection: Connection | None = None
     ) -> set[str]:
         asked = {encoded: id for id in ids if len(encoded := object_id(id)) <= MAX_ID_LENGTH}
         if not asked or len(object_id(subject)) > MAX_ID_LENGTH:
             return set()
         try:
-            allowed = await self._allowed(object_id(subject), list(asked))
+            allowed = await self._allowed(
+                object_id(subject), list(asked), self._permissions[action]
+            )
         except grpc.aio.AioRpcError as error:
             raise _unavailable(error.code().name) from None
         return {asked[encoded] for encoded in allowed}
 
     async def check(self) -> None:
         try:
-            await self._allowed(PROBE_NAME, [PROBE_NAME])
+            for permission in set(self._permissions.values()):
+                await self._allowed(PROBE_NAME, [PROBE_NAME], permission)
         except grpc.aio.AioRpcError as error:
             if error.code().name in MISCONFIGURED:
                 raise ConfigurationError(
                     f"SpiceDB answers {error.code().name}. Check THUMBNAILER_SPICEDB_TOKEN, "
-                    "_RESOURCE_TYPE, _SUBJECT_TYPE and _PERMISSION."
+                    "_RESOURCE_TYPE, _SUBJECT_TYPE, _PERMISSION and _PAGES_PERMISSION."
                 ) from None
             raise _unavailable(error.code().name) from None
 
@@ -80,14 +87,14 @@ class SpiceDBAccess:
         )
         self._client: Any = PermissionsServiceStub(self._channel)
 
-    async def _allowed(self, subject: str, resources: list[str]) -> list[str]:
+    async def _allowed(self, subject: str, resources: list[str], permission: str) -> list[str]:
         if len(resources) == 1:
-            question = self._question(subject, resources[0])
+            question = self._question(subject, resources[0], permission)
             single = v1.CheckPermissionRequest(consistency=FULLY_CONSISTENT, **question)
             answer = await self._call(self._client.CheckPermission, single)
             return resources if answer.permissionship == HAS_PERMISSION else []
         items = [
-            v1.CheckBulkPermissionsRequestItem(**self._question(subject, resource))
+            v1.CheckBulkPermissionsRequestItem(**self._question(subject, resource, permission))
             for resource in resources
         ]
         bulk = v1.CheckBulkPermissionsRequest(consistency=FULLY_CONSISTENT, items=items)
@@ -101,7 +108,7 @@ class SpiceDBAccess:
 
         async def ask_alone(resource: str) -> None:
             try:
-                allowed.extend(await self._allowed(subject, [resource]))
+                allowed.extend(await self._allowed(subject, [resource], permission))
             except grpc.aio.AioRpcError as error:
                 errors.append(error)
 
@@ -113,12 +120,12 @@ class SpiceDBAccess:
             log.warning("documents hidden, as SpiceDB failed", count=len(errors), cause=cause)
         return allowed
 
-    def _question(self, subject: str, resource: str) -> dict[str, Any]:
+    def _question(self, subject: str, resource: str, permission: str) -> dict[str, Any]:
         settings = self._settings
         asker = v1.ObjectReference(object_type=settings.spicedb_subject_type, object_id=subject)
         return {
             "subject": v1.SubjectReference(object=asker),
-            "permission": settings.spicedb_permission,
+            "permission": permission,
             "resource": v1.ObjectReference(
                 object_type=settings.spicedb_resource_type, object_id=resource
             ),

@@ -2,14 +2,16 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
+from functools import partial
 from typing import NoReturn
 
 from ..errors import ErrorCode
 from ..library import reports
 from ..library.changes import Changes, DocumentLocked
 from ..library.migrate import Migrate, prepare
+from ..library.reports import Group, Scope
 from ..services import open_services
 from ..settings import Settings
 from . import running
@@ -37,20 +39,10 @@ async def migrate(url: str, settings: Settings) -> None:
     print("The database is up to date.")
 
 
-async def retry(
-    url: str,
-    settings: Settings,
-    ids: list[str],
-    code: str | None,
-    *,
-    failed: bool,
-    all_failed: bool,
-    outdated: bool,
-    incomplete: bool,
-) -> int:
+async def retry_ids(url: str, settings: Settings, ids: list[str]) -> int:
     exit_code, counts = 0, Counter(queued=0)
     async with open_services(url, settings, Migrate.IF_EMPTY) as services:
-        pool, changes = services.pool, Changes(services.pool, LOCK_WAIT)
+        changes = Changes(services.pool, LOCK_WAIT)
         for id in ids:
             try:
                 if retried := await changes.retry(id):
@@ -59,21 +51,33 @@ async def retry(
                     exit_code = no_such_document(id)
             except DocumentLocked:
                 counts["locked"] += 1
-        left_out = [] if code or all_failed else [final.value for final in NOT_WORTH_RETRYING]
-        if code or failed or all_failed:
-            counts.update(await reports.requeue(pool, "has_failed", code=code, left_out=left_out))
-        if outdated:
-            sizes = list(settings.preview_sizes)
-            counts.update(await reports.requeue(pool, "is_outdated", sizes=sizes))
-        if incomplete:
-            counts.update(await reports.requeue(pool, "is_incomplete"))
-        if failed and (count := await reports.count_failed(pool, left_out)):
-            reason = f"they would fail again ({', '.join(left_out)}). --all takes those too"
-            print(f"{count} left out, as {reason}.", file=sys.stderr)
     return _report(counts) or exit_code
 
 
-async def remove(url: str, settings: Settings, ids: list[str], owner: str | None) -> int:
+async def retry_groups(
+    url: str,
+    settings: Settings,
+    scope: Scope,
+    groups: list[Group],
+    *,
+    code: str | None,
+    skips_final: bool,
+    dry_run: bool,
+) -> int:
+    left_out = [final.value for final in NOT_WORTH_RETRYING if skips_final]
+    values = {"code": code, "left_out": left_out, "sizes": list(settings.preview_sizes)}
+    async with open_services(url, settings, Migrate.IF_EMPTY) as services:
+        counts = await reports.requeue(services.pool, scope, groups, is_dry_run=dry_run, **values)
+        if left_out and (count := await reports.count_failed(services.pool, scope, left_out)):
+            reason = f"they would fail again ({', '.join(left_out)}). --all takes those too"
+            print(f"{count} left out, as {reason}.", file=sys.stderr)
+    if dry_run:
+        print(f"{counts['found']} would be queued. This was a dry run: nothing was changed.")
+        return 0
+    return _report(Counter(queued=counts["queued"], locked=counts["found"] - counts["queued"]))
+
+
+async def remove(url: str, settings: Settings, ids: list[str], scope: Scope) -> int:
     exit_code, counts = 0, Counter(removed=0)
     async with open_services(url, settings, Migrate.IF_EMPTY) as services:
         changes = Changes(services.pool, LOCK_WAIT)
@@ -85,7 +89,13 @@ async def remove(url: str, settings: Settings, ids: list[str], owner: str | None
                     exit_code = no_such_document(id)
             except DocumentLocked:
                 counts["locked"] += 1
-        is_erased = not owner or await _erase(changes, owner, counts)
+        steps: dict[str, Callable[[], Awaitable[int]]] = {}
+        if scope.tenant:
+            steps = {"removed": partial(changes.remove_tenant, scope.tenant)}
+        elif scope.owner:
+            steps = {"removed": partial(changes.remove_owned, scope.owner)}
+            steps["revoked"] = partial(changes.revoke_all, scope.owner)
+        is_erased = not steps or await _erase(steps, counts)
     exit_code = _report(counts) or exit_code
     if not is_erased:
         print(
@@ -95,20 +105,18 @@ async def remove(url: str, settings: Settings, ids: list[str], owner: str | None
     return exit_code if is_erased else FAILED
 
 
-async def _erase(changes: Changes, subject: str, counts: Counter[str]) -> bool:
-    """Remove a subject's documents, and then their grants on other documents. Return whether all
-    are gone.
-    """
+async def _erase(steps: dict[str, Callable[[], Awaitable[int]]], counts: Counter[str]) -> bool:
+    """Repeat each step until it finds nothing. Return whether all of them got that far."""
     steps_done = 0
     with progress_bar("Erasing", None, or_line_every=10_000) as advance:
-        for step, label in (changes.remove_owned, "removed"), (changes.revoke_all, "revoked"):
+        for label, step in steps.items():
             counts[label] += 0
             with suppress(DocumentLocked):
-                while count := await step(subject):
+                while count := await step():
                     counts[label] += count
                     advance(count)
                 steps_done += 1
-    return steps_done == 2
+    return steps_done == len(steps)
 
 
 def print_counts(counts: Counter[str]) -> None:

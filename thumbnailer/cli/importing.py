@@ -14,7 +14,7 @@ from .admin import print_counts
 from .progress import Advance, progress_bar
 from .running import FAILED, terminal_safe
 
-WOULD_BE = {"queued": "queued", "vanished": "marked as vanished", "removed": "removed"}
+WOULD_BE = {"vanished": "marked as vanished"}
 
 
 @dataclass
@@ -27,7 +27,7 @@ class Printer:
 
     def changed(self, key: str, outcome: str) -> None:
         if self.is_dry_run:
-            print(terminal_safe(f"{key}: would be {WOULD_BE[outcome]}."))
+            print(terminal_safe(f"{key}: would be {WOULD_BE.get(outcome, outcome)}."))
 
     def skipped(self, key: str, reason: str) -> None:
         print(terminal_safe(f"{key}: skipped, as {reason}."), file=sys.stderr)
@@ -44,7 +44,7 @@ async def import_prefix(url: str, settings: Settings, options: ImportOptions) ->
     prefix = "" if options.prefix == "." else options.prefix.removeprefix("./").strip("/")
     if prefix and not is_valid_key(prefix):
         raise ConfigurationError("PREFIX must be a path inside the store.")
-    options = replace(options, prefix=prefix)
+    options = replace(options, prefix=prefix, queues=settings.backfill)
     async with open_services(url, settings, Migrate.IF_EMPTY) as services:
         if not (store := services.store):
             raise ConfigurationError("THUMBNAILER_SOURCE_STORE is not set.")

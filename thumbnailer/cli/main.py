@@ -6,13 +6,13 @@ from dataclasses import replace
 from enum import Enum
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 from ..identifiers import is_identifier
-from ..render import ErrorCode
+from ..render import FORMATS, ErrorCode
 from ..render.options import MAX_PREVIEW_SIZE, MAX_SIZE
 from ..settings import Settings
 from ..version import VERSION
@@ -52,6 +52,7 @@ def _identifiers(values: list[str] | None) -> list[str] | None:
     return values
 
 
+Tenant = Annotated[str | None, Option(help="Only this tenant's.", callback=_identifier)]
 Ids = Annotated[list[str] | None, Argument(metavar="[ID]...", callback=_identifiers)]
 
 
@@ -218,18 +219,33 @@ def status(
     ] = None,
     failed: Annotated[bool, Option("--failed", help="List all that failed.")] = False,
     owner: Annotated[str | None, Option(help="Only this owner's.", callback=_identifier)] = None,
+    tenant: Tenant = None,
     as_json: AsJson = False,
 ) -> None:
     """Show documents by state, failures by code and format, and the queue."""
+    from ..library.reports import Scope
     from . import admin, status
 
-    if id and (code or failed or owner):
-        exit_with_error("Give an id alone, or --code, --failed and --owner without one.")
+    if id and (code or failed or owner or tenant):
+        exit_with_error("Give an id alone, or --code, --failed, --owner and --tenant without one.")
     if id:
         admin.run(partial(status.document, id=id, as_json=as_json))
+    scope = Scope(owner, tenant)
     if code or failed:
-        admin.run(partial(status.failures, code=code, owner=owner, as_json=as_json))
-    admin.run(partial(status.summary, owner=owner, as_json=as_json))
+        admin.run(partial(status.failures, code=code, scope=scope, as_json=as_json))
+    admin.run(partial(status.summary, scope=scope, as_json=as_json))
+
+
+@app.command()
+def explain(
+    id: Annotated[str, Argument(callback=_identifier)],
+    page: Annotated[int | None, Option(min=1, help="Render this page, counted from 1.")] = None,
+) -> None:
+    """Render a stored document as `render -v` would, to show why it fails. Stores nothing."""
+    from . import admin
+    from .explain import explain_document
+
+    admin.run(partial(explain_document, id=id, page=page))
 
 
 @app.command()
@@ -247,15 +263,40 @@ def retry(
     incomplete: Annotated[
         bool, Option("--incomplete", help="All whose thumbnail is incomplete.")
     ] = False,
+    tenant: Tenant = None,
+    format: Annotated[
+        str | None, Option(help="Only those of this format. Alone, it takes all of those.")
+    ] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only count what would be queued.")] = False,
 ) -> None:
     """Render documents again, or move waiting ones ahead of a backfill."""
+    from ..library.reports import Group, Scope
     from . import admin
 
-    groups: dict[str, Any] = {"failed": failed, "all_failed": all_failed}
-    groups |= {"outdated": outdated, "incomplete": incomplete}
-    if not (ids or code or any(groups.values())):
-        exit_with_error("Give ids, --code, --failed, --all, --outdated or --incomplete.")
-    admin.run(partial(admin.retry, ids=ids or [], code=code, **groups))
+    asked: dict[Group, bool] = {
+        "has_failed": bool(code or failed or all_failed),
+        "is_outdated": outdated,
+        "is_incomplete": incomplete,
+    }
+    groups = [group for group, is_asked in asked.items() if is_asked]
+    if ids and (groups or tenant or format or dry_run):
+        exit_with_error("Give ids alone, or options without ids.")
+    if ids:
+        admin.run(partial(admin.retry_ids, ids=ids))
+    if not (groups or format):
+        exit_with_error("Give ids, --code, --failed, --all, --outdated, --incomplete or --format.")
+    if format and format not in FORMATS:
+        exit_with_error(f"--format must be one of {', '.join(sorted(FORMATS))}.")
+    admin.run(
+        partial(
+            admin.retry_groups,
+            scope=Scope(tenant=tenant, format=format),
+            groups=groups or ["is_finished"],
+            code=code,
+            skips_final=failed and not (code or all_failed),
+            dry_run=dry_run,
+        )
+    )
 
 
 @app.command()
@@ -265,19 +306,26 @@ def remove(
         str | None,
         Option(help="All that this subject owns, and all their grants.", callback=_identifier),
     ] = None,
+    tenant: Annotated[
+        str | None, Option(help="All of this tenant's.", callback=_identifier)
+    ] = None,
 ) -> None:
     """Delete documents with their thumbnails and grants. Files in a store are left."""
+    from ..library.reports import Scope
     from . import admin
 
-    if bool(ids) == bool(owner):  # Given both, a user could take --owner for a filter on the ids.
-        exit_with_error("Give either ids or --owner.")
-    admin.run(partial(admin.remove, ids=ids or [], owner=owner))
+    # Given two of them, a user could take one for a filter on the other.
+    if sum(map(bool, (ids, owner, tenant))) != 1:
+        exit_with_error("Give either ids, --owner or --tenant.")
+    admin.run(partial(admin.remove, ids=ids or [], scope=Scope(owner, tenant)))
 
 
 @app.command("import")
 def import_(
     prefix: Annotated[str, Argument(help="A folder in the store, or `.` for all of it.")],
-    owner: Annotated[str, Option(help="The owner of new documents.", callback=_identifier)],
+    owner: Annotated[
+        str | None, Option(help="The owner of new documents.", callback=_identifier)
+    ] = None,
     tenant: Annotated[
         str | None,
         Option(help="The tenant of new documents. By default, the owner.", callback=_identifier),
@@ -297,6 +345,8 @@ def import_(
     from ..library.backfill import ImportOptions
     from . import admin, importing
 
+    if not (owner or tenant):
+        exit_with_error("Give --owner, --tenant or both.")
     options = ImportOptions(
         prefix=prefix,
         owner=owner,

@@ -11,20 +11,24 @@ from rich.text import Text
 from ..database import Row
 from ..library import backlog, reports
 from ..library.migrate import Migrate
+from ..library.reports import Scope
 from ..services import open_services
 from ..settings import Settings
 from .admin import no_such_document
 from .running import terminal_safe
 
 
-async def summary(url: str, settings: Settings, owner: str | None, *, as_json: bool) -> None:
+async def summary(url: str, settings: Settings, scope: Scope, *, as_json: bool) -> None:
     async with open_services(url, settings, Migrate.IF_EMPTY) as services:
-        report = await reports.summary(services.pool, owner, settings.preview_sizes)
-        report["queue"] = await backlog.summary(services.jobs)
+        report = await reports.summary(services.pool, scope, settings.preview_sizes)
+        jobs, tenant = services.jobs, scope.tenant
+        report["queue"] = await (
+            backlog.of_tenant(jobs, tenant) if tenant else backlog.summary(jobs)
+        )
     if as_json:
         _print_json(report)
     else:
-        _print_summary(report)
+        _print_summary(report, "Its jobs" if scope.tenant else "The whole queue")
 
 
 async def document(url: str, settings: Settings, id: str, *, as_json: bool) -> int:
@@ -34,16 +38,20 @@ async def document(url: str, settings: Settings, id: str, *, as_json: bool) -> i
     if as_json:
         _print_json(report)
     else:
-        for name, value in report.items():
-            print(terminal_safe(f"{name:14} {'-' if value is None else value}"))
+        print_fields(report)
     return 0
 
 
+def print_fields(fields: Row) -> None:
+    for name, value in fields.items():
+        print(terminal_safe(f"{name:14} {'-' if value is None else value}"))
+
+
 async def failures(
-    url: str, settings: Settings, code: str | None, owner: str | None, *, as_json: bool
+    url: str, settings: Settings, code: str | None, scope: Scope, *, as_json: bool
 ) -> None:
     async with open_services(url, settings, Migrate.IF_EMPTY) as services:
-        async for row in reports.failed(services.pool, code, owner):
+        async for row in reports.failed(services.pool, scope, code):
             print(json.dumps(row) if as_json else _failure_line(row))
 
 
@@ -58,7 +66,7 @@ def _print_json(report: Row) -> None:
     print(json.dumps(report, default=lambda time: time.isoformat()))
 
 
-def _print_summary(report: Row) -> None:
+def _print_summary(report: Row, queue_label: str) -> None:
     documents, queue = report["documents"], report["queue"]
     _print_table(["State", "Documents"], [*documents.items(), ("total", sum(documents.values()))])
     if failures := report["failures"]:
@@ -80,8 +88,9 @@ def _print_summary(report: Row) -> None:
             ]
             _print_table([heading, "Longest wait", "Waiting"], waits)
     print(
-        "The whole queue: {waiting:,} waiting (the oldest for {oldest_wait_seconds:,.0f} s), "
-        "{deferred:,} deferred, {active:,} active.".format_map(queue)
+        f"{queue_label}:",
+        "{waiting:,} waiting (the oldest for {oldest_wait_seconds:,.0f} s), "
+        "{deferred:,} deferred, {active:,} active.".format_map(queue),
     )
     if report["outdated"]:
         print(f"{report['outdated']:,} were made by an older renderer, or lack a preview size.")

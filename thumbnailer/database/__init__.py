@@ -6,6 +6,7 @@ The plain mechanisms are shared with that library, so that they are written once
 from pgboss_consumer import describe
 from pgboss_consumer.database import (
     Connection,
+    Pool,
     Row,
     connect,
     fetch_all,
@@ -21,6 +22,7 @@ __all__ = [
     "HOLD_TIMEOUT",
     "Connection",
     "DocumentPool",
+    "Pool",
     "Row",
     "connect",
     "describe",

@@ -45,12 +45,14 @@ def stable_id(key: str) -> str:
 @dataclass(frozen=True, kw_only=True)
 class ImportOptions:
     prefix: str
-    owner: str
+    owner: str | None
     tenant: str | None = None
     exclude: Sequence[str] = ()
     prune: bool = False
     force: bool = False
     dry_run: bool = False
+    queues: bool = True
+    """If false, the documents are only registered, and wait until someone asks for them."""
 
 
 class ImportListener(Protocol):
@@ -155,13 +157,15 @@ class Backfill:
             "owner": self._options.owner,
             "tenant": self._options.tenant,
             "priority": BACKFILL_PRIORITY,
+            "queues": self._options.queues,
             "is_dry_run": self._options.dry_run,
         }
         for row in await self._fetch("submit", parameters):
             if reason := SKIP_REASONS.get(row["outcome"]):
                 self._skip(row["key"], reason)
             else:
-                self._count(row["key"], row["outcome"])
+                is_waiting = row["outcome"] == "queued" and not self._options.queues
+                self._count(row["key"], "registered" if is_waiting else row["outcome"])
         self._listener.progressed(len(batch))
 
     async def _documents(self) -> AsyncIterator[Row]:

@@ -6,12 +6,13 @@
 WITH registered AS MATERIALIZED (
   SELECT file.id, file.key, CASE
     WHEN document.id IS NOT NULL AND document.source_key IS DISTINCT FROM file.key THEN 'id taken'
-    WHEN document.source_version = file.version AND document.state <> 'pending'
+    WHEN document.source_version = file.version AND (document.state <> 'pending' OR NOT %(queues)s)
       AND document.error_code IS DISTINCT FROM 'source_missing' THEN 'unchanged'
     WHEN %(is_dry_run)s THEN 'queued'
     WHEN document.id IS NOT NULL AND thumbnailer._is_locked(file.id) THEN 'locked'
     WHEN thumbnailer.register(
-      file.id, coalesce(document.owner, %(owner)s), coalesce(document.name, file.name),
+      file.id, CASE WHEN document.id IS NULL THEN %(owner)s::text ELSE document.owner END,
+      coalesce(document.name, file.name),
       source_key => file.key, source_version => file.version,
       tenant => CASE WHEN document.id IS NULL THEN %(tenant)s::text END) THEN 'queued'
     WHEN document.state = 'pending' THEN 'queued'
@@ -21,7 +22,8 @@ WITH registered AS MATERIALIZED (
   LEFT JOIN LATERAL (SELECT * FROM thumbnailer.documents WHERE id = file.id LIMIT 1) document ON true
 ), jobs AS MATERIALIZED (
   SELECT thumbnailer._queue_if_pending(
-    ARRAY(SELECT DISTINCT id FROM registered WHERE outcome = 'queued' AND NOT %(is_dry_run)s),
+    ARRAY(SELECT DISTINCT id FROM registered
+      WHERE outcome = 'queued' AND %(queues)s AND NOT %(is_dry_run)s),
     %(priority)s, NULL))
 SELECT key, outcome FROM registered, jobs
 

@@ -9,14 +9,14 @@ from pathlib import Path
 import psycopg
 import structlog
 
-from ..access import Access
+from ..access import Access, Action
 from ..database import DocumentPool, Row, describe, load_queries
-from ..errors import Unavailable
+from ..errors import ErrorCode, Unavailable
+from ..render import FORMATS, RENDERER_VERSION
 from .batching import Batcher
-from .forbidden import is_forbidden, requeue_if_allowed
 from .listing import BATCH, Filter, Listing
 from .pages import RELEASE, PageKey
-from .queues import UPLOAD_PRIORITY
+from .queues import REFRESH_PRIORITY
 
 QUERIES = load_queries(Path(__file__).with_name("catalogue.sql"))
 READ_TIMEOUT = 4
@@ -25,11 +25,22 @@ READ_TIMEOUT = 4
 SCAN_SECONDS = 2
 END = 2**63 - 1
 MAX_READS = 3
-WAITING_STATES = ("pending", "queued")
 
 ReadRows = Callable[[list[str]], Awaitable[list[Row]]]
 
 log = structlog.get_logger()
+
+
+def _is_wanted(row: Row) -> bool:
+    is_settled = row["state"] == "failed" and row["error_code"] != ErrorCode.FORBIDDEN
+    return not (row["etag"] or is_settled)
+
+
+def _is_outdated(row: Row) -> bool:
+    """A file that an earlier version did not recognise may be of any format."""
+    format = FORMATS.get(row["format"])
+    newest = format.version if format else RENDERER_VERSION
+    return row["judged_by"] is not None and bool(row["judged_by"] < newest)
 
 
 class Catalogue:
@@ -40,20 +51,21 @@ class Catalogue:
         self._uses_grants = uses_grants
         is_visible = QUERIES["is_granted"] if uses_grants else "true"
         to_asker = is_visible.format(subject="asked.subject")
+        judged_by = QUERIES["judged_by"]
         cached = QUERIES["cached_pages"].format(release=RELEASE)
 
-        def reader_of(picture: str, more: str = "") -> Batcher[Row, Row]:
+        def reader_of(picture: str, more: str) -> Batcher[Row, Row]:
             query = QUERIES["pictures"].format(
                 visible=to_asker, picture=QUERIES[picture], more=more
             )
             query = query.format(cached=cached)
             return Batcher(partial(self._pictures, query))
 
-        self._thumbnails = reader_of("smallest_picture")
-        self._pictures_of_size = reader_of("picture_of_size")
+        self._thumbnails = reader_of("smallest_picture", f", {judged_by}")
+        self._pictures_of_size = reader_of("picture_of_size", f", {judged_by}")
         self._pages = reader_of("page", QUERIES["more_about_page"])
         visible = is_visible.format(subject="%(subject)s::text")
-        self._details = QUERIES["details"].format(visible=visible)
+        self._details = QUERIES["details"].format(visible=visible, judged_by=judged_by)
         self._listing = Listing(pool, visible if uses_grants else None)
 
     async def channels(self) -> list[str]:
@@ -69,19 +81,23 @@ class Catalogue:
         `known_tags` holds quoted tags, or is `*`.
         """
         reader = self._pictures_of_size if size else self._thumbnails
-        if row := await self._picture(reader, subject, id, size=size, known=known_tags):
-            await self._demand([row])
+        if row := await self._picture(
+            reader, subject, id, "thumbnail", size=size, known=known_tags
+        ):
+            await self._note_views(subject, [row])
         return row
 
     async def page(self, subject: str, key: PageKey, known_tags: str) -> Row | None:
         """As `thumbnail`. A row with no picture has the count, if that is known."""
         which = {"number": key.number, "size": key.size, "image_format": key.image_format}
-        return await self._picture(self._pages, subject, key.document_id, known=known_tags, **which)
+        return await self._picture(
+            self._pages, subject, key.document_id, "pages", known=known_tags, **which
+        )
 
     async def details(self, subject: str, ids: Sequence[str]) -> list[Row]:
         """Return the documents in the order asked, leaving out those that are missing or hidden."""
         rows = await self._details_of(subject, ids)
-        await self._demand(rows)
+        await self._note_views(subject, rows)
         return rows
 
     async def listing(
@@ -94,7 +110,7 @@ class Catalogue:
         while time.monotonic() < deadline:
             ids, before = await self._listing.next(subject, wanted, before)
             if are_most_hidden:  # Asking twice about a few is quicker than reading them all.
-                allowed = await self._access.viewable(subject, ids)
+                allowed = await self._access.viewable(subject, ids, "thumbnail")
                 ids = [id for id in ids if id in allowed]
             found = await self._details_of(subject, ids) if ids else []
             are_most_hidden = not self._uses_grants and len(found) < BATCH / 10
@@ -111,52 +127,55 @@ class Catalogue:
             return await self._pool.fetch(self._details, parameters, READ_TIMEOUT)
 
         distinct = list(dict.fromkeys(ids))
-        found = {row["id"]: row for row in await self._read_as(subject, distinct, read)}
+        found = {
+            row["id"]: row for row in await self._read_as(subject, distinct, "thumbnail", read)
+        }
         return [found[id] for id in distinct if id in found]
 
-    async def _demand(self, rows: list[Row]) -> None:
-        """Move ahead those that have nothing to show yet. The answer does not depend on it."""
-        ids = [row["id"] for row in rows if not row["etag"] and row["state"] in WAITING_STATES]
-        if not ids:
-            return
-        try:
-            await self._pool.fetch(QUERIES["demand"], {"ids": ids}, READ_TIMEOUT)
-        except psycopg.Error as error:
-            log.warning("documents not moved ahead", cause=describe(error))
+    async def _note_views(self, subject: str, rows: list[Row]) -> None:
+        """Move ahead those that have nothing to show yet, and queue those that are outdated. Most
+        views need neither, and the answer depends on neither.
+        """
+        for query, is_due in ("refresh", _is_outdated), ("demand", _is_wanted):
+            if not (due := {row["id"]: row for row in rows if is_due(row)}):
+                continue
+            parameters = {"ids": list(due), "subject": subject, "priority": REFRESH_PRIORITY}
+            try:
+                [answer] = await self._pool.fetch(QUERIES[query], parameters, READ_TIMEOUT)
+            except psycopg.Error as error:
+                log.warning("documents not moved ahead", cause=describe(error))
+                return
+            for row in (due[id] for id in answer["queued"] if due[id]["state"] == "failed"):
+                row.update(state="queued", error_code=None, error_message=None)
 
     async def _picture(
-        self, reader: Batcher[Row, Row], subject: str, id: str, **asked: object
+        self, reader: Batcher[Row, Row], subject: str, id: str, action: Action, **asked: object
     ) -> Row | None:
         async def read(_: list[str]) -> list[Row]:
             row = await reader.ask({"subject": subject, "document": id, **asked})
             return [row] if row else []
 
-        return next(iter(await self._read_as(subject, [id], read)), None)
+        return next(iter(await self._read_as(subject, [id], action, read)), None)
 
     async def _pictures(self, query: str, asked: list[Row]) -> dict[int, Row]:
         numbered = json.dumps([question | {"place": place} for place, question in enumerate(asked)])
         rows = await self._pool.fetch(query, {"asked": numbered}, READ_TIMEOUT)
         return {row["place"]: row for row in rows}
 
-    async def _read_as(self, subject: str, ids: list[str], read: ReadRows) -> list[Row]:
-        rows = await (read(ids) if self._uses_grants else self._read_then_ask(subject, ids, read))
-        if any(map(is_forbidden, rows)):
-            queued = await requeue_if_allowed(self._pool, self._access, rows, UPLOAD_PRIORITY)
-            for row in rows:
-                if row["id"] in queued:
-                    row.update(state="queued", error_code=None, error_message=None)
-        return rows
-
-    async def _read_then_ask(self, subject: str, ids: list[str], read: ReadRows) -> list[Row]:
+    async def _read_as(
+        self, subject: str, ids: list[str], action: Action, read: ReadRows
+    ) -> list[Row]:
         """Return only content that was current for the whole time that the answer took.
 
         An answer can take seconds. Content from after it could reach a viewer who was revoked
         meanwhile, and content from before it could reach one who was let in after a redaction.
         """
+        if self._uses_grants:
+            return await read(ids)
         confirmed: list[Row] = []
         for _ in range(MAX_READS):
             rows = await read(ids)
-            allowed = await self._access.viewable(subject, ids)
+            allowed = await self._access.viewable(subject, ids, action)
             rows = [row for row in rows if row["id"] in allowed]
             replaced = await self._replaced_since(rows)
             confirmed += [row for row in rows if row["id"] not in replaced]

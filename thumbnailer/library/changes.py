@@ -41,6 +41,10 @@ class DocumentLocked(Unavailable):
         )
 
 
+class NoTenant(Exception):
+    pass
+
+
 @dataclass(frozen=True, kw_only=True)
 class Submission:
     """An owner, name or tenant that is left out stays as it is. A new document is owned by the
@@ -86,8 +90,6 @@ class Changes:
             if content and not await fetch_all(connection, QUERIES["first_piece"], {"id": id}):
                 await _write_pieces(connection, id, content)
             is_changed = outcome != "unchanged"
-            if submission.tenant:
-                is_changed |= (await _ask(connection, "set_tenant", **fields))["is_changed"]
             is_changed |= (await _ask(connection, "queue_or_move", **fields))["is_changed"]
             state = (await _ask(connection, "state", id=id))["state"]
             return is_changed, state
@@ -115,6 +117,18 @@ class Changes:
 
         return await self._when_unlocked(change)
 
+    async def disown(self, id: str) -> bool:
+        """Return whether the document exists. Raise `NoTenant` if it would then be nobody's."""
+
+        async def change(connection: Connection) -> bool:
+            if document := await _ask(connection, "lock", id=id):
+                if not document["tenant"]:
+                    raise NoTenant
+                await _ask(connection, "disown", id=id)
+            return bool(document)
+
+        return await self._when_unlocked(change)
+
     async def remove(self, id: str, precondition: Precondition = lambda _: None) -> bool:
         """Return whether the document existed."""
 
@@ -128,6 +142,10 @@ class Changes:
     async def remove_owned(self, owner: str) -> int:
         """Remove a batch of this owner's documents. Return how many, or 0 if none is left."""
         return await self._erase_batch("remove_owned", owner)
+
+    async def remove_tenant(self, tenant: str) -> int:
+        """Remove a batch of this tenant's documents. Return how many, or 0 if none is left."""
+        return await self._erase_batch("remove_tenant", tenant)
 
     async def revoke_all(self, subject: str) -> int:
         """Revoke a batch of this subject's grants. Return how many, or 0 if none is left."""

@@ -6,11 +6,11 @@ SELECT set_config('lock_timeout', '5ms', true),
   set_config('thumbnailer.traceparent', %(traceparent)s, true)
 
 -- name: lock
-SELECT owner, name, content_at FROM thumbnailer.documents WHERE id = %(id)s::text FOR UPDATE
+SELECT owner, tenant, name, content_at FROM thumbnailer.documents WHERE id = %(id)s::text FOR UPDATE
 
 -- name: store
 SELECT thumbnailer._store(
-  %(id)s, %(owner)s, %(name)s, %(hash)s, %(source_key)s, %(source_version)s) AS outcome
+  %(id)s, %(owner)s, %(name)s, %(hash)s, %(source_key)s, %(source_version)s, %(tenant)s) AS outcome
 
 -- name: first_piece
 SELECT FROM thumbnailer.original_pieces WHERE document_id = %(id)s::text LIMIT 1
@@ -18,9 +18,6 @@ SELECT FROM thumbnailer.original_pieces WHERE document_id = %(id)s::text LIMIT 1
 -- name: add_piece
 INSERT INTO thumbnailer.original_pieces (document_id, start, content)
 VALUES (%(id)s, %(start)s::bigint, %(content)s)
-
--- name: set_tenant
-SELECT thumbnailer._set_tenant(%(id)s, %(tenant)s) AS is_changed
 
 -- name: queue_or_move
 SELECT thumbnailer._queue_or_move(%(id)s, %(priority)s::int, %(start_after)s) AS is_changed
@@ -34,8 +31,14 @@ SELECT thumbnailer._retry(%(id)s) AS outcome
 -- name: update
 SELECT thumbnailer.update(%(id)s, %(name)s, %(owner)s, %(tenant)s)
 
+-- name: disown
+SELECT thumbnailer.disown(%(id)s)
+
 -- name: remove_owned
 SELECT thumbnailer._remove_owned(%(subject)s, %(limit)s::int) AS count
+
+-- name: remove_tenant
+SELECT thumbnailer._remove_owned(%(subject)s, %(limit)s::int, is_tenant => true) AS count
 
 -- name: revoke_all
 SELECT thumbnailer._revoke_all(%(subject)s, %(limit)s::int) AS count

@@ -20,7 +20,8 @@ QUERIES = load_queries(Path(__file__).with_name("lifecycle.sql"))
 @dataclass(frozen=True)
 class LockedDocument:
     id: str
-    owner: str
+    job_is_for: str | None
+    """The viewer who asked for its thumbnail, or else its owner, if it has one."""
     name: str
     version: int
     source_key: str | None
@@ -78,9 +79,10 @@ async def publish(
 
 
 async def note_return(
-    connection: Connection, id: str, job_id: UUID, code: str | None, message: str | None
+    connection: Connection, id: str, job_id: UUID, failure: Mapping[str, object]
 ) -> None:
-    parameters = {"id": id, "job_id": job_id, "code": code, "message": message}
+    parameters = {name: failure.get(name) for name in ("code", "message", "cause")}
+    parameters |= {"id": id, "job_id": job_id}
     await connection.execute(QUERIES["note_return"], parameters)
 
 

@@ -21,7 +21,7 @@ EXISTS (SELECT FROM thumbnailer.documents
 -- name: lock
 -- A document may adopt a job that an application sent itself, if that job is newer than the content
 -- or the failure that it would replace.
-SELECT id, owner, name, version, source_key, job_id,
+SELECT id, coalesce(asked_by, owner) AS job_is_for, name, version, source_key, job_id,
   (SELECT format FROM thumbnailer.thumbnails WHERE document_id = id) AS rendered_as,
   (job_id = %(job_id)s AND state <> 'ready') IS TRUE AS is_own_job,
   thumbnailer._edition(documents) AS edition,
@@ -54,7 +54,8 @@ WITH stored AS (
     excluded.incomplete, excluded.renderer_version, excluded.preview_sizes, excluded.webp, now())
 ), former_previews AS (DELETE FROM thumbnailer.previews WHERE document_id = %(id)s)
 UPDATE thumbnailer.documents
-SET state = 'ready', format = %(format)s, error_code = NULL, error_message = NULL, updated_at = now()
+SET state = 'ready', format = %(format)s, error_code = NULL, error_message = NULL, asked_by = NULL,
+  updated_at = now()
 WHERE id = %(id)s
 RETURNING thumbnailer._announce(id, state)
 
@@ -64,11 +65,14 @@ VALUES (%(id)s, %(width)s, %(height)s, %(etag)s, %(image)s)
 
 -- name: note_return
 -- This only informs people who watch the state, so it skips a document that someone else has
--- locked. A job that is put back with no error has made no attempt.
+-- locked. A job that is put back with no error has made no attempt. If the viewer that a job was for
+-- has lost access, the job is for the owner again.
 UPDATE thumbnailer.documents
 SET attempts = attempts - (%(code)s::text IS NULL AND state = 'processing')::int,
     state = 'queued', error_code = coalesce(%(code)s, error_code),
-    error_message = coalesce(%(message)s, error_message), updated_at = now()
+    error_message = coalesce(%(message)s, error_message),
+    error_cause = CASE WHEN %(code)s IS NULL THEN error_cause ELSE %(cause)s END,
+    asked_by = CASE WHEN %(code)s IS DISTINCT FROM 'forbidden' THEN asked_by END, updated_at = now()
 WHERE id = (
   SELECT id FROM thumbnailer.documents
   WHERE id = %(id)s AND job_id = %(job_id)s AND state IN ('queued', 'processing')
@@ -82,7 +86,7 @@ WITH document AS MATERIALIZED (
   RETURNING id, error_code, error_message, error_code = ANY (%(kept_codes)s::text[]) AS is_kept)
 SELECT CASE WHEN %(withdraws)s THEN thumbnailer._withdraw(id) END,
   CASE WHEN is_kept THEN thumbnailer._fail(id, error_code, error_message)
-    ELSE thumbnailer._fail(id, %(code)s, %(message)s, %(format)s) END
+    ELSE thumbnailer._fail(id, %(code)s, %(message)s, %(format)s, %(cause)s) END
 FROM document
 
 -- name: mark_lost

@@ -27,6 +27,7 @@ QUERIES = load_queries(HERE / "migrate.sql")
 MIGRATIONS = {int(path.name[:3]): path for path in sorted(HERE.glob("migrations/*.sql"))}
 # These change rows in batches. They run after the tables and functions are up to date.
 FILLS = {number for number, path in MIGRATIONS.items() if path.name.endswith(".fill.sql")}
+ADDS_TENANTS = 3
 FUNCTIONS = "".join(path.read_text() for path in sorted(HERE.glob("functions/*.sql")))
 # A release never replaces functions that have a higher number than its own.
 FUNCTIONS_VERSION = 2
@@ -38,6 +39,10 @@ LOCK_SECONDS, LOCK_PAUSE = 60, 0.8
 BRIEF_LOCK_TIMEOUT = "SET LOCAL lock_timeout = '200ms'"
 LOCK_POLL_INTERVAL = 0.1
 NOT_UP_TO_DATE = "The database is not up to date. Run `thumbnailer migrate`."
+TABLES_ARE_LOCKED = (
+    "An open transaction, or a vacuum that cannot be cancelled, has locked our tables. "
+    "Migrate when it has ended."
+)
 
 Result = TypeVar("Result")
 
@@ -141,6 +146,8 @@ async def _migrate(connection: Connection, settings: Settings, set_queues: bool)
     name = await _queue_schema(connection, installed, settings)
     await pgboss.install(connection, name, queues(settings), update=set_queues)
     if not installed.is_current:
+        if ADDS_TENANTS in installed.migrations:
+            await _build_tenant_index(connection)
         await _when_unlocked(connection, partial(_upgrade, connection, installed, name))
         for number in sorted(FILLS.intersection(installed.due)):
             await _fill(connection, number)
@@ -194,10 +201,17 @@ async def _when_unlocked(connection: Connection, step: Callable[[], Awaitable[Re
                 return await step()
         except (LockNotAvailable, DeadlockDetected):
             await asyncio.sleep(LOCK_PAUSE)
-    raise ConfigurationError(
-        "An open transaction, or a vacuum that cannot be cancelled, has locked our tables. "
-        "Migrate when it has ended."
-    )
+    raise ConfigurationError(TABLES_ARE_LOCKED)
+
+
+async def _build_tenant_index(connection: Connection) -> None:
+    """This may take minutes. It comes first, so that the last release keeps working meanwhile."""
+    if not await fetch_all(connection, QUERIES["has_tenant_index"]):
+        try:
+            await connection.execute(QUERIES["drop_tenant_index"])  # A killed build leaves one.
+            await connection.execute(QUERIES["build_tenant_index"])
+        except LockNotAvailable:
+            raise ConfigurationError(TABLES_ARE_LOCKED) from None
 
 
 async def _fill(connection: Connection, number: int) -> None:

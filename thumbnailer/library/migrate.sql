@@ -19,6 +19,16 @@ SELECT string_agg(oid::regclass::text, ', ') AS tables,
   (SELECT setting::int + 1000 FROM pg_settings WHERE name = 'deadlock_timeout') AS milliseconds
 FROM pg_class WHERE relnamespace = 'thumbnailer'::regnamespace AND relkind = 'r'
 
+-- name: has_tenant_index
+SELECT FROM pg_index WHERE indexrelid = to_regclass('thumbnailer.documents_by_tenant') AND indisvalid
+
+-- name: drop_tenant_index
+DROP INDEX CONCURRENTLY IF EXISTS thumbnailer.documents_by_tenant
+
+-- name: build_tenant_index
+CREATE INDEX CONCURRENTLY documents_by_tenant
+ON thumbnailer.documents (coalesce(tenant, owner), position)
+
 -- name: record_migration
 INSERT INTO thumbnailer.migrations VALUES (%(number)s)
 

@@ -10,7 +10,6 @@ from .. import tracing
 from ..database import DocumentPool, with_retries
 from ..errors import Unavailable
 from ..render.original import Chunk, Original
-from .lifecycle import LockedDocument
 from .stores import Store, source_missing
 
 SLICE_BYTES = 2**20
@@ -30,19 +29,20 @@ FROM thumbnailer.documents WHERE id = %(id)s
 class Download:
     """Reads one document's original, and times that apart from the rendering."""
 
-    def __init__(self, pool: DocumentPool, store: Store | None, document: LockedDocument) -> None:
+    def __init__(self, pool: DocumentPool, store: Store | None, id: str, key: str | None) -> None:
         self.seconds = 0.0
-        self.source = "database" if document.source_key is None else "store"
+        self.source = "database" if key is None else "store"
         self._pool = pool
         self._store = store
-        self._document = document
+        self._id = id
+        self._key = key
 
     async def open(self) -> Original:
         return await Original.open(self._read)
 
     async def _read(self, wanted: range) -> AsyncGenerator[Chunk, None]:
-        if (key := self._document.source_key) is None:
-            chunks = _read_from_table(self._pool, self._document.id, wanted)
+        if (key := self._key) is None:
+            chunks = _read_from_table(self._pool, self._id, wanted)
         elif self._store:
             chunks = _read_from_store(self._store, key, wanted)
         else:

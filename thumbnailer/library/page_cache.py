@@ -5,7 +5,7 @@ from pathlib import Path
 
 from psycopg.errors import LockNotAvailable
 
-from ..database import Connection, DocumentPool, Row, fetch_all, load_queries
+from ..database import Connection, DocumentPool, Pool, Row, fetch_all, load_queries
 
 QUERIES = load_queries(Path(__file__).with_name("page_cache.sql"))
 # What a row and its index entries take, beside the picture.
@@ -29,10 +29,15 @@ def is_worth_noting(age: int, limit: int) -> bool:
 
 async def add(connection: Connection, columns: Row, limit: int) -> None:
     """Store a row of `pages`, in the caller's transaction. Columns that are left out are null."""
-    size = bytes_for(columns.get("image") or columns.get("outline", "").encode())
-    if not await _make_room(connection, limit - size):
+    own = bytes_for(columns.get("image") or columns.get("outline", "").encode())
+    if not await _make_room(connection, limit - own):
         raise LockNotAvailable  # An open transaction is deleting the pages that fill the cache.
-    await connection.execute(QUERIES["add"], defaultdict(lambda: None, columns, bytes=size))
+    await connection.execute(QUERIES["add"], defaultdict(lambda: None, columns, bytes=own))
+
+
+async def size(pool: Pool) -> int:
+    [row] = await pool.fetch(QUERIES["size"])
+    return int(row["bytes"])
 
 
 async def note_use(pool: DocumentPool, key: Row) -> None:

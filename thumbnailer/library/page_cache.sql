@@ -4,6 +4,9 @@
 INSERT INTO thumbnailer.page_cache DEFAULT VALUES
 ON CONFLICT (only_row) DO UPDATE SET only_row = true RETURNING bytes
 
+-- name: size
+SELECT coalesce(max(bytes), 0) AS bytes FROM thumbnailer.page_cache
+
 -- name: recount
 UPDATE thumbnailer.page_cache SET bytes = (SELECT coalesce(sum(bytes), 0) FROM thumbnailer.pages)
 RETURNING bytes

@@ -40,7 +40,7 @@ async def probe_access(pool: DocumentPool, access: Access) -> None:
     """Raise unless it answers about at least one document, whether with yes or no."""
 
     async def is_answered(document: Row) -> bool:
-        await access.viewable(document["owner"], [document["id"]])
+        await access.viewable(document["owner"] or PROBE_NAME, [document["id"]], "thumbnail")
         return True
 
     documents: list[Row] = []

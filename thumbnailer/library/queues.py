@@ -11,7 +11,8 @@ PAGE = "thumbnail-page"
 FAILED = "thumbnail-failed"
 CLEANUP = "thumbnail-cleanup"
 
-UPLOAD_PRIORITY, BACKFILL_PRIORITY = 0, -10
+# An outdated thumbnail that someone has seen goes behind uploads, but ahead of what nobody has.
+UPLOAD_PRIORITY, REFRESH_PRIORITY, BACKFILL_PRIORITY = 0, -5, -10
 # Tenants take turns in these, so each has our index.
 FAIR_QUEUES = (RENDER, PAGE)
 YEAR = 365 * 86400

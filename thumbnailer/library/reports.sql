@@ -1,53 +1,59 @@
 -- Reports for operators on which thumbnails are missing and why, and queueing those documents
--- again.
-
--- name: is_owned
-(%(owner)s::text IS NULL OR owner = %(owner)s::text)
+-- again. {scope} is the condition for an owner or a tenant.
 
 -- name: by_state
-SELECT state, count(*) FROM thumbnailer.documents WHERE {is_owned} GROUP BY state
-
--- name: failures
-SELECT error_code AS code, format, count(*) FROM thumbnailer.documents
-WHERE state = 'failed' AND {is_owned} GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2
+SELECT state, CASE state WHEN 'failed' THEN error_code END AS code,
+  CASE state WHEN 'failed' THEN format END AS format, count(*),
+  count(*) FILTER (WHERE {is_outdated}) AS outdated, count(*) FILTER (WHERE {is_incomplete}) AS incomplete
+FROM thumbnailer.documents LEFT JOIN thumbnailer.thumbnails ON document_id = id
+WHERE {scope} GROUP BY 1, 2, 3 ORDER BY 4 DESC, 2, 3
 
 -- name: failure_columns
 id, name, owner, format, attempts, error_code, error_message
 
 -- name: newest_failed
 SELECT {failure_columns} FROM thumbnailer.documents
-WHERE state = 'failed' AND {is_owned} ORDER BY position DESC LIMIT 10
+WHERE state = 'failed' AND {scope} ORDER BY position DESC LIMIT 10
 
 -- name: count_failed
 SELECT count(*) FROM thumbnailer.documents
-WHERE state = 'failed' AND error_code = ANY (%(codes)s::text[])
-
--- name: to_draw_again
-SELECT count(*) FILTER (WHERE {is_outdated}) AS outdated,
-  count(*) FILTER (WHERE {is_incomplete}) AS incomplete
-FROM thumbnailer.documents LEFT JOIN thumbnailer.thumbnails ON document_id = id WHERE {is_owned}
+WHERE state = 'failed' AND error_code = ANY (%(codes)s::text[]) AND {scope} AND {is_of_format}
 
 -- name: document
-SELECT id, name, owner, tenant, source_key, state, format, attempts, error_code, error_message,
-  has_thumbnail, incomplete, created_at, updated_at
-FROM thumbnailer.status WHERE id = %(id)s::text
+SELECT id, name, owner, coalesce(tenant, owner) AS tenant, source_key, state, format, attempts,
+  error_code, error_message, CASE WHEN error_code IS NOT NULL THEN error_cause END AS cause,
+  document_id IS NOT NULL AS has_thumbnail, incomplete, created_at, updated_at
+FROM thumbnailer.documents LEFT JOIN thumbnailer.thumbnails ON document_id = id WHERE id = %(id)s::text
 
--- name: failed
-SELECT position, {failure_columns} FROM thumbnailer.documents
-WHERE {has_failed} AND {is_owned} AND position > %(after)s::bigint
-ORDER BY position LIMIT 1000
+-- name: next_batch
+-- A walk by position takes no document twice, and each step is short however few it finds.
+batch AS MATERIALIZED (
+  SELECT id::text, position FROM thumbnailer.documents
+  WHERE {scope} AND position > %(after)s::bigint ORDER BY position LIMIT 1000
+), chosen AS MATERIALIZED (
+  SELECT found.* FROM batch, LATERAL (
+    SELECT position, {failure_columns}
+    FROM thumbnailer.documents LEFT JOIN thumbnailer.thumbnails ON document_id = id
+    WHERE id = batch.id AND {condition} OFFSET 0) found)
+
+-- name: listed
+WITH {next_batch}
+SELECT (SELECT max(position) FROM batch) AS last,
+  (SELECT coalesce(jsonb_agg(to_jsonb(chosen) - 'position' ORDER BY position), '[]') FROM chosen) AS found
 
 -- name: requeue
--- This walks by position, so that a document that fails again meanwhile is not taken twice.
-WITH batch AS MATERIALIZED (
-  SELECT id, position FROM thumbnailer.documents LEFT JOIN thumbnailer.thumbnails ON document_id = id
-  WHERE position > %(after)s::bigint AND {condition} ORDER BY position LIMIT 1000
-), unlocked AS (
+WITH {next_batch}, unlocked AS (
   SELECT id::text FROM thumbnailer.documents LEFT JOIN thumbnailer.thumbnails ON document_id = id
-  WHERE id = ANY (ARRAY(SELECT id::text FROM batch)) AND {condition}
+  WHERE id = ANY (ARRAY(SELECT id::text FROM chosen)) AND {condition} AND NOT %(is_dry_run)s
   FOR UPDATE OF documents SKIP LOCKED)
 SELECT thumbnailer._queue(ARRAY(TABLE unlocked), %(priority)s::int) AS queued,
-  (SELECT count(*) FROM batch) AS found, (SELECT max(position) FROM batch) AS last
+  (SELECT count(*) FROM chosen) AS found, (SELECT max(position) FROM batch) AS last
+
+-- name: is_of_format
+(%(format)s::text IS NULL OR format = %(format)s)
+
+-- name: is_finished
+state IN ('ready', 'failed')
 
 -- name: has_failed
 state = 'failed' AND (%(code)s::text IS NULL OR error_code = %(code)s)

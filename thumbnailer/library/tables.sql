@@ -28,7 +28,8 @@ CREATE TABLE thumbnailer.documents (
   id thumbnailer.identifier PRIMARY KEY,
   -- The order of creation, by which listings are paged.
   position bigint GENERATED ALWAYS AS IDENTITY UNIQUE,
-  owner thumbnailer.identifier NOT NULL,
+  -- If it is null, the document belongs to its tenant.
+  owner thumbnailer.identifier,
   name text NOT NULL CONSTRAINT names_are_at_most_1024_characters CHECK (char_length(name) <= 1024),
   -- This changes whenever the content does.
   version bigint NOT NULL DEFAULT nextval('thumbnailer.versions'),
@@ -53,12 +54,19 @@ CREATE TABLE thumbnailer.documents (
   -- Whose turn its jobs take. If it is null, the owner's.
   tenant text,
   -- Every import since this time has found its file missing.
-  missing_since timestamptz
+  missing_since timestamptz,
+  -- The viewer that its present job is for. If it is null, the job is for the owner.
+  asked_by text,
+  -- What the log says of the last error, for operators only.
+  error_cause text
 );
+ALTER TABLE thumbnailer.documents ADD CONSTRAINT documents_have_an_owner_or_a_tenant
+  CHECK (owner IS NOT NULL OR tenant IS NOT NULL) NOT VALID;
 ALTER TABLE thumbnailer.documents ADD CONSTRAINT tenants_are_1_to_255_characters
   CHECK (char_length(tenant) BETWEEN 1 AND 255) NOT VALID;
 CREATE INDEX ON thumbnailer.documents (state, position) WHERE state <> 'ready';
 CREATE INDEX documents_by_owner ON thumbnailer.documents (owner, position);
+CREATE INDEX documents_by_tenant ON thumbnailer.documents (coalesce(tenant, owner), position);
 CREATE INDEX documents_in_store ON thumbnailer.documents (position) WHERE source_key IS NOT NULL;
 CREATE INDEX documents_waiting_with_content ON thumbnailer.documents (position)
   WHERE source_key IS NULL AND state IN ('pending', 'queued', 'processing');

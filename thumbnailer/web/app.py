@@ -87,6 +87,7 @@ def api_app(
         "putDocument": manage.put,
         "updateDocument": manage.update,
         "deleteDocument": manage.delete,
+        "disownDocument": manage.disown,
         "retryDocument": manage.retry,
         "grantView": manage.set_grant,
         "revokeView": manage.set_grant,

@@ -6,7 +6,7 @@ from functools import partial
 from aiohttp import web
 
 from ..access.tokens import Tokens
-from ..library.changes import Changes, Submission
+from ..library.changes import Changes, NoTenant, Submission
 from ..library.stores import is_valid_key
 from ..render.temporary import TemporaryCopy
 from ..settings import Settings
@@ -53,6 +53,15 @@ class ManageRoutes:
         id = inputs.parameters(request, DocumentPath).id
         await self._changes.remove(id, partial(inputs.check_preconditions, request))
         return web.Response(status=204)
+
+    async def disown(self, request: web.Request) -> web.Response:
+        await inputs.manager_of(request, self._tokens)
+        try:
+            if await self._changes.disown(inputs.parameters(request, DocumentPath).id):
+                return web.Response(status=204)
+        except NoTenant:
+            raise HttpError(409, "no_tenant", "Give the document a tenant first.") from None
+        raise not_found()
 
     async def retry(self, request: web.Request) -> web.Response:
         await inputs.manager_of(request, self._tokens)

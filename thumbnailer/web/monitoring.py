@@ -17,7 +17,7 @@ from pgboss_consumer import Jobs
 
 from .. import metrics
 from ..database import Row
-from ..library import backlog
+from ..library import backlog, page_cache
 from ..library.queues import RENDER
 from .models import Health
 from .responses import json_response
@@ -58,12 +58,14 @@ class Monitoring:
         with suppress(psycopg.Error):
             kinds = await backlog.by_kind(jobs)
             found = unknown | await jobs.bloat(RENDER)
+            found["cached_bytes"] = await page_cache.size(jobs.pool)
         for kind, depth in kinds.items():
             metrics.QUEUE_OLDEST_WAIT.labels(kind).set(depth["oldest_wait_seconds"])
             for state in "waiting", "deferred", "active":
                 metrics.QUEUE_JOBS.labels(kind, state).set(depth[state])
         for part in "table", "index":
             metrics.JOB_TABLE_BYTES.labels(part).set(found[f"{part}_bytes"])
+        metrics.PAGE_CACHE_BYTES.set(found["cached_bytes"])
         live, dead = found["live_rows"], found["dead_rows"]
         metrics.JOB_TABLE_ROWS.set(live)
         metrics.JOB_TABLE_BLOAT.set(dead and dead / (live + dead))

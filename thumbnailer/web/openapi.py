@@ -169,6 +169,14 @@ OPERATIONS = {
         parameters=models.DocumentPath,
         headers=PRECONDITIONS,
     ),
+    "disownDocument": Operation(
+        "DELETE",
+        DOCUMENT + "/owner",
+        "Take a document's owner off, so that it belongs to its tenant",
+        {204: ("Done.", None)},
+        errors=(403, 404, 409),
+        parameters=models.DocumentPath,
+    ),
     "retryDocument": Operation(
         "POST",
         DOCUMENT + "/retry",

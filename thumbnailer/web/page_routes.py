@@ -7,6 +7,7 @@ import psycopg
 import structlog
 from aiohttp import web
 
+from .. import metrics
 from ..access.links import FOR_PAGES
 from ..access.tokens import Caller, Tokens
 from ..database import DocumentPool, Row, describe
@@ -50,6 +51,7 @@ class PageRoutes:
         self._tokens = tokens
         self._waiters = waiters
         self._limit = settings.page_cache_limit
+        metrics.PAGE_CACHE_LIMIT.set(self._limit)
         self._link_start = f"{(settings.public_url or '').rstrip('/')}{PAGE_LINK}?token="
 
     async def count(self, request: web.Request) -> web.Response:
@@ -88,9 +90,18 @@ class PageRoutes:
     async def _settled(self, caller: Caller, key: PageKey, known: str, seconds: int) -> Row:
         if not self._limit:
             raise HttpError(404, "pages_off", "Pages are off. Set THUMBNAILER_PAGE_CACHE_BYTES.")
-        id = key.document_id
+        id, is_first = key.document_id, True
+
+        async def read() -> Row:
+            nonlocal is_first
+            found = await self._find_or_ask(caller, key, known)
+            if is_first and key.number != COUNT:
+                metrics.PAGE_CACHE_READS.labels("hit" if found["etag"] else "miss").inc()
+            is_first = False
+            return found
+
         return await self._waiters.read_until(
-            partial(self._find_or_ask, caller, key, known),
+            read,
             partial(_is_there, key),
             topics=[id, (id, key.number), (id, COUNT)],
             caller=caller,

@@ -8,7 +8,6 @@ from pgboss_consumer import Claim, JobDeferred
 from ..database import fetch_all, with_retries
 from ..errors import ErrorCode
 from ..library import forbidden, lifecycle, page_cache, pages
-from ..library.queues import BACKFILL_PRIORITY
 from ..services import Services
 from .handler import LOCKED_DELAY, document_id
 
@@ -55,19 +54,16 @@ async def handle_cleanup(services: Services, claim: Claim) -> None:
         await services.jobs.complete(connection, claim)
     for id in lost:
         log.warning("document failed", document_id=id, code=ErrorCode.LOST)
-    await forbidden.requeue_if_allowed(services.pool, services.access, refused, BACKFILL_PRIORITY)
+    await forbidden.requeue_if_allowed(services.pool, services.access, refused)
 
 
 def _failure_in(output: dict[str, object]) -> dict[str, str | None]:
-    if output.get("code") in list(ErrorCode):
-        fields = {name: output.get(name) for name in ("code", "message", "format")}
-        return {name: None if value is None else str(value) for name, value in fields.items()}
-    # The output has no code, so the job was ended by our supervision or by pg-boss's.
-    if "timed out" in str(output):
-        return {
-            "code": ErrorCode.TIMEOUT,
-            "message": "The job passed its deadline.",
-            "format": None,
-        }
-    message = "The worker stopped or failed on the last attempt."
-    return {"code": ErrorCode.CRASHED, "message": message, "format": None}
+    # If the output has no code, the job was ended by our supervision or by pg-boss's.
+    if output.get("code") not in list(ErrorCode):
+        if "timed out" in str(output):
+            output = {"code": ErrorCode.TIMEOUT, "message": "The job passed its deadline."}
+        else:
+            message = "The worker stopped or failed on the last attempt."
+            output = {"code": ErrorCode.CRASHED, "message": message}
+    fields = {name: output.get(name) for name in ("code", "message", "format", "cause")}
+    return {name: None if value is None else str(value) for name, value in fields.items()}

@@ -25,7 +25,7 @@ from .policy import Action, Situation, decide
 # After this delay, claims pass over the document for as long as it stays locked.
 LOCKED_DELAY = 2
 # A job's output is read back only if it is short.
-MAX_EARLIER_CODES = 150
+MAX_EARLIER_CODES, MAX_CAUSE = 150, 500
 
 JobOutput = dict[str, Any]
 
@@ -117,7 +117,8 @@ class JobHandler(ABC):
             ),
         )
         output: JobOutput = {"code": error.code, "message": error.message, "format": error.format}
-        log.warning("render failed", **output, cause=error.cause, fault=error.fault, action=action)
+        output["cause"] = error.cause[:MAX_CAUSE] or None
+        log.warning("render failed", **output, fault=error.fault, action=action)
         if rendered_as and not withdraws:
             output["format"] = rendered_as
         output |= {

@@ -51,11 +51,13 @@ class PageHandler(JobHandler):
             return
         if own.release > RELEASE:
             raise JobDeferred(NEWER_RELEASE_DELAY)
-        if not await self._services.access.viewable(own.subject, [document.id]):
+        if not await self._services.access.viewable(own.subject, [document.id], "pages"):
             async with self._services.pool.connection() as connection:
                 await pages.close_request(connection, own.key, claim.id)
             return
-        download = Download(self._services.pool, self._services.store, document)
+        download = Download(
+            self._services.pool, self._services.store, document.id, document.source_key
+        )
         self._renderer.expect(document.name)
         file = await download.open()
         assert document.edition
@@ -117,7 +119,7 @@ class PageHandler(JobHandler):
                 if await pages.has_changed_engine(connection, id, origin):
                     raise JobDeferred(0)  # Another job has moved the document to LibreOffice.
                 access = self._services.access
-                is_allowed = bool(await access.viewable(request.subject, [id], connection))
+                is_allowed = bool(await access.viewable(request.subject, [id], "pages", connection))
                 await self._services.jobs.verify(connection, claim)
                 if is_allowed and run.unsaved_contents:
                     await pages.store(connection, PageKey(id), origin, run.unsaved_contents, limit)

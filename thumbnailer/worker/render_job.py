@@ -21,13 +21,12 @@ log = structlog.get_logger()
 class RenderHandler(JobHandler):
     async def note_return(self, connection: Connection, claim: Claim, output: JobOutput) -> None:
         if id := document_id(claim):
-            failure = output if "code" in output else {}
             await lifecycle.note_return(
-                connection, id, claim.id, failure.get("code"), failure.get("message")
+                connection, id, claim.id, output if "code" in output else {}
             )
 
     async def _render_and_publish(self, document: LockedDocument, claim: Claim) -> None:
-        await self._require_owner_access(document)
+        await self._require_access(document)
         thumbnail = await self._render(document, claim)
         with tracing.span("publish"):
             await with_retries(lambda: self._publish(document, thumbnail, claim))
@@ -44,7 +43,9 @@ class RenderHandler(JobHandler):
 
     async def _render(self, document: LockedDocument, claim: Claim) -> Thumbnail:
         start, waited = time.perf_counter(), 0.0
-        download = Download(self._services.pool, self._services.store, document)
+        download = Download(
+            self._services.pool, self._services.store, document.id, document.source_key
+        )
 
         async def wait_for_turn() -> None:
             nonlocal waited
@@ -76,7 +77,7 @@ class RenderHandler(JobHandler):
             if not (document and document.is_own_job and document.version == rendered.version):
                 await self._skip(connection, claim)
                 return
-            await self._require_owner_access(document, connection)
+            await self._require_access(document, connection)
             await self._services.jobs.complete(connection, claim)
             sizes = self._renderer.options.preview_sizes
             await lifecycle.publish(connection, document.id, thumbnail, sizes)
@@ -85,11 +86,13 @@ class RenderHandler(JobHandler):
             "published", format=thumbnail.format, engine=thumbnail.engine, bytes=len(thumbnail.webp)
         )
 
-    async def _require_owner_access(
+    async def _require_access(
         self, document: LockedDocument, connection: Connection | None = None
     ) -> None:
-        if not await self._services.access.viewable(document.owner, [document.id], connection):
-            raise ThumbnailerError(ErrorCode.FORBIDDEN, "The owner may not view the document.")
+        subject, access = document.job_is_for, self._services.access
+        if subject and not await access.viewable(subject, [document.id], "thumbnail", connection):
+            message = "Neither its owner nor anyone who asked for it may view the document."
+            raise ThumbnailerError(ErrorCode.FORBIDDEN, message)
 
     async def _skip(self, connection: Connection, claim: Claim) -> None:
         reason = "The document is unknown, already rendered, or has another job."

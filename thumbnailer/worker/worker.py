@@ -37,7 +37,7 @@ class Worker:
         subscribe = partial(
             Subscription,
             on_lost=_count_lost_claim,
-            log_fields=lambda claim: {"document_id": document_id(claim)},
+            log_fields=lambda claim: {"document_id": document_id(claim), "tenant": claim.group},
         )
         # With the same turns, a tenant's pages and thumbnails count against one share of our time.
         rendering_queue = partial(
@@ -104,7 +104,7 @@ class Worker:
 
     async def _enqueue_pending(self) -> None:
         query = "SELECT thumbnailer.enqueue_pending(%(limit)s) AS count"
-        while True:
+        while self._services.settings.backfill:
             try:
                 [batch] = await self._services.pool.fetch(query, {"limit": ENQUEUE_BATCH})
             except psycopg.Error as error:

@@ -12,7 +12,7 @@ BEGIN
   PERFORM thumbnailer._forget_pages(ids);
   WITH document AS (
     UPDATE thumbnailer.documents
-    SET state = 'queued', job_id = gen_random_uuid(), attempts = 0,
+    SET state = 'queued', job_id = gen_random_uuid(), attempts = 0, asked_by = NULL,
         error_code = NULL, error_message = NULL, missing_since = NULL, updated_at = now()
     WHERE id = ANY (ids)
     RETURNING id, job_id, position, coalesce(tenant, owner) AS tenant)
@@ -84,27 +84,71 @@ BEGIN
     ELSE false END;
 END $$;
 
--- A viewer is waiting for these documents, so they go to the front of their tenants' uploads. This
--- waits for no lock. A pending document is given a job, unless the application has sent one itself
--- that is still delayed.
-CREATE OR REPLACE FUNCTION thumbnailer._demand(ids text[]) RETURNS void LANGUAGE plpgsql AS $$
+-- Makes the present job of each of these locked documents a job for this viewer.
+CREATE OR REPLACE FUNCTION thumbnailer._ask_as(viewer text, ids text[]) RETURNS void LANGUAGE sql AS $$
+  UPDATE thumbnailer.documents SET asked_by = viewer WHERE id = ANY (ids) AND owner IS DISTINCT FROM viewer
+$$;
+
+-- A viewer, who may see these documents, is waiting for their thumbnails. So their jobs are now for
+-- that viewer, and go to the front of their tenants' uploads. A document with no job is given one,
+-- unless the application has sent one itself that is still delayed. This waits for no lock, and
+-- returns the documents that it queued.
+CREATE OR REPLACE FUNCTION thumbnailer._demand(ids text[], viewer text DEFAULT NULL)
+RETURNS text[] LANGUAGE plpgsql AS $$
 DECLARE
-  pending text[] := ARRAY(
-    SELECT asked FROM unnest(ids) asked
-    WHERE CASE (SELECT state FROM thumbnailer.documents WHERE id = asked)
-      WHEN 'pending' THEN NOT thumbnailer._is_locked(asked) END);
+  document record;
+  pending text[] := '{}';
+  queued text[] := '{}';
+  taken_over text[] := '{}';
+  refused_jobs uuid[] := '{}';
 BEGIN
+  FOR document IN
+    SELECT found.* FROM unnest(ids) asked, LATERAL (
+      SELECT id::text, state, job_id, error_code = 'forbidden' AS is_refused FROM thumbnailer.documents
+      WHERE id = asked AND CASE state
+        WHEN 'pending' THEN true
+        WHEN 'failed' THEN error_code = 'forbidden'
+        WHEN 'ready' THEN false
+        ELSE asked_by IS NULL AND owner <> viewer END
+      FOR UPDATE SKIP LOCKED) found
+  LOOP
+    IF document.state = 'pending' THEN
+      pending := pending || document.id;
+    ELSIF document.state = 'failed' THEN
+      queued := queued || document.id;
+    ELSE
+      taken_over := taken_over || document.id;
+      refused_jobs := refused_jobs || CASE WHEN document.is_refused THEN document.job_id END;
+    END IF;
+  END LOOP;
   IF pending <> '{}' THEN
     EXECUTE format($sql$
-      SELECT ARRAY(SELECT unnest($1) EXCEPT
+      SELECT $2 || ARRAY(SELECT unnest($1) EXCEPT
         SELECT data ->> 'documentId' FROM %I.job
         WHERE name = 'thumbnail-render' AND state < 'active' AND NOT blocked
           AND start_after > now() AND data ->> 'documentId' = ANY ($1))
-    $sql$, (SELECT queue_schema FROM thumbnailer.installation)) INTO pending USING pending;
-    PERFORM thumbnailer._queue_if_pending(pending, 0, NULL);
+    $sql$, (SELECT queue_schema FROM thumbnailer.installation)) INTO queued USING pending, queued;
+  END IF;
+  IF queued || taken_over <> '{}' THEN
+    PERFORM thumbnailer._queue(queued, 0), thumbnailer._ask_as(viewer, queued || taken_over),
+      thumbnailer._move_ahead(refused_jobs, 0, ends_delay => true, skips_locked => true);
   END IF;
   PERFORM thumbnailer._move_ahead(ARRAY(SELECT job_id FROM thumbnailer.documents WHERE id = ANY (ids)),
     priority => 0, is_first => true, skips_locked => true);
+  RETURN queued;
+END $$;
+
+-- A viewer has seen what an earlier release made of these documents, so they are queued again for
+-- that viewer. This waits for no lock, and returns the documents that it queued.
+CREATE OR REPLACE FUNCTION thumbnailer._refresh(ids text[], viewer text, priority integer)
+RETURNS text[] LANGUAGE plpgsql AS $$
+BEGIN
+  ids := ARRAY(
+    SELECT found.id FROM unnest(ids) asked, LATERAL (
+      SELECT id::text FROM thumbnailer.documents WHERE id = asked AND state IN ('ready', 'failed')
+      FOR UPDATE SKIP LOCKED) found);
+  PERFORM thumbnailer._queue(ids, priority), thumbnailer._ask_as(viewer, ids);
+  RETURN ids;
 END $$;
 
 -- Returns `queued`, `moved ahead`, `under way`, or null if there is no such document.
@@ -159,14 +203,14 @@ $$;
 
 -- Marks a locked document as failed, with this reason, and cancels its job.
 CREATE OR REPLACE FUNCTION thumbnailer._fail(
-  id text, code text, message text, format text DEFAULT NULL)
+  id text, code text, message text, format text DEFAULT NULL, cause text DEFAULT NULL)
 RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   job uuid;
 BEGIN
   UPDATE thumbnailer.documents d
-  SET state = 'failed', error_code = code, error_message = message,
-      format = coalesce(_fail.format, d.format), updated_at = now()
+  SET state = 'failed', error_code = code, error_message = message, error_cause = cause,
+      asked_by = NULL, format = coalesce(_fail.format, d.format), updated_at = now()
   WHERE d.id = _fail.id RETURNING job_id INTO job;
   PERFORM thumbnailer._cancel_job(job), thumbnailer._announce(id, 'failed');
 END $$;

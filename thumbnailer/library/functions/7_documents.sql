@@ -7,20 +7,30 @@ RETURNS text LANGUAGE sql STABLE AS $$
     ELSE encode(sha256(convert_to(version, 'UTF8')), 'hex') END
 $$;
 
+CREATE OR REPLACE FUNCTION thumbnailer._check_owner(owner text, tenant text)
+RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  IF owner IS NULL AND tenant IS NULL THEN
+    RAISE check_violation USING MESSAGE = 'a document with no owner must have a tenant';
+  END IF;
+  PERFORM thumbnailer._check_length('owner', owner, 1, 255),
+    thumbnailer._check_length('tenant', tenant, 1, 255);
+END $$;
+
 -- Sets a locked document's name and owner. Returns whether the change calls for a new job.
 CREATE OR REPLACE FUNCTION thumbnailer._relabel(old thumbnailer.documents, name text, owner text)
 RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
-  IF (name, owner) = (old.name, old.owner) THEN
+  IF (name, owner) IS NOT DISTINCT FROM (old.name, old.owner) THEN
     RETURN false;
   END IF;
   PERFORM thumbnailer._check_length('name', name, 0, 1024),
-    thumbnailer._check_length('owner', owner, 1, 255);
+    thumbnailer._check_owner(owner, (SELECT tenant FROM thumbnailer.documents WHERE id = old.id));
   UPDATE thumbnailer.documents d
   SET name = _relabel.name, owner = _relabel.owner, updated_at = now() WHERE d.id = old.id;
-  IF owner <> old.owner THEN
-    PERFORM thumbnailer._set_grant(old.id, old.owner, false),
-      thumbnailer._set_grant(old.id, owner, true), thumbnailer._regroup(old.id);
+  IF owner IS DISTINCT FROM old.owner THEN
+    PERFORM thumbnailer._set_grant(old.id, old.owner, false), thumbnailer._regroup(old.id);
+    PERFORM thumbnailer._set_grant(old.id, owner, true) WHERE owner IS NOT NULL;
     IF thumbnailer._may_be_forbidden(old) THEN
       RETURN true;
     END IF;
@@ -42,7 +52,7 @@ RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   UPDATE thumbnailer.documents
   SET state = 'pending', job_id = NULL, attempts = 0, error_code = NULL, error_message = NULL,
-      missing_since = NULL, updated_at = now()
+      asked_by = NULL, missing_since = NULL, updated_at = now()
   WHERE id = old.id;
   PERFORM thumbnailer._cancel_job(old.job_id);
 END $$;
@@ -51,31 +61,34 @@ END $$;
 -- `changed` or `unchanged`. If the document then has a hash but no pieces, the caller must write
 -- the pieces.
 CREATE OR REPLACE FUNCTION thumbnailer._store(
-  id text, owner text, name text, hash bytea, source_key text, source_version text)
+  id text, owner text, name text, hash bytea, source_key text, source_version text,
+  tenant text DEFAULT NULL)
 RETURNS text LANGUAGE plpgsql AS $$
 #variable_conflict use_column
 DECLARE
   old thumbnailer.documents;
   is_new_content boolean;
+  is_moved boolean;
   needs_job boolean;
 BEGIN
   IF num_nonnulls(hash, _store.source_key) <> 1 THEN
     RAISE invalid_parameter_value USING MESSAGE = 'pass either content or source_key';
   END IF;
   PERFORM thumbnailer._check_length('id', coalesce(id, ''), 1, 255),
-    thumbnailer._check_length('owner', coalesce(owner, ''), 1, 255),
     thumbnailer._check_length('name', name, 0, 1024),
     thumbnailer._check_length('source_key', source_key, 1, 1024);
   _store.source_version := thumbnailer._short_version(_store.source_version);
   LOOP
     SELECT * INTO old FROM thumbnailer.documents WHERE id = _store.id FOR UPDATE;
     EXIT WHEN FOUND;
-    INSERT INTO thumbnailer.documents (id, owner, name, content_hash, source_key, source_version)
+    PERFORM thumbnailer._check_owner(_store.owner, _store.tenant);
+    INSERT INTO thumbnailer.documents (
+      id, owner, name, content_hash, source_key, source_version, tenant)
     VALUES (_store.id, _store.owner, coalesce(_store.name, ''), hash, _store.source_key,
-            _store.source_version)
+            _store.source_version, _store.tenant)
     ON CONFLICT (id) DO NOTHING;
     IF FOUND THEN
-      PERFORM thumbnailer._set_grant(_store.id, _store.owner, true);
+      PERFORM thumbnailer._set_grant(_store.id, _store.owner, true) WHERE _store.owner IS NOT NULL;
       RETURN 'created';
     END IF;
   END LOOP;
@@ -83,9 +96,11 @@ BEGIN
   _store.name := coalesce(_store.name, old.name);
   is_new_content := (hash = old.content_hash
     OR (_store.source_key = old.source_key AND _store.source_version = old.source_version)) IS NOT TRUE;
+  is_moved := thumbnailer._set_tenant(_store.id, _store.tenant) IS TRUE;
   needs_job := thumbnailer._relabel(old, _store.name, _store.owner);
   needs_job := needs_job OR is_new_content OR old.state = 'failed';
-  IF NOT needs_job AND (_store.name, _store.owner) = (old.name, old.owner) THEN
+  IF NOT (needs_job OR is_moved)
+    AND (_store.name, _store.owner) IS NOT DISTINCT FROM (old.name, old.owner) THEN
     RETURN 'unchanged';
   END IF;
   IF is_new_content THEN
@@ -103,18 +118,21 @@ BEGIN
   RETURN 'changed';
 END $$;
 
--- This function and the next skip locked documents until only those are left, and then wait for the
--- locks. So a result of 0 means that none is left. Bitmap scans are off because one would list all
--- of the subject's documents for each batch.
-CREATE OR REPLACE FUNCTION thumbnailer._remove_owned(subject text, most integer)
+-- Removes a batch of an owner's documents, or else of a tenant's. Like `_revoke_all`, it skips locked
+-- documents until only those are left, and then waits for the locks. So a result of 0 means that none
+-- is left. Bitmap scans are off because one would list all of those documents for each batch.
+CREATE OR REPLACE FUNCTION thumbnailer._remove_owned(
+  subject text, most integer, is_tenant boolean DEFAULT false)
 RETURNS integer LANGUAGE plpgsql SET enable_seqscan = off SET enable_bitmapscan = off AS $$
 DECLARE
-  ids text[] := ARRAY(
-    SELECT id FROM thumbnailer.documents WHERE owner = subject LIMIT most FOR UPDATE SKIP LOCKED);
+  batch CONSTANT text := format(
+    'SELECT ARRAY(SELECT id FROM thumbnailer.documents WHERE %s = $1 LIMIT $2 FOR UPDATE %%s)',
+    CASE WHEN is_tenant THEN 'coalesce(tenant, owner)' ELSE 'owner' END);
+  ids text[];
 BEGIN
+  EXECUTE format(batch, 'SKIP LOCKED') INTO ids USING subject, most;
   IF ids = '{}' THEN
-    ids := ARRAY(
-      SELECT id FROM thumbnailer.documents WHERE owner = subject LIMIT least(most, 1) FOR UPDATE);
+    EXECUTE format(batch, '') INTO ids USING subject, least(most, 1);
   END IF;
   PERFORM thumbnailer.remove(id) FROM unnest(ids) id;
   RETURN cardinality(ids);

@@ -13,7 +13,8 @@ SET lock_timeout = '15s' SET enable_seqscan = off SET jit = off AS $$
 DECLARE
   piece_bytes CONSTANT integer := 1048576;
   piece bytea;
-  outcome text := thumbnailer._store(id, owner, name, sha256(content), source_key, source_version);
+  outcome text := thumbnailer._store(
+    id, owner, name, sha256(content), source_key, source_version, tenant);
 BEGIN
   PERFORM FROM thumbnailer.original_pieces WHERE document_id = id LIMIT 1;
   IF content IS NOT NULL AND NOT FOUND THEN
@@ -25,7 +26,7 @@ BEGIN
       INSERT INTO thumbnailer.original_pieces (document_id, start, content) VALUES (id, place, piece);
     END LOOP;
   END IF;
-  RETURN thumbnailer._set_tenant(id, tenant) IS TRUE OR outcome <> 'unchanged';
+  RETURN outcome <> 'unchanged';
 END $$;
 
 CREATE OR REPLACE FUNCTION thumbnailer.submit(
@@ -57,6 +58,22 @@ BEGIN
   END IF;
   PERFORM thumbnailer._set_tenant(id, tenant);
   IF thumbnailer._relabel(old, coalesce(name, old.name), coalesce(owner, old.owner)) THEN
+    PERFORM thumbnailer._make_pending(old);
+    PERFORM thumbnailer._queue(ARRAY[id], priority => 0);
+  END IF;
+  RETURN true;
+END $$;
+
+CREATE OR REPLACE FUNCTION thumbnailer.disown(id text) RETURNS boolean LANGUAGE plpgsql
+SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+SET lock_timeout = '15s' SET enable_seqscan = off SET jit = off AS $$
+DECLARE
+  old thumbnailer.documents;
+BEGIN
+  SELECT * INTO old FROM thumbnailer.documents d WHERE d.id = $1 FOR UPDATE;
+  IF NOT FOUND THEN
+    RETURN false;
+  ELSIF thumbnailer._relabel(old, old.name, NULL) THEN
     PERFORM thumbnailer._make_pending(old);
     PERFORM thumbnailer._queue(ARRAY[id], priority => 0);
   END IF;
@@ -97,6 +114,12 @@ CREATE OR REPLACE FUNCTION thumbnailer.remove_owned(owner text, "limit" integer 
 RETURNS integer LANGUAGE sql
 SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET lock_timeout = '15s' SET jit = off AS $$
   SELECT thumbnailer._remove_owned(owner, "limit")
+$$;
+
+CREATE OR REPLACE FUNCTION thumbnailer.remove_tenant(tenant text, "limit" integer DEFAULT 100)
+RETURNS integer LANGUAGE sql
+SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET lock_timeout = '15s' SET jit = off AS $$
+  SELECT thumbnailer._remove_owned(tenant, "limit", is_tenant => true)
 $$;
 
 CREATE OR REPLACE FUNCTION thumbnailer.revoke_all(subject text, "limit" integer DEFAULT 100)

@@ -2,7 +2,6 @@
 
 import re
 from contextlib import suppress
-from itertools import filterfalse
 
 import chardet
 import webencodings
@@ -45,7 +44,7 @@ def decode_file(data: bytes) -> str | None:
     sample = HOLE.sub(lambda hole: b" " * (len(hole[0]) % 4), data)
     sample = sample if ISO_2022 in sample else sample.translate(TERMINAL_BYTES)
     if len(sample) > LONG_SAMPLE_BYTES and b"\0" not in sample:
-        sample = b"\n".join(filterfalse(bytes.isascii, sample.split(b"\n"))) or sample
+        sample = b"\n".join(line for line in sample.split(b"\n") if not line.isascii()) or sample
     if (text := _decoded(data, sample)) is None or _is_binary(data, text):
         return None
     text = TERMINAL_CODES.sub("", text)
