@@ -1,4 +1,4 @@
-"""The index by which a queue's groups take turns."""
+"""A queue's indexes: one by which its groups take turns, and one of its running jobs."""
 
 import psycopg
 import structlog
@@ -21,9 +21,7 @@ log = structlog.get_logger()
 
 
 async def has_claim_index(connection: Connection, schema: str, queue: str) -> bool:
-    index = sql.Identifier(schema, _name(queue)).as_string()
-    query = "SELECT FROM pg_index WHERE indexrelid = to_regclass(%s) AND indisvalid"
-    return bool(await fetch_all(connection, query, [index]))
+    return await _is_valid(connection, schema, f"turns_{queue}")
 
 
 async def add_claim_index(connection: Connection, schema: str, queue: str) -> None:
@@ -31,9 +29,8 @@ async def add_claim_index(connection: Connection, schema: str, queue: str) -> No
 
     Run this outside a transaction, and in one process at a time.
     """
-    if await has_claim_index(connection, schema, queue):
+    if not (statements := await claim_index_statements(connection, schema, queue)):
         return
-    statements = await claim_index_statements(connection, schema, queue)
     try:
         await connection.execute(f"SET lock_timeout = '{LOCK_TIMEOUT}'")
         for statement in statements:
@@ -48,27 +45,32 @@ async def add_claim_index(connection: Connection, schema: str, queue: str) -> No
 
 
 async def claim_index_statements(connection: Connection, schema: str, queue: str) -> list[str]:
-    """Those that build the index, and drop a half-built one and one that it supersedes."""
+    """Those that build what is missing, and drop what is half built or superseded."""
     query = sql.SQL("SELECT table_name FROM {} WHERE name = %s")
     [row] = await fetch_all(connection, query.format(sql.Identifier(schema, "queue")), [queue])
     table = sql.Identifier(schema, row["table_name"]).as_string()
-    create = (
-        f"CREATE INDEX CONCURRENTLY {sql.Identifier(_name(queue)).as_string()} ON {table} "
-        f"({' '.join(compose('index_columns').split())}) "
-        f"WHERE name = {sql.quote(queue)} AND {compose('waiting')}"
-    )
-    return [
-        *await _drop_if_exists(connection, schema, _name(queue)),
-        create,
-        *await _drop_if_exists(connection, schema, f"claims_{queue}"),
-    ]
+    indexes = {
+        f"turns_{queue}": (" ".join(compose("index_columns").split()), compose("waiting")),
+        # Without this one, each look for silent jobs reads all the waiting ones too.
+        f"running_{queue}": ("state", "state = 'active'"),
+    }
+    statements = []
+    for name, (columns, condition) in indexes.items():
+        if not await _is_valid(connection, schema, name):
+            statements += [
+                *await _drop_if_exists(connection, schema, name),
+                f"CREATE INDEX CONCURRENTLY {sql.Identifier(name).as_string()} ON {table} "
+                f"({columns}) WHERE name = {sql.quote(queue)} AND {condition}",
+            ]
+    return statements + await _drop_if_exists(connection, schema, f"claims_{queue}")
+
+
+async def _is_valid(connection: Connection, schema: str, name: str) -> bool:
+    query = "SELECT FROM pg_index WHERE indexrelid = to_regclass(%s) AND indisvalid"
+    return bool(await fetch_all(connection, query, [sql.Identifier(schema, name).as_string()]))
 
 
 async def _drop_if_exists(connection: Connection, schema: str, name: str) -> list[str]:
     index = sql.Identifier(schema, name).as_string()
     exists = await fetch_all(connection, "SELECT WHERE to_regclass(%s) IS NOT NULL", [index])
     return [f"DROP INDEX CONCURRENTLY {index}"] if exists else []
-
-
-def _name(queue: str) -> str:
-    return f"turns_{queue}"

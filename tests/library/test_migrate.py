@@ -232,7 +232,7 @@ async def test_index_is_built_beside_the_application_and_again_if_that_was_cut_s
         library.drop_connections()
     assert library.value("SELECT count(*) FROM pg_index WHERE NOT indisvalid") == 1
     assert (await library.migrate()).indexed_queues == set(FAIR_QUEUES)
-    assert library.value(indexes) == ["turns_thumbnail-render"]
+    assert sorted(library.value(indexes)) == ["running_thumbnail-render", "turns_thumbnail-render"]
 
 
 async def test_pooler_is_refused_in_transaction_mode_and_works_in_session_mode(blank):

@@ -9,6 +9,7 @@ import structlog
 from ..access import Access
 from ..database import DocumentPool, Row
 from ..errors import Unavailable
+from .lifecycle import THIS_MINUTES_SHARE
 from .queues import BACKFILL_PRIORITY
 
 IS_FORBIDDEN = "state = 'failed' AND error_code = 'forbidden'"
@@ -20,7 +21,7 @@ SELECT thumbnailer._queue(ARRAY(TABLE unlocked), %(priority)s::int)
 """
 # Those that failed recently are the likeliest to be chosen, but each one has a chance.
 SAMPLE = f"""
-SELECT id, owner FROM thumbnailer.documents WHERE {IS_FORBIDDEN}
+SELECT id, owner FROM thumbnailer.documents WHERE {IS_FORBIDDEN} AND {THIS_MINUTES_SHARE}
 ORDER BY random() * extract(epoch FROM now() - updated_at) LIMIT 50
 """
 

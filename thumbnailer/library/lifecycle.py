@@ -15,6 +15,7 @@ from ..render import RENDERER_VERSION, Thumbnail
 from .queues import RENDER
 
 QUERIES = load_queries(Path(__file__).with_name("lifecycle.sql"))
+THIS_MINUTES_SHARE = QUERIES["in_this_minutes_share"].format_map(QUERIES)
 
 
 @dataclass(frozen=True)
@@ -94,5 +95,7 @@ async def mark_failed(
 
 
 async def mark_lost(connection: Connection, queue_schema: str) -> list[str]:
-    query = sql.SQL(QUERIES["mark_lost"]).format(schema=sql.Identifier(queue_schema))
+    query = sql.SQL(QUERIES["mark_lost"]).format(
+        schema=sql.Identifier(queue_schema), share=sql.SQL(THIS_MINUTES_SHARE)
+    )
     return [row["id"] for row in await fetch_all(connection, query)]

@@ -89,14 +89,22 @@ SELECT CASE WHEN %(withdraws)s THEN thumbnailer._withdraw(id) END,
     ELSE thumbnailer._fail(id, %(code)s, %(message)s, %(format)s, %(cause)s) END
 FROM document
 
+-- name: in_this_minutes_share
+-- The cleanup goes round the library at 250,000 documents a minute, so that its cost does not grow.
+position BETWEEN {share_start} AND {share_start} + 249999
+
+-- name: share_start
+(SELECT 250000 * (floor(extract(epoch FROM now()) / 60)::bigint % (max(position) / 250000 + 1))
+  FROM thumbnailer.documents)
+
 -- name: mark_lost
 -- A job fails and gets its dead letter in one transaction, so a snapshot always sees one of the
 -- two.
 WITH orphan AS MATERIALIZED (
   SELECT id, job_id FROM thumbnailer.documents
-  WHERE state IN ('queued', 'processing')
+  WHERE state IN ('queued', 'processing') AND {share}
     AND NOT EXISTS (SELECT FROM {schema}.job
-      WHERE name = 'thumbnail-render' AND job.id = job_id AND job.state <= 'active')
+      WHERE name = 'thumbnail-render' AND job.id = job_id AND job.state <= 'active' OFFSET 0)
     AND NOT EXISTS (SELECT FROM {schema}.job
       WHERE name = 'thumbnail-failed' AND source_id = job_id AND job.state <= 'active')
 ), unchanged AS MATERIALIZED (
