@@ -1,4 +1,4 @@
-// Builds what the wheel carries from npm: the rendering engines, pg-boss's SQL, a ThumbHash decoder.
+// Builds what the wheel carries from npm: the rendering engines, the HTML elements, pg-boss's SQL.
 import {
   cpSync,
   existsSync,
@@ -69,11 +69,13 @@ for (const name of Object.keys(readJson("package.json").dependencies)) {
   }
 }
 
-mkdirSync("thumbnailer/web/static", { recursive: true });
+// As an IIFE it works both as a module and as a classic script.
 await build({
   ...browserCode,
-  stdin: { contents: 'export { thumbHashToDataURL } from "thumbhash";', resolveDir: "." },
-  outfile: "thumbnailer/web/static/thumbhash.js",
+  format: "iife",
+  entryPoints: ["thumbnailer/web/elements/index.js"],
+  loader: { ".css": "text" },
+  outfile: "thumbnailer/web/elements.js",
 });
 
 // The consumer puts the real schema's name in place of this one.

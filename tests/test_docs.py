@@ -11,7 +11,7 @@ from aiohttp.test_utils import TestServer as LoopbackServer
 
 from fixtures import SAMPLES
 from tests.support.browser import shows_pictures, visitor
-from tests.support.examples import example, examples
+from tests.support.examples import example, examples, grid_page
 from tests.support.pgboss import pg_boss
 from tests.support.pictures import opened
 from tests.support.processes import NODE, ROOT
@@ -19,9 +19,8 @@ from tests.support.processes import NODE, ROOT
 
 async def test_integration(library, tmp_path):
     async def application_page(_):
-        return web.Response(
-            text=examples("existing-application.md", "html")[0], content_type="text/html"
-        )
+        text = grid_page(api.url, library.token("user-1"), ids)
+        return web.Response(text=text, content_type="text/html")
 
     (application := web.Application()).router.add_get("/", application_page)
     shutil.copy(SAMPLES / "report.pdf", tmp_path)
@@ -46,9 +45,6 @@ async def test_integration(library, tmp_path):
         library.submit("failed", b"%PDF-", owner="user-1"), library.submit("hidden")
         ids = ["report-1", "report-2", "report-3", "report-4", "failed", "hidden"]
         await page.goto(str(site.make_url("/")))
-        await page.evaluate(
-            "(values) => showGrid(...values)", [api.url, library.token("user-1"), ids]
-        )
         await shows_pictures(page, 5)
     assert [library.status(id)["state"] for id in ids[:4]] == ["ready"] * 4
 

@@ -1,6 +1,5 @@
 """Integrates a stand-in application by docs/existing-application.md, and by nothing else."""
 
-import json
 import os
 import socket
 import subprocess
@@ -21,17 +20,16 @@ from yarl import URL
 from fixtures import SAMPLES
 from tests.support.api import path_of
 from tests.support.browser import shows_pictures, visitor
-from tests.support.examples import defined_by, example, examples
+from tests.support.examples import defined_by, example, examples, grid_page
 from tests.support.installation import SECRET, signed
 from tests.support.nginx import nginx
-from tests.support.pictures import RED, opened, swatch
+from tests.support.pictures import RED, colour_at, is_near, swatch
 from tests.support.processes import COMMAND, NODE, ROOT, environment, eventually
 from tests.support.s3 import temporary_bucket
 
 PAGE = "existing-application.md"
 TABLES, OUR_ROLE, ACCESS, THEIR_GRANTS, TRIGGER, BACKFILL = examples(PAGE, "sql")
 MAKING_A_TOKEN, OWN_ENDPOINT = examples(PAGE, "python")
-GRID, QUICK_LOOK = examples(PAGE, "html")
 NODE_SITE = """
     import express from "express";
     import pg from "pg";
@@ -42,8 +40,9 @@ NODE_SITE = """
     app.get("/token", async (request, response) => response.send(await tokenFor(request.userId)));
     addThumbnailRoute(app, new pg.Pool({ connectionString: process.argv[1] }));
     const server = app.listen(0, "127.0.0.1", () => console.log(server.address().port));"""
-SHOWN = """[...document.querySelectorAll("#grid img")].map((image) =>
-    ({ name: image.alt, state: image.dataset.state, url: image.currentSrc }))"""
+STATES = (
+    """[...document.querySelectorAll("#grid [state]")].map((each) => each.getAttribute("state"))"""
+)
 
 
 def locations(service):
@@ -66,9 +65,12 @@ class Shop:
         self.sql("INSERT INTO app.users VALUES (%s, %s)", user.id, tenant)
         return user
 
+    def put(self, content):
+        self._bucket.put(key := str(uuid.uuid4()), content)
+        return key
+
     def upload(self, user, name, content=None):
-        id = str(uuid.uuid4())
-        self._bucket.put(key := f"{user.tenant}/{id}", content or (SAMPLES / name).read_bytes())
+        id, key = str(uuid.uuid4()), self.put(content or (SAMPLES / name).read_bytes())
         self.sql(
             "INSERT INTO app.files VALUES (%s, %s, %s, %s, %s)", id, user.tenant, user.id, name, key
         )
@@ -82,16 +84,13 @@ class Shop:
 
         async def home(request):
             token = defined_by(MAKING_A_TOKEN)["token_for"](request["user_id"])
-            call = json.dumps(["/thumbnails", token, request.query.getall("id")])
-            page = f"{GRID}{QUICK_LOOK}<script>showGrid(...{call})</script>"
+            page = grid_page("/thumbnails", token, request.query.getall("id"))
             return web.Response(text=page, content_type="text/html")
 
         site = web.Application(middlewares=[session])
         site["pool"] = pool
         site.router.add_get("/", home)
-        site.router.add_get(
-            "/files/{id}/thumbnail/{size:256|512|1024}", defined_by(OWN_ENDPOINT)["thumbnail"]
-        )
+        site.router.add_get("/files/{id}/thumbnail", defined_by(OWN_ENDPOINT)["thumbnail"])
         return LoopbackServer(site)
 
     @contextmanager
@@ -146,11 +145,14 @@ def integrate(installation, shop):
 
 
 @pytest.mark.filterwarnings("ignore::aiohttp.web.NotAppKeyWarning")
-async def test_application_gets_a_sharp_grid_behind_nginx(blank, shop, client):
+async def test_application_gets_a_grid_behind_nginx(blank, shop, client):
     tenants = [str(uuid.uuid4()) for _ in range(3)]
     author, colleague, outsider, third = map(shop.add_user, [tenants[0], *tenants])
     report = shop.upload(author, "report.pdf")
+    nobody = SimpleNamespace(id=None, tenant=author.tenant)
+    unseen = shop.upload(nobody, "unseen.png", swatch(RED))
     integrate(blank, shop)
+    ownerless = shop.upload(nobody, "ownerless.png", swatch(RED))
     plan = shop.upload(author, "plan.pptx")
     broken = shop.upload(colleague, "<b>broken</b>.pdf", b"%PDF-")
     foreign = [shop.upload(user, "theirs.png", swatch(RED)) for user in (outsider, third)]
@@ -170,9 +172,15 @@ async def test_application_gets_a_sharp_grid_behind_nginx(blank, shop, client):
                 response.body = await response.read()
                 return response
 
-        async def has_settled():
-            states = [each["state"] for each in await page.evaluate(SHOWN)]
-            return states == ["ready", "ready", "failed"]
+        async def has_states(*states):
+            async def has_them():
+                shown = await page.evaluate(STATES)
+                return [shown.pop(index) for index in (7, 2, 0)] == [*reversed(states)] and set(
+                    shown
+                ) == {"missing"}
+
+            await expect(page.locator("#grid [state]")).to_have_count(len(ids))
+            await eventually(has_them)
 
         # A backlog: there is no worker yet.
         cookies = {"user": colleague.id, "one": "x" * 4000, "two": "x" * 4000, "three": "x" * 900}
@@ -184,41 +192,41 @@ async def test_application_gets_a_sharp_grid_behind_nginx(blank, shop, client):
         )
         await page.context.add_cookies([{"name": "user", "value": colleague.id, "url": front}])
         await page.goto(f"{front}/?" + "&".join(f"id={quote(id)}" for id in ids))
-        await shows_pictures(page, 3)
-        assert [(each["name"], each["state"]) for each in await page.evaluate(SHOWN)] == [
-            (name, "queued") for name in ("report.pdf", "plan.pptx", "<b>broken</b>.pdf")
-        ]
+        await has_states("waiting", "waiting", "waiting")
+        await expect(page.get_by_alt_text("<b>broken</b>.pdf")).to_be_visible()
 
         await blank.start("worker")
-        await eventually(has_settled)
+        await has_states("ready", "ready", "failed")
         await shows_pictures(page, 3)
-        links = [each["url"] for each in await page.evaluate(SHOWN)]
+        links = await page.locator("#grid img").evaluate_all(
+            "(all) => all.map((it) => it.currentSrc)"
+        )
         assert all(each.startswith(f"{front}/thumbnails/") for each in links)
         pictures = [(await get(each)).body for each in links]
-        assert [max(opened(each).size) for each in pictures] == [512, 512, 256]
         assert (await get("/thumbnails/metrics")).status == 404
+        await blank.reaches(ownerless, "ready")
+        assert blank.status(unseen)["state"] == "pending"
 
-        token = defined_by(MAKING_A_TOKEN)["token_for"](colleague.id)
-        look = page.locator("#look")
-        await page.evaluate("(values) => quickLook(...values)", ["/thumbnails", token, report])
-        await expect(look.locator("img")).to_have_count(3)
-        await (last := look.get_by_alt_text("Page 3")).scroll_into_view_if_needed()
-        await expect(last).to_have_js_property("naturalHeight", 1024, timeout=45_000)
-        await page.evaluate("(values) => quickLook(...values)", ["/thumbnails", token, broken])
-        await expect(look).to_contain_text("damaged")
+        async def look_at(name):
+            await page.keyboard.press("Escape")
+            await page.get_by_role("button", name=name).click()
+            return page.locator("#look")
+
+        await expect((await look_at("report.pdf")).get_by_text("may not view")).to_be_visible()
+        await expect((await look_at("broken")).get_by_text("damaged").first).to_be_visible()
+        shop.sql("INSERT INTO app.shares VALUES (%s, %s)", report, colleague.id)
+        await expect((await look_at("report.pdf")).locator(".place")).to_have_text("1 of 3")
 
         with shop.node_site() as node:
             for origin in front, node:
                 thumbnail = f"{origin}/files/{report}/thumbnail"
-                own = await get(f"{thumbnail}/512")
+                own = await get(thumbnail)
                 known = {"If-None-Match": own.headers["ETag"]}
                 assert own.body == pictures[0]
                 assert own.headers["Cache-Control"] == "private, no-cache"
-                assert max(opened((await get(f"{thumbnail}/1024")).body).size) == 1024
-                assert (await get(f"{thumbnail}/512", **known)).status == 304
-                assert (await get(f"{thumbnail}/512", outsider, **known)).status == 404
-                for wrong in f"{thumbnail}/huge", f"{origin}/files/no uuid/thumbnail/512":
-                    assert (await get(wrong)).status == 404
+                assert (await get(thumbnail, **known)).status == 304
+                assert (await get(thumbnail, outsider, **known)).status == 404
+                assert (await get(f"{origin}/files/no uuid/thumbnail")).status == 404
             bearer = f"Bearer {(await get(f'{node}/token')).body.decode()}"
             assert (await get(f"/thumbnails{path_of(report)}", Authorization=bearer)).status == 200
 
@@ -231,9 +239,19 @@ async def test_application_gets_a_sharp_grid_behind_nginx(blank, shop, client):
         assert (now["name"], now["owner"], now["state"]) == ("Q3.pptx", colleague.id, "ready")
         assert now["rendered_at"] == drawn["rendered_at"]
 
+        # The author leaves, and the report stays. It then gets a new version, and is thrown away.
         shop.sql("DELETE FROM app.users WHERE id = %s", author.id)
+        assert blank.status(report)["owner"] is None
+        assert [(await get(each)).status for each in links] == [200] * 3
+        change = "UPDATE app.files SET {} = %s WHERE id = %s"
+        shop.sql(change.format("object_key"), shop.put(swatch(RED)), report)
+        await blank.reaches(report, "ready")
+        assert is_near(colour_at((await get(links[0])).body), RED, 6)
+        for time, status in ("now", 404), (None, 200):
+            shop.sql(change.format("trashed_at"), time, report)
+            assert (await get(links[0])).status == status
+        shop.sql("DELETE FROM app.files WHERE id = %s", report)
         assert blank.status(report) is None
-        assert [(await get(each)).status for each in links] == [404, 200, 200]
         shop.sql("UPDATE app.users SET tenant_id = %s WHERE id = %s", third.tenant, colleague.id)
         assert [(await get(each)).status for each in links] == [404] * 3
 

@@ -7,7 +7,8 @@ from thumbnailer.render.engines.chromium.discovery import find_browser
 from .processes import eventually
 
 # A cached picture can have a width while it is still being revalidated.
-LOADED = """[...document.querySelectorAll("#grid img")]
+LOADED = """[...document.querySelectorAll("#grid :is([state=ready], [state=failed])")]
+    .map((element) => element.shadowRoot.querySelector("img"))
     .filter((image) => image.complete && image.naturalWidth).length"""
 
 

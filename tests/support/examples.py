@@ -1,3 +1,4 @@
+import html
 import re
 
 from .processes import ROOT
@@ -17,3 +18,11 @@ def defined_by(code):
     """The names that a Python example defines."""
     exec(code, names := {})
     return names
+
+
+def grid_page(api, token, ids):
+    """The guide's grid and quick look, filled in as an application's template would."""
+    grid, quick_look = examples("existing-application.md", "html")
+    [line] = [line for line in grid.splitlines() if "FILE_ID" in line]
+    grid = grid.replace(line, "".join(line.replace("FILE_ID", html.escape(id)) for id in ids))
+    return (grid + quick_look).replace("/thumbnails", api).replace("TOKEN", token)

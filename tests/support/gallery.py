@@ -22,6 +22,19 @@ def notes(count):
     return [file_of(f"note-{number:03}.txt") for number in range(count)]
 
 
+def faults_of(page):
+    """A list that collects uncaught errors, and breaches of the content security policy."""
+
+    def note_breach(message):
+        if "Content Security Policy" in message.text or "Trusted" in message.text:
+            faults.append(message.text)
+
+    faults = []
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("console", note_breach)
+    return faults
+
+
 class Gallery:
     def __init__(self, page, address):
         self.page = page
@@ -33,14 +46,7 @@ class Gallery:
         self.unsent = page.locator("#uploads [data-status=unsent]")
         self.detail = page.locator("#detail")
         self.form = page.locator("#sign-in")
-        self.faults = []
-        """Uncaught errors, and breaches of the content security policy."""
-        page.on("pageerror", lambda error: self.faults.append(error))
-        page.on("console", self._note_breach)
-
-    def _note_breach(self, message):
-        if "Content Security Policy" in message.text or "Trusted" in message.text:
-            self.faults.append(message.text)
+        self.faults = faults_of(page)
 
     async def open(self, address=None):
         """Afresh, so that it shows what is there now."""
@@ -81,15 +87,15 @@ class Gallery:
 
     async def on_upload(self, handler):
         """Give each upload's route to `handler`."""
-        await self.page.route(lambda url: "/v1/documents/" in url and "?name=" in url, handler)
+        await self.page.route(lambda url: "/v1/documents" in url and "?name=" in url, handler)
 
-    async def add_and_hold(self, files, *, after, waiting=None):
+    async def add_and_hold(self, files, *, after):
         """Let `after` of the files reach the server, and hold the rest until the gate opens."""
         gate = Gate(after)
         await self.on_upload(gate.carry)
         await self.add(files)
         await eventually(lambda: gate.arrived > after)
-        await expect(self.remaining).to_contain_text(f"{waiting or len(files) - after} to send")
+        await expect(self.remaining).to_contain_text(f"{len(files) - after} to send")
         return gate
 
 

@@ -15,6 +15,7 @@ from tests.support.browser import shows_pictures
 from tests.support.gallery import PHONE, file_of, notes
 from tests.support.pictures import opened
 from tests.support.processes import eventually
+from thumbnailer.render import RENDERER_VERSION
 
 MARKUP = "<img src=x onerror=alert(1)>.txt"
 SET_STYLE = "(element, style) => { element.style.cssText = style }"
@@ -133,7 +134,8 @@ async def test_cards_in_view_move_ahead_of_their_backfill(gallery, site):
     await gallery.open()
     moved = """SELECT array_agg(singleton_key::int ORDER BY singleton_key::int) FROM pgboss.job
         WHERE name = 'thumbnail-render' AND state = 'created' AND priority = 0"""
-    assert await eventually(lambda: site.value(moved)) == list(range(13, 61))
+    ids = await eventually(lambda: site.value(moved))
+    assert ids == list(range(ids[0], 61)) and 10 <= len(ids) < 48
 
 
 async def test_focus_survives_paging_and_deleting(gallery, site):
@@ -170,6 +172,27 @@ async def test_focus_survives_paging_and_deleting(gallery, site):
     await expect(page.locator("#notice")).to_contain_text("note 4 was not deleted")
     await expect(page.locator("#notice")).to_be_in_viewport()
     await expect(gallery.cards).to_have_count(48)
+    await expect(page.locator("#outage")).to_be_visible()
+    await page.context.set_offline(False)
+    await expect(page.locator("#notice")).to_be_hidden()
+
+
+async def test_typing_a_search_does_not_scroll(gallery, site):
+    page = gallery.page
+    register(site, 48)
+    await gallery.open()
+    await page.locator("#search").focus()
+    await page.evaluate("scrollTo(0, 900)")
+    await page.locator("#search").evaluate("(field) => { field.oninput = null }")
+    await page.keyboard.type("note")
+    assert await page.evaluate("scrollY") == 900
+
+
+async def test_name_cannot_turn_its_own_end_round(gallery, site):
+    await gallery.add(file_of("photo\u202egnp.exe"))
+    await expect(gallery.names).to_have_text(["photognp.exe"])
+    await gallery.press("Delete photognp.exe")
+    assert "\u202e" not in await gallery.page.content()
 
 
 async def test_detail_view(new_gallery, site):
@@ -190,13 +213,14 @@ async def test_detail_view(new_gallery, site):
     await gallery.cards.first.click()
     await expect(detail.locator("h2")).to_be_visible()
     await page.reload()
-    await expect(detail.locator("h2")).to_have_text(name)
-    facts = ["Ready", "PDF", "3 pages", "5 March 2020 at 05:06:07", "a/report"]
+    await expect(detail.locator("h2")).to_have_text(re.compile("^A very long.*….*txt.pdf$"))
+    await expect(page).to_have_title(f"{name} – Thumbnailer")
+    facts = [name, "Ready", "PDF", "3 pages", "5 March 2020 at 05:06:07", "a/report"]
     await expect(detail.locator("dd:visible")).to_contain_text(facts)
     await expect(detail.get_by_text("Incomplete")).to_be_visible()
-    await expect(detail.locator("img")).to_have_js_property("naturalHeight", 1024)
+    await expect(detail.locator("img")).to_have_attribute("srcset", re.compile("size=1024"))
 
-    await page.keyboard.press("ArrowRight")
+    await gallery.press("Next document")
     await expect(detail.locator(".error")).to_contain_text("damaged")
     await expect(detail.locator("[data-fact=code]")).to_have_text("corrupt")
     await expect(detail.get_by_text("Incomplete")).to_be_hidden()
@@ -206,6 +230,7 @@ async def test_detail_view(new_gallery, site):
     await expect(detail.locator(".error")).to_be_hidden()
     await page.keyboard.press("Escape")
     await expect(page).to_have_url(f"{site.address}/")
+    await expect(page).to_have_title("Thumbnailer")
 
     for id in "hidden", "x" * 300:
         await page.goto(f"{site.address}/#document={id}")
@@ -219,7 +244,7 @@ async def test_detail_view(new_gallery, site):
     await expect(page.get_by_text("no such document")).to_have_count(0)
 
     await page.context.set_offline(True)
-    await expect(detail.get_by_text("cannot be reached")).to_be_visible()
+    await expect(detail.locator(".outage")).to_be_visible()
 
 
 async def test_place_in_the_list_is_kept(gallery, site):
@@ -257,14 +282,13 @@ async def test_place_in_the_list_is_kept(gallery, site):
 
     await gallery.press("note 53")
     for key, name in (
-        ("Right", "note 52"),
-        ("Left", "note 53"),
-        ("Right", "note 52"),
-        ("Right", "note 51"),
+        ("Next", "note 52"),
+        ("Previous", "note 53"),
+        ("Next", "note 52"),
+        ("Next", "note 51"),
     ):
-        await expect(gallery.detail.locator(".turning")).to_be_hidden()
         await expect(gallery.detail).to_be_visible()
-        await page.keyboard.press(f"Arrow{key}")
+        await gallery.press(f"{key} document")
         await expect(gallery.detail.locator("h2")).to_have_text(name)
     await page.keyboard.press("Escape")
     await expect(page.locator("#page-number")).to_have_text("Page 2")
@@ -276,6 +300,7 @@ async def test_retry_is_offered_where_it_could_help_and_says_how_it_went(gallery
     for name, code in ("locked", "encrypted"), ("blank", "empty"), ("damaged", "corrupt"):
         site.submit(name, b"%PDF-", name=name)
         site.sql("SELECT thumbnailer._fail(%s, %s, 'No.')", name, code)
+    site.sql("UPDATE thumbnailer.documents SET refused_version = %s", RENDERER_VERSION)
     await gallery.open()
     await gallery.choose("Failed")
     await expect(gallery.page.locator(".card .retry:not([hidden])")).to_have_count(1)
@@ -299,7 +324,7 @@ async def test_right_to_left_names_keep_their_order(gallery, site):
 async def test_gallery_can_be_turned_off(site, client):
     api = Api(await site.start("serve", "--no-worker", gallery=False), site, client)
     statuses = [
-        (await api("GET", path)).status for path in ("/", "/static/gallery.js", "/v1/documents")
+        (await api("GET", path)).status for path in ("/", "/static/gallery.js", "/elements.js")
     ]
     assert statuses == [404, 404, 200]
 
@@ -352,6 +377,7 @@ async def test_phone(new_gallery, site):
 
     await gallery.button("Older").tap()  # so the panel does not cover it
     await gallery.button("note 1").tap()
+    await gallery.button("Details").tap()
     await expect(gallery.button("Delete note 1", gallery.detail)).to_be_in_viewport()
     assert await page.evaluate(SMALL_TARGETS) == []
 

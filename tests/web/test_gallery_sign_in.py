@@ -68,11 +68,12 @@ async def test_whatever_is_pasted_works_or_gets_the_form_again(gallery, site):
     await gallery.is_signed_in_as("admin")
 
 
-async def test_viewer_is_told_the_command_for_their_own_library(gallery, site):
+@pytest.mark.parametrize("claims", [{"scope": None}, {"exp": 1}])
+async def test_refused_user_is_told_the_command_for_their_own_library(gallery, site, claims):
     subject = "it's $(me)"
     await sign_out(gallery, "owner")
-    await gallery.paste(signed(sub=subject, scope=None))
-    await expect(gallery.form.get_by_role("alert")).to_contain_text("--manage")
+    await gallery.paste(signed(sub=subject, **claims))
+    await expect(gallery.form.get_by_role("alert")).to_be_visible()
     command = await gallery.form.locator("dd").last.inner_text()
     await gallery.paste(site.run(*shlex.split(command)[1:]).stdout)
     await gallery.is_signed_in_as(subject)

@@ -1,13 +1,14 @@
 """Adding files in the gallery: none is lost, miscounted, or given to another subject."""
 
+import asyncio
+import re
 import time
 
 from playwright.async_api import expect
 from yarl import URL
 
 from fixtures import SAMPLES
-from tests.support.browser import shows_pictures
-from tests.support.gallery import file_of, notes
+from tests.support.gallery import Gate, file_of, notes
 from tests.support.installation import signed
 from tests.support.processes import eventually
 
@@ -39,7 +40,9 @@ async def keeps_unsent(gallery, site, files, reason):
 
 async def sends_each_once(gallery, site, files):
     await expect(gallery.remaining).to_have_text(f"{len(files)} to render")
-    await expect(gallery.summary).to_have_text(f"0 of {len(files)} done")
+    await expect(gallery.summary).to_have_text(
+        re.compile(rf"^0 of {len(files)} done(, \d+\salready\sthere)?$")
+    )
     assert stored(site) == names_of(files)
 
 
@@ -97,10 +100,10 @@ async def test_lost_answers_stop_at_three_tries_and_make_no_copies(gallery, site
     await gallery.page.unroute_all(behavior="wait")
     await gallery.choose("Failed")  # a refresh, which would start a fourth try
     await expect(gallery.page.locator("#no-match")).to_be_visible()
-    assert await gallery.unsent.count() == 3 and tries == [202] * 3 + [412] * 6
+    assert await gallery.unsent.count() == 3 and tries == [202] * 3 + [200] * 6
 
     await gallery.press("Retry empty.txt")
-    await expect(gallery.summary).to_have_text("0 of 3 done, 2 not sent")
+    await expect(gallery.summary).to_have_text("0 of 3 done, 2 not sent, 1 already there")
     await gallery.press("Retry all")
     await sends_each_once(gallery, site, files)
 
@@ -202,7 +205,7 @@ async def test_big_batch_is_counted_with_its_work_in_view(gallery, site):
     gate.open()
     await expect(gallery.remaining).to_have_text("72 to render")
     await expect(page.locator("#queue")).to_contain_text("72 files are queued")
-    await shows_pictures(page, 48)  # though the newest 72 have none
+    await expect(page.locator(".card[data-state=ready]")).to_have_count(48)  # of the oldest 58
     await expect(gallery.summary).to_be_in_viewport()
 
     await gallery.press("Older")
@@ -244,50 +247,102 @@ async def test_dropped_folder_adds_its_files(gallery, site, tmp_path):
     await sends_each_once(gallery, site, list(map(file_of, names)))
 
 
-async def test_reload_lists_what_never_arrived_and_adding_again_makes_no_copies(gallery, site):
+async def test_after_a_reload_adding_again_makes_no_copies(gallery, site):
     page = gallery.page
     page.on("dialog", lambda dialog: dialog.accept())
-    await gallery.add_and_hold(files := notes(124), after=41)
+    await gallery.add_and_hold(files := notes(24), after=11)
     await page.reload()
     await page.unroute_all(behavior="ignoreErrors")
-    missing = page.locator("#uploads [data-status=missing] .name")
-    await expect(gallery.summary).to_have_text("0 of 124 done, 83 never arrived")
-    assert sorted([*await missing.all_text_contents(), *stored(site)]) == names_of(files)
+    await expect(page.locator("#notice")).to_contain_text("13 of your files may not have been sent")
+    await gallery.is_signed_in_as("owner")
 
     await gallery.add(files)
     await sends_each_once(gallery, site, files)
-    await gallery.press("Close", page.locator("#uploads"))  # Nothing is left that it could stop.
-    await gallery.add(files[:5])
-    await expect(gallery.remaining).to_have_text("5 to render")
-    assert stored(site) == names_of(files)
+    await expect(gallery.summary).to_contain_text("11 already there")
+    await expect(page.locator("#notice")).to_be_hidden()
 
 
-async def test_undo_deletes_only_what_the_batch_added(gallery, site):
-    site.submit("there before", name="note-000.txt")
-    gate = await gallery.add_and_hold(notes(30), after=9, waiting=20)
-    await gallery.press("Undo")
-    await expect(gallery.page.locator("#confirm")).to_contain_text("Undo adding 29 files?")
-    await gallery.answer("Delete them")
-    gate.open()  # for the three that were on their way
-    await expect(gallery.summary).to_be_hidden()
-    await expect(gallery.names).to_have_text(["note-000.txt"])
-    assert stored(site) == ["note-000.txt"]
+async def test_two_tabs_on_plain_http_make_one_document(new_gallery, site):
+    tabs = [await new_gallery(), await new_gallery()]
+    for tab in tabs:
+        await tab.page.add_init_script("delete Crypto.prototype.subtle")
+        await tab.open()
+    await asyncio.gather(*(tab.add(notes(12)) for tab in tabs))
+    for tab in tabs:
+        await sends_each_once(tab, site, notes(12))
+    assert sum([await tab.page.get_by_text("It was already there").count() for tab in tabs]) == 12
 
 
-async def test_name_in_use_is_replaced_or_numbered_as_the_user_says(gallery, site):
-    for name in "abcd":
-        site.submit(name, b"old", name=f"{name}.txt")
-    site.submit("taken", b"old", name="b (2).txt")
-    await gallery.add([file_of(f"{name}.txt", b"new") for name in "abcd"])
-    await expect(gallery.summary).to_have_text("0 of 4 done, 4 to decide")
-    assert [site.original(id) for id in "abcd"] == [b"old"] * 4
-    await gallery.press("Replace a.txt")
-    await gallery.press("Keep both b.txt")
-    await expect(gallery.summary).to_have_text("0 of 4 done, 2 to decide")
-    await gallery.press("Replace all")
-    await expect(gallery.remaining).to_have_text("4 to render")
-    assert [site.original(id) for id in "abcd"] == [b"new", b"old", b"new", b"new"]
-    assert stored(site) == ["a.txt", "b (2).txt", "b (3).txt", "b.txt", "c.txt", "d.txt"]
+async def test_adding_never_overwrites(gallery, site):
+    site.submit("mine", b"v1", name="a.txt")
+    site.submit("theirs", b"v2", owner="other", name="a.txt")
+    site.sql("SELECT thumbnailer.grant_view('theirs', 'owner')")
+    await gallery.add([file_of("a.txt", content) for content in (b"v1", b"v2", b"v3")])
+    await expect(gallery.summary).to_have_text("0 of 3 done, 1 already there")
+    await expect(gallery.cards).to_have_count(4)
+    rows = site.sql("SELECT id FROM thumbnailer.documents WHERE owner = 'owner'")
+    assert sorted(site.original(row["id"]) for row in rows) == [b"v1", b"v2", b"v3"]
+    assert (site.original("mine"), site.original("theirs")) == (b"v1", b"v2")
+
+
+async def test_only_the_last_addition_is_selected_and_deleted(gallery, site):
+    page, files = gallery.page, notes(51)
+    await gallery.add(files[:21])
+    await expect(gallery.remaining).to_have_text("21 to render")
+    await gallery.add(files[19:])
+    await gallery.press("Select the 30 files just added")
+    await gallery.press("Delete the selected")
+    await expect(page.locator("#confirm h2")).to_have_text("Delete 30 documents?")
+    assert sorted(await page.locator("#confirm li").all_text_contents()) == names_of(files[21:])
+
+    # Files that are added again in mid-deletion must outlive it.
+    gate = Gate(5)
+    await page.route(lambda url: "/v1/documents/" in url, gate.carry)
+    await gallery.answer("Delete")
+    await expect(page.locator("#deletion")).to_contain_text("Deleted 5 of 30")
+    await gallery.add(files[41:])
+    gate.open()
+    await expect(gallery.remaining).to_have_text("33 to render")
+    assert stored(site) == names_of(files[:21] + files[41:])
+
+
+async def test_ticked_cards_are_deleted_but_not_by_a_double_click(gallery, site):
+    page = gallery.page
+    await gallery.add(notes(3))
+    for number in 0, 2:
+        await page.get_by_label(f"Select note-00{number}.txt").check()
+    await gallery.press("Delete the selected")
+    await page.locator("#confirm .danger").dispatch_event("click", {"detail": 2})
+    await gallery.answer("Cancel")
+    await expect(page.locator("#selection")).to_contain_text("2 selected")
+    assert len(stored(site)) == 3
+    await gallery.press("Delete the selected")
+    await gallery.answer("Delete")
+    await expect(gallery.names).to_have_text(["note-001.txt"])
+    await expect(page.locator("#selection")).to_be_hidden()
+
+
+async def test_new_version_asks_first_and_the_last_one_stays(gallery, site):
+    page = gallery.page
+    site.submit("a", b"v1", name="a.txt")
+    await gallery.press("a.txt")
+    gate = Gate(0)
+    await gallery.on_upload(gate.carry)
+    for name, choice in ("no.txt", "Cancel"), ("v2.txt", "Replace"), ("v3.txt", "Replace"):
+        async with page.expect_file_chooser() as chooser:
+            await gallery.press("New version…")
+        await (await chooser.value).set_files(file_of(name, name.encode()))
+        await expect(page.locator("#confirm h2")).to_have_text(f"Replace a.txt with {name}?")
+        await gallery.answer(choice)
+    assert site.original("a") == b"v1"
+    gate.open()
+    await expect(gallery.remaining).to_have_text("2 to render")
+    assert (site.original("a"), stored(site)) == (b"v3.txt", ["a.txt"])
+
+    await page.keyboard.press("Escape")
+    await gallery.add([file_of("a.txt", b"v1"), file_of("a.txt", b"v3.txt")])
+    await expect(gallery.summary).to_have_text("0 of 4 done, 1 already there")
+    await expect(gallery.cards).to_have_count(2)
 
 
 async def test_folder_that_is_being_read_shows_and_warns(gallery, site, tmp_path):
@@ -300,4 +355,4 @@ async def test_folder_that_is_being_read_shows_and_warns(gallery, site, tmp_path
     await expect(gallery.remaining).to_have_text("Reading the folder…")
     await page.reload()
     assert warnings == ["beforeunload"]
-    await expect(page.locator("#notice")).to_contain_text("Drop it again")
+    await expect(page.locator("#notice")).to_contain_text("Part of a folder")

@@ -47,6 +47,8 @@ MATRIX = {
     ("POST", "/v1/lookup"): (200, 401, 200, 200),
     ("POST", "/v1/render"): (403, 401, 403, 200),
     ("GET", "/v1/documents"): (403, 401, 403, 200),
+    ("POST", "/v1/documents"): (403, 401, 403, 202),
+    ("DELETE", "/v1/documents/{id}/owner"): (403, 401, 403, 409),
     ("POST", "/v1/documents/{id}/retry"): (403, 401, 403, 202),
     ("PUT", "/v1/documents/{id}/grants/{subject}"): (403, 401, 403, 204),
     ("DELETE", "/v1/documents/{id}/grants/{subject}"): (403, 401, 403, 204),
@@ -54,6 +56,7 @@ MATRIX = {
     ("PUT", "/v1/documents/{id}"): (403, 401, 403, 202),
     ("DELETE", "/v1/documents/{id}"): (403, 401, 403, 204),
 }
+ADDING = "POST", "/v1/documents"
 # Each is tried with every one of these queries.
 VARIANTS = {
     "/v1/documents/{id}/thumbnail": ["", "size=512", "size=1024", "size=512&fallback=icon&wait=1"],
@@ -184,11 +187,10 @@ async def test_every_route_against_every_caller(serve, library, access, isolatio
 
     for (method, route), statuses in MATRIX.items():
         expectations = enumerate(zip(callers, (401, 401, *statuses), strict=True))
-        for (index, ((token, query), status)), variant in product(
-            expectations, VARIANTS.get(route, [""])
-        ):
+        variants = ["name=new"] if (method, route) == ADDING else VARIANTS.get(route, [""])
+        for (index, ((token, query), status)), variant in product(expectations, variants):
             caller = token, f"{query}&{variant}"
-            is_change = status in (202, 204) or (method, status) == ("PATCH", 200)
+            is_change = status in (202, 204, 409) or (method, status) == ("PATCH", 200)
             if not is_change and (route, status) not in TAKE_NO_ID:
                 await check_hidden_looks_missing(method, route, lambda _, same=caller: same)
             response = await ask(method, route, "shared", *caller)

@@ -24,7 +24,9 @@ SELECT etag, webp AS image,
 FROM thumbnailer._picture(asked.document, asked.size)
 
 -- name: page
-SELECT etag, image, incomplete, outline, next_to_draw, used_at FROM {cached}
+SELECT etag, image, incomplete, outline, next_to_draw, used_at,
+  left(encode(sha256(edition || convert_to(release::text || source, 'UTF8')), 'hex'), 16) AS origin
+FROM {cached}
 WHERE (number, size, image_format) = (asked.number, asked.size, asked.image_format)
 
 -- name: cached_pages
@@ -32,7 +34,8 @@ thumbnailer._pages(id, thumbnailer._edition(documents), ARRAY{release})
 
 -- name: more_about_page
 -- A PDF's thumbnail knows its count. Pages may be of a later file in the store, so they overrule it.
-, incomplete, outline, next_to_draw, (SELECT written FROM thumbnailer.page_cache) - used_at AS age,
+, incomplete, outline, next_to_draw, origin,
+(SELECT written FROM thumbnailer.page_cache) - used_at AS age,
 CASE WHEN etag IS NOT NULL THEN NULL
   WHEN EXISTS (SELECT FROM {cached}) THEN (SELECT page_count FROM {cached} WHERE number = 0)
   WHEN format = 'pdf' THEN (SELECT pages FROM thumbnailer.thumbnails WHERE document_id = id)

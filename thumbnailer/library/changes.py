@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import secrets
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import asdict, dataclass
@@ -17,6 +18,7 @@ from ..database import HOLD_TIMEOUT, Connection, DocumentPool, Row, fetch_all, l
 from ..errors import Unavailable
 from ..render.temporary import TemporaryCopy
 from .listing import State
+from .queues import UPLOAD_PRIORITY
 
 Result = TypeVar("Result")
 Precondition = Callable[[datetime | None], None]
@@ -53,13 +55,13 @@ class Submission:
 
     id: str
     caller: str
-    owner: str | None
-    name: str | None
-    source_key: str | None
-    source_version: str | None
-    tenant: str | None
-    priority: int
-    start_after: datetime | None
+    owner: str | None = None
+    name: str | None = None
+    source_key: str | None = None
+    source_version: str | None = None
+    tenant: str | None = None
+    priority: int = UPLOAD_PRIORITY
+    start_after: datetime | None = None
 
 
 class Changes:
@@ -71,31 +73,29 @@ class Changes:
         self, submission: Submission, content: TemporaryCopy | None, precondition: Precondition
     ) -> tuple[bool, State]:
         """Return whether anything changed, and the document's state."""
-        id = submission.id
         digest = await asyncio.to_thread(_sha256, content) if content else None
 
         async def change(connection: Connection) -> tuple[bool, State]:
-            old = await _lock(connection, id, precondition)
-            fields = asdict(submission) | {
-                "owner": submission.owner or old.get("owner", submission.caller),
-                "name": submission.name or old.get("name", id),
-                "hash": digest,
-            }
-            outcome = (await _ask(connection, "store", **fields))["outcome"]
-            if not old and outcome != "created":
-                # Someone else has just created the document. Start again, this time with theirs in
-                # view.
-                raise LockNotAvailable
-            await _wait_for_locks(connection)
-            if content and not await fetch_all(connection, QUERIES["first_piece"], {"id": id}):
-                await _write_pieces(connection, id, content)
-            is_changed = outcome != "unchanged"
-            is_changed |= (await _ask(connection, "queue_or_move", **fields))["is_changed"]
-            state = (await _ask(connection, "state", id=id))["state"]
-            return is_changed, state
+            old = await _lock(connection, submission.id, precondition)
+            return await _store(connection, submission, old, content, digest)
 
-        is_large = content and content.size > PIECE_BYTES
-        return await self._when_unlocked(change, UPLOAD_TIMEOUT if is_large else HOLD_TIMEOUT)
+        return await self._when_unlocked(change, _timeout_for(content))
+
+    async def add(self, owner: str, name: str, content: TemporaryCopy) -> tuple[bool, str, State]:
+        """Create a document, unless the owner has one of this name and content. Return whether it
+        is new, its id and its state.
+        """
+        digest = await asyncio.to_thread(_sha256, content)
+        new = Submission(id=secrets.token_hex(12), caller=owner, name=name)
+
+        async def change(connection: Connection) -> tuple[bool, str, State]:
+            await _ask(connection, "lock_addition", owner=owner, name=name)
+            if same := await _ask(connection, "same", owner=owner, name=name, hash=digest):
+                return False, same["id"], same["state"]
+            _, state = await _store(connection, new, {}, content, digest)
+            return True, new.id, state
+
+        return await self._when_unlocked(change, _timeout_for(content))
 
     async def update(
         self,
@@ -190,6 +190,35 @@ class Changes:
                     raise DocumentLocked from None
             await asyncio.sleep(pause)
             pause = min(pause * 2, MAX_LOCK_PAUSE)
+
+
+async def _store(
+    connection: Connection,
+    submission: Submission,
+    old: Row,
+    content: TemporaryCopy | None,
+    digest: bytes | None,
+) -> tuple[bool, State]:
+    id = submission.id
+    fields = asdict(submission) | {
+        "owner": submission.owner or old.get("owner", submission.caller),
+        "name": submission.name or old.get("name", id),
+        "hash": digest,
+    }
+    outcome = (await _ask(connection, "store", **fields))["outcome"]
+    if not old and outcome != "created":
+        # Someone else has just created the document. Start again, this time with theirs in view.
+        raise LockNotAvailable
+    await _wait_for_locks(connection)
+    if content and not await fetch_all(connection, QUERIES["first_piece"], {"id": id}):
+        await _write_pieces(connection, id, content)
+    is_changed = outcome != "unchanged"
+    is_changed |= (await _ask(connection, "queue_or_move", **fields))["is_changed"]
+    return is_changed, (await _ask(connection, "state", id=id))["state"]
+
+
+def _timeout_for(content: TemporaryCopy | None) -> float:
+    return UPLOAD_TIMEOUT if content and content.size > PIECE_BYTES else HOLD_TIMEOUT
 
 
 async def _wait_for_locks(connection: Connection) -> None:

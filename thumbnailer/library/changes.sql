@@ -8,6 +8,16 @@ SELECT set_config('lock_timeout', '5ms', true),
 -- name: lock
 SELECT owner, tenant, name, content_at FROM thumbnailer.documents WHERE id = %(id)s::text FOR UPDATE
 
+-- name: lock_addition
+-- Of two requests that add the same file, the second must see the first one's document.
+SELECT pg_advisory_xact_lock(hashtextextended(json_build_array(
+  'thumbnailer', %(owner)s::text, %(name)s::text)::text, 0))
+
+-- name: same
+SELECT id::text, state FROM thumbnailer.documents
+WHERE content_hash = %(hash)s AND owner = %(owner)s::text AND name = %(name)s::text
+ORDER BY position LIMIT 1
+
 -- name: store
 SELECT thumbnailer._store(
   %(id)s, %(owner)s, %(name)s, %(hash)s, %(source_key)s, %(source_version)s, %(tenant)s) AS outcome

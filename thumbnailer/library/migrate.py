@@ -111,12 +111,11 @@ async def describe_database(url: str, settings: Settings) -> str:
         if to_migrate:
             await pgboss.check_if_installed(connection, name)
             return f"will be migrated at the next start, with its queue in {name}"
-        schema = await pgboss.open_schema(connection, name, queues(settings))
+        await pgboss.open_schema(connection, name, queues(settings))
         found = f"up to date, with its queue in {name} and the privileges that we need"
         statements = [
             statement
             for queue in FAIR_QUEUES
-            if queue not in schema.indexed_queues
             for statement in await pgboss.claim_index_statements(connection, name, queue)
         ]
         if not statements:
@@ -147,7 +146,7 @@ async def _migrate(connection: Connection, settings: Settings, set_queues: bool)
     await pgboss.install(connection, name, queues(settings), update=set_queues)
     if not installed.is_current:
         if ADDS_TENANTS in installed.migrations:
-            await _build_tenant_index(connection)
+            await _build_indexes(connection)
         await _when_unlocked(connection, partial(_upgrade, connection, installed, name))
         for number in sorted(FILLS.intersection(installed.due)):
             await _fill(connection, number)
@@ -204,14 +203,16 @@ async def _when_unlocked(connection: Connection, step: Callable[[], Awaitable[Re
     raise ConfigurationError(TABLES_ARE_LOCKED)
 
 
-async def _build_tenant_index(connection: Connection) -> None:
+async def _build_indexes(connection: Connection) -> None:
     """This may take minutes. It comes first, so that the last release keeps working meanwhile."""
-    if not await fetch_all(connection, QUERIES["has_tenant_index"]):
-        try:
-            await connection.execute(QUERIES["drop_tenant_index"])  # A killed build leaves one.
-            await connection.execute(QUERIES["build_tenant_index"])
-        except LockNotAvailable:
-            raise ConfigurationError(TABLES_ARE_LOCKED) from None
+    for name in "documents_by_tenant", "documents_by_content":
+        if not await fetch_all(connection, QUERIES["has_index"], [f"thumbnailer.{name}"]):
+            try:
+                # A build that was killed leaves an invalid index behind.
+                await connection.execute(f"DROP INDEX CONCURRENTLY IF EXISTS thumbnailer.{name}")
+                await connection.execute(QUERIES[name])
+            except LockNotAvailable:
+                raise ConfigurationError(TABLES_ARE_LOCKED) from None
 
 
 async def _fill(connection: Connection, number: int) -> None:

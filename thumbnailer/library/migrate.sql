@@ -19,15 +19,16 @@ SELECT string_agg(oid::regclass::text, ', ') AS tables,
   (SELECT setting::int + 1000 FROM pg_settings WHERE name = 'deadlock_timeout') AS milliseconds
 FROM pg_class WHERE relnamespace = 'thumbnailer'::regnamespace AND relkind = 'r'
 
--- name: has_tenant_index
-SELECT FROM pg_index WHERE indexrelid = to_regclass('thumbnailer.documents_by_tenant') AND indisvalid
+-- name: has_index
+SELECT FROM pg_index WHERE indexrelid = to_regclass(%s) AND indisvalid
 
--- name: drop_tenant_index
-DROP INDEX CONCURRENTLY IF EXISTS thumbnailer.documents_by_tenant
-
--- name: build_tenant_index
+-- name: documents_by_tenant
 CREATE INDEX CONCURRENTLY documents_by_tenant
 ON thumbnailer.documents (coalesce(tenant, owner), position)
+
+-- name: documents_by_content
+CREATE INDEX CONCURRENTLY documents_by_content
+ON thumbnailer.documents (content_hash) WHERE content_hash IS NOT NULL
 
 -- name: record_migration
 INSERT INTO thumbnailer.migrations VALUES (%(number)s)

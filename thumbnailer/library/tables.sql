@@ -67,6 +67,8 @@ ALTER TABLE thumbnailer.documents ADD CONSTRAINT tenants_are_1_to_255_characters
 CREATE INDEX ON thumbnailer.documents (state, position) WHERE state <> 'ready';
 CREATE INDEX documents_by_owner ON thumbnailer.documents (owner, position);
 CREATE INDEX documents_by_tenant ON thumbnailer.documents (coalesce(tenant, owner), position);
+CREATE INDEX documents_by_content ON thumbnailer.documents (content_hash)
+  WHERE content_hash IS NOT NULL;
 CREATE INDEX documents_in_store ON thumbnailer.documents (position) WHERE source_key IS NOT NULL;
 CREATE INDEX documents_waiting_with_content ON thumbnailer.documents (position)
   WHERE source_key IS NULL AND state IN ('pending', 'queued', 'processing');

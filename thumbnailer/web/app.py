@@ -84,6 +84,7 @@ def api_app(
         "getPage": pages.by_id,
         "followPageLink": pages.by_link,
         "getDocument": read.document,
+        "addDocument": manage.add,
         "putDocument": manage.put,
         "updateDocument": manage.update,
         "deleteDocument": manage.delete,
@@ -94,6 +95,7 @@ def api_app(
         "lookUpDocuments": read.lookup,
         "listDocuments": read.listing,
         "getDescription": describe_api,
+        "getElements": gallery.elements,
     }
     if settings.gallery:
         handlers["getGallery"] = gallery.handler_for("index.html", settings.public_url)

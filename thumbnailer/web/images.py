@@ -8,6 +8,7 @@ from aiohttp import web
 OUR_TAG = re.compile(r'"[0-9a-f]{32}"')
 NOT_READY = {"Retry-After": "1", "Cache-Control": "no-store"}
 FORMAT, PAGES, INCOMPLETE = "Thumbnailer-Format", "Thumbnailer-Pages", "Thumbnailer-Incomplete"
+EDITION = "Thumbnailer-Edition"
 
 
 def known_tags(request: web.Request) -> str:

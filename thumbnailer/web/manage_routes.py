@@ -11,7 +11,7 @@ from ..library.stores import is_valid_key
 from ..render.temporary import TemporaryCopy
 from ..settings import Settings
 from . import inputs
-from .models import Accepted, DocumentPath, GrantPath, PutRequest, Update
+from .models import Accepted, AddRequest, DocumentPath, GrantPath, PutRequest, Update
 from .responses import HttpError, invalid, json_response, not_found
 from .uploads import Uploads
 
@@ -29,8 +29,7 @@ class ManageRoutes:
         caller = await inputs.manager_of(request, self._tokens)
         fields = inputs.parameters(request, PutRequest)
         submission = Submission(caller=caller.subject, **fields.model_dump())
-        if "Content-Range" in request.headers:
-            raise invalid("Content-Range", "is not supported. Send the whole file in one request")
+        _refuse_a_part(request)
         if fields.source_key:
             self._check_key(request, fields.source_key)
             return await self._submit(request, submission, None)
@@ -38,6 +37,14 @@ class ManageRoutes:
             raise invalid("source_version", "can only be given with `source_key`")
         async with self._uploads.received(request) as upload:
             return await self._submit(request, submission, upload.content)
+
+    async def add(self, request: web.Request) -> web.Response:
+        caller = await inputs.manager_of(request, self._tokens)
+        name = inputs.parameters(request, AddRequest).name
+        _refuse_a_part(request)
+        async with self._uploads.received(request) as upload:
+            is_new, id, state = await self._changes.add(caller.subject, name, upload.content)
+        return json_response(Accepted(id=id, state=state), 202 if is_new else 200)
 
     async def update(self, request: web.Request) -> web.Response:
         await inputs.manager_of(request, self._tokens)
@@ -104,3 +111,8 @@ class ManageRoutes:
 
         changed, state = await self._changes.submit(submission, content, precondition)
         return json_response(Accepted(id=submission.id, state=state), 202 if changed else 200)
+
+
+def _refuse_a_part(request: web.Request) -> None:
+    if "Content-Range" in request.headers:
+        raise invalid("Content-Range", "is not supported. Send the whole file in one request")

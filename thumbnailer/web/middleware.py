@@ -14,7 +14,7 @@ from .. import metrics, tracing
 from ..database import describe
 from ..errors import ErrorCode, ThumbnailerError, Unavailable
 from .connections import Connections
-from .images import FORMAT, INCOMPLETE, PAGES
+from .images import EDITION, FORMAT, INCOMPLETE, PAGES
 from .openapi import PRECONDITIONS
 from .responses import HttpError, invalid, problem_response
 
@@ -28,7 +28,7 @@ PREFLIGHT = {
     "Access-Control-Max-Age": "600",
 }
 EXPOSED_HEADERS = ", ".join(
-    ["ETag", "Retry-After", "WWW-Authenticate", REQUEST_ID, FORMAT, PAGES, INCOMPLETE]
+    ["ETag", "Retry-After", "WWW-Authenticate", REQUEST_ID, FORMAT, PAGES, INCOMPLETE, EDITION]
 )
 STATUS_BY_CODE = {"unauthorized": 401, ErrorCode.TOO_LARGE: 413, ErrorCode.UNAVAILABLE: 503}
 

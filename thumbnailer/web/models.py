@@ -97,6 +97,11 @@ class RenderRequest(Model):
     format: PictureFormat = "webp"
 
 
+class AddRequest(Model):
+    name: Text
+    """The file's name."""
+
+
 class PutRequest(DocumentPath):
     name: Text | None = None
     """The file's name. By default it stays as it is, and a new document is named by its id."""

@@ -29,7 +29,7 @@ ERRORS = {
     403: "The token lacks the `manage` scope.",
     404: "No such document or page, or no access to it.",
     408: "The upload stalled.",
-    409: "Access is decided elsewhere, so grants have no effect.",
+    409: "Grants are not in use, or the document would have neither owner nor tenant.",
     412: "A precondition does not hold.",
     413: "The body is over the limit.",
     415: "The body is encoded, or is a form where the route takes none.",
@@ -78,7 +78,8 @@ PICTURE_ANSWERS: dict[int, tuple[str, Content]] = {
 }
 PAGE_ANSWERS: dict[int, tuple[str, Content]] = PICTURE_ANSWERS | {
     200: (
-        "The page. It has `Thumbnailer-Incomplete: true` if something had to be left out.",
+        "The page. It has `Thumbnailer-Incomplete: true` if something had to be left out. Pages "
+        "belong together only if they have the same `Thumbnailer-Edition`.",
         ANY_PICTURE,
     )
 }
@@ -148,6 +149,18 @@ OPERATIONS = {
         errors=(403, 408, 412, 413, 415),
         parameters=models.PutRequest,
         headers=PRECONDITIONS,
+        body="application/octet-stream",
+    ),
+    "addDocument": Operation(
+        "POST",
+        "/v1/documents",
+        "Add a file under a new id, unless the caller already has it",
+        {
+            200: ("The caller owns this document of the same name and content.", models.Accepted),
+            202: ("Stored.", models.Accepted),
+        },
+        errors=(403, 408, 413, 415),
+        parameters=models.AddRequest,
         body="application/octet-stream",
     ),
     "updateDocument": Operation(
@@ -253,6 +266,13 @@ OPERATIONS = {
         "/openapi.json",
         "This description",
         {200: ("OpenAPI 3.1.", "application/json")},
+        security=(),
+    ),
+    "getElements": Operation(
+        "GET",
+        "/elements.js",
+        "The script that defines the two HTML elements",
+        {200: ("The script.", "text/javascript"), 304: ("The caller's copy is current.", None)},
         security=(),
     ),
     "getGallery": Operation(

@@ -17,7 +17,7 @@ from ..library.catalogue import Catalogue
 from ..library.pages import COUNT, MAX_REQUESTS, PageKey
 from ..settings import Settings
 from . import inputs
-from .images import INCOMPLETE, NOT_READY, image_response, known_tags
+from .images import EDITION, INCOMPLETE, NOT_READY, image_response, known_tags
 from .models import (
     Accepted,
     LinkedPageRequest,
@@ -83,6 +83,7 @@ class PageRoutes:
             return json_response(Accepted(id=id, state="queued"), 202, NOT_READY)
         await self._note_view(caller, key, found)
         response = image_response(found["etag"], found["image"], key.image_format)
+        response.headers[EDITION] = found["origin"]
         if found["incomplete"]:
             response.headers[INCOMPLETE] = "true"
         return response

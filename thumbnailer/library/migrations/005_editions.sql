@@ -22,9 +22,11 @@ ALTER TABLE thumbnailer.documents
   ADD CONSTRAINT documents_have_an_owner_or_a_tenant
     CHECK (owner IS NOT NULL OR tenant IS NOT NULL) NOT VALID;
 
--- In a database of the last release, migrate.py has already built this, with no lock.
+-- In a database of the last release, migrate.py has already built these, with no lock.
 CREATE INDEX IF NOT EXISTS documents_by_tenant
 ON thumbnailer.documents (coalesce(tenant, owner), position);
+CREATE INDEX IF NOT EXISTS documents_by_content
+ON thumbnailer.documents (content_hash) WHERE content_hash IS NOT NULL;
 
 -- Each of these gains arguments that have defaults.
 DROP FUNCTION IF EXISTS

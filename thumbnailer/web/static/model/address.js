@@ -66,8 +66,9 @@ function show(view, method, entry) {
   history[method]({ ...entry, subject: state.subject }, "", addressOf(view));
   const known = [state.opened, ...(state.page?.documents ?? [])];
   const opened = known.find((doc) => doc?.id === view.id) ?? null;
-  const isAnotherDocument = view.id && view.id !== state.view.id;
-  update({ view, opened, top: entry.top ?? 0, ...(isAnotherDocument && { notice: "" }) });
+  // A notice is about what was on the screen.
+  const hasMovedOn = view.id !== state.view.id || !isSameList(view, state.view);
+  update({ view, opened, top: entry.top ?? 0, ...(hasMovedOn && { notice: "" }) });
 }
 
 /** Whether two views list the same documents, whichever of them is open. */

@@ -6,7 +6,6 @@ export const UNFINISHED = ["pending", "queued", "processing"];
 
 // Longer than the server makes any request wait.
 const SILENCE_MS = 60_000;
-const WAIT_SECONDS = 20;
 const NO_ANSWER = 0;
 // For an answer with no words of ours, such as a proxy's.
 const MESSAGES = {
@@ -49,7 +48,8 @@ function call(token, method, path, { body, headers, signal, onProgress } = {}) {
       clearTimeout(silence);
       const { status, response } = request;
       // A 200 without JSON is not ours: a proxy's sign-in page, say.
-      if (status === 204 || (status >= 200 && status < 300 && response)) resolve(response);
+      const isOurs = status === 204 || (status >= 200 && status < 300 && response);
+      if (isOurs) resolve({ ...response, status });
       else reject(new ApiError(status, response));
     };
     request.send(body);
@@ -72,33 +72,11 @@ export async function lookUp(token, ids, signal) {
   return new Map(documents.map((doc) => [doc.id, doc]));
 }
 
-/** Returns null if the server has not counted them yet. */
-export const countPages = async (token, id, signal) =>
-  (await call(token, "GET", `${documentPath(id)}/pages?wait=${WAIT_SECONDS}`, { signal })).count;
-
-/** Returns null if the page is not drawn yet. An `<img>` could not tell us why one has failed. */
-export async function fetchPage(token, id, number, size, signal) {
-  const address = `v1/${documentPath(id)}/pages/${number}?size=${size}&wait=${WAIT_SECONDS}`;
-  const headers = { Authorization: `Bearer ${token}` };
-  const response = await fetch(address, { headers, signal }).catch(() => null);
-  if (response?.status === 202) return null;
-  if (response?.headers.get("Content-Type")?.startsWith("image/")) {
-    const isIncomplete = response.headers.has("Thumbnailer-Incomplete");
-    const blob = await response.blob().catch(() => null);
-    if (blob) return { blob, isIncomplete };
-    throw new ApiError(NO_ANSWER);
-  }
-  throw new ApiError(response?.status ?? NO_ANSWER, await response?.json().catch(() => null));
-}
-
-/** Creates the document, or with the plan `replace` gives it new content. */
-export async function put(token, { id, name, file, plan }, options) {
-  const path = `${documentPath(id)}?${new URLSearchParams({ name })}`;
-  const headers = plan === "create" ? { "If-None-Match": "*" } : {};
-  try {
-    await call(token, "PUT", path, { body: file, headers, ...options });
-  } catch (error) {
-    // It exists: an earlier try arrived, and only its answer was lost.
-    if (error.status !== 412) throw error;
-  }
+/** Returns the document's `id`, and the `status` 200 if it had that name and content already. */
+export function put(token, { replaces, name, file }, options) {
+  const query = new URLSearchParams({ name });
+  if (!replaces) return call(token, "POST", `documents?${query}`, { body: file, ...options });
+  // A document that was deleted meanwhile must not come back.
+  const more = { body: file, headers: { "If-Match": "*" }, ...options };
+  return call(token, "PUT", `${documentPath(replaces)}?${query}`, more);
 }

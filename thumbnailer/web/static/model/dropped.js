@@ -1,7 +1,7 @@
 // Turns what was dropped into uploads.
 
 import { notify, state, update } from "./state.js";
-import { addFiles, startBatch } from "./uploads.js";
+import { addFiles, startAddition } from "./uploads.js";
 
 // What a file manager does not show either.
 const HIDDEN = /^(\.|~\$|Thumbs\.db$|desktop\.ini$)/i;
@@ -44,12 +44,12 @@ export async function addDropped({ items }) {
   const { signal } = reading;
   const dropped = [...items].map((item) => [item.webkitGetAsEntry(), item.getAsFile()]);
   const unreadable = [];
+  const addition = startAddition();
   let count = 0;
   function add(files) {
     count += files.length;
-    if (!signal.aborted) addFiles(files, subject);
+    if (!signal.aborted) addFiles(files, addition, subject);
   }
-  startBatch();
   update({ foldersBeingRead: state.foldersBeingRead + 1 });
   for (const [entry, file] of dropped) {
     if (entry?.isDirectory) await collect(entry, add, unreadable);

@@ -2,16 +2,10 @@
 
 import { closeDocument, FILTERS, isSameList, navigate } from "./address.js";
 import * as api from "./api.js";
+import { nameOf } from "./names.js";
 import { withToken } from "./session.js";
 import { notify, onUpdate, state, update } from "./state.js";
-import {
-  discard,
-  followUploads,
-  isQueued,
-  isUnderWay,
-  ownUploads,
-  resumeUploads,
-} from "./uploads.js";
+import { followUploads, isQueued, isUnderWay, ownUploads, resumeUploads } from "./uploads.js";
 
 const PAGE_SIZE = 48;
 const PAUSE_MS = { busy: 500, outage: 2000, idle: 5000 };
@@ -58,13 +52,13 @@ function followRetries(page, found) {
     const place = before.findIndex((other) => other.id === id);
     const isLeftOut = place >= 0 && !page.documents.some((other) => other.id === id);
     if (isLeftOut && (doc.error || !isSettled(id))) page.documents.splice(place, 0, doc);
-    if (doc.error) notify(`${doc.name || id} failed again. ${doc.error.message}`);
+    if (doc.error) notify(`${nameOf(doc)} failed again. ${doc.error.message}`);
   }
   update({ retried: state.retried.filter((id) => !isSettled(id)) });
 }
 
 /** Abandons any earlier refresh, whose answer could be for another view or subject. */
-async function refresh() {
+export async function refresh() {
   refreshing?.abort();
   refreshing = state.token ? new AbortController() : null;
   if (!refreshing) return;
@@ -78,15 +72,9 @@ async function refresh() {
     const retried = await withToken(api.lookUp, state.retried.slice(0, api.MAX_LOOKUP), signal);
     signal.throwIfAborted();
     followRetries(page, retried);
-    update({ page, opened, outage: "" });
+    // What failed during an outage failed because of it.
+    update({ page, opened, outage: "", ...(state.outage && { notice: "" }) });
     resumeUploads();
-    // A listing moves nothing ahead in the queue, but a lookup does.
-    const waiting = page.documents.filter((doc) => !doc.thumbnail && !doc.error);
-    await withToken(
-      api.lookUp,
-      waiting.map(({ id }) => id),
-      signal,
-    );
   } catch (error) {
     if (signal.aborted) return;
     if (error.field === "cursor") return navigate({ cursors: [] }, { replace: true });
@@ -149,48 +137,14 @@ export function keepCurrent() {
   }, PAUSE_MS.busy / 2);
 }
 
-/** Returns whether it worked. */
-async function change(call, doc, failure) {
-  const { token } = state;
-  try {
-    await withToken(call, doc.id);
-    notify("");
-    return true;
-  } catch (error) {
-    if (token === state.token) notify(`${doc.name || doc.id} ${failure}. ${error.message}`);
-    return false;
-  }
-}
-
 export async function retryDocument(doc) {
-  if (!(await change(api.retry, doc, "was not retried"))) return;
-  update({ retried: [...state.retried, doc.id] });
-  refresh();
-}
-
-export async function deleteDocument(doc) {
-  if (!(await change(api.remove, doc, "was not deleted"))) return;
-  discard(state.uploads.filter(({ id }) => id === doc.id));
-  if (state.view.id === doc.id) closeDocument();
-  else refresh();
-}
-
-/** Stops this tab's batch, and deletes the documents that it has added. */
-export async function undoBatch() {
   const { token } = state;
-  const uploads = ownUploads();
-  // A file that is being sent could arrive after its deletion, so we let it finish.
-  discard(uploads.filter(({ status }) => status !== "sending"));
-  await Promise.all(uploads.map(({ sent }) => sent));
-  if (token !== state.token) return;
-  const added = uploads.filter(({ plan }) => plan === "create");
-  discard(uploads);
   try {
-    for (; added.length; added.shift()) await api.remove(token, added[0].id);
+    await withToken(api.retry, doc.id);
   } catch (error) {
-    // They go back into the panel, so that Undo can be pressed again.
-    update({ uploads: [...state.uploads, ...added] });
-    if (token === state.token) notify(`Not all were deleted. ${error.message}`);
+    if (token === state.token) notify(`${nameOf(doc)} was not retried. ${error.message}`);
+    return;
   }
+  update({ retried: [...state.retried, doc.id], notice: "" });
   refresh();
 }

@@ -30,7 +30,13 @@ const endedSessions = () => JSON.parse(localStorage.getItem(ENDED_KEY) ?? "[]");
  * A page that comes back from the back/forward cache can bring an old copy of `sessionStorage`, with
  * a token in it. So each session has a random id, and `localStorage` lists those that have ended.
  */
-function setSession({ token = "", subject = state.subject, signInProblem = "", viewer = "", id }) {
+function setSession({
+  token = "",
+  subject = state.subject,
+  signInProblem = "",
+  refusedSubject = "",
+  id,
+}) {
   if (sessionId) {
     localStorage.setItem(
       ENDED_KEY,
@@ -40,15 +46,15 @@ function setSession({ token = "", subject = state.subject, signInProblem = "", v
   sessionId = id ?? Math.random().toString(36);
   sessionStorage.setItem(STORAGE_KEY, JSON.stringify({ id: sessionId, token, subject }));
   const cleared = { page: null, opened: null, retried: [], outage: "", notice: "" };
-  update({ token, subject, signInProblem, viewer, ...cleared });
+  update({ token, subject, signInProblem, refusedSubject, selected: new Map(), ...cleared });
 }
 
 const problemOf = ({ code, message }) =>
   code === "insufficient_scope" ? "This token may only view. Make one with --manage." : message;
 
 function refuse(error, subject) {
-  const viewer = error.code === "insufficient_scope" ? subject : "";
-  setSession({ signInProblem: problemOf(error), viewer });
+  const refusedSubject = typeof subject === "string" ? subject : "";
+  setSession({ signInProblem: problemOf(error), refusedSubject });
 }
 
 export function restoreSession() {

@@ -8,13 +8,6 @@
  * @property {string} id The document that is open, if any.
  * @property {number} pageNumber Which of its pages is shown.
  *
- * @typedef {object} Reader The pages of the open document.
- * @property {string} id
- * @property {string} edition It changes when the pictures may have.
- * @property {?number} count It is null until it is known.
- * @property {?boolean} isUncountable
- * @property {Map<string, {url: ?string, problem: ?string, isIncomplete: ?boolean}>} pictures
- *
  * @typedef {object} Page The server's latest answer. Uploads are never mixed into it.
  * @property {View} view What was asked.
  * @property {object[]} documents
@@ -22,21 +15,19 @@
  * @property {boolean} omitsQueue Whether queued documents were left out, to show finished ones.
  *
  * @typedef {object} Upload A file added in this tab.
- * @property {string} id Its document's. Every try uses it, so none makes a second copy.
+ * @property {number} id
+ * @property {number} addition Files that were chosen or dropped together share it.
  * @property {string} subject Who added it. No other subject's token ever sends it.
  * @property {string} name
- * @property {?File} file A reload loses it.
- * @property {string} status waiting → sending → unsent or clash, or else its document's state. After
- *   a reload, one that never arrived is `missing`.
- * @property {?string} plan `create`, `replace` or `same`, once we know whether its name is in use.
- * @property {?object} namesake The other document of that name.
- * @property {?boolean} mayRename Whether it is to take another name, in place of a clash.
- * @property {?boolean} isInDoubt Whether a reload cut its answer off.
+ * @property {File} file
+ * @property {?string} replaces The document of which it is a new version, if it is one.
+ * @property {string} status waiting → sending → unsent, or else its document's state.
+ * @property {?string} documentId It is known once the file has arrived.
+ * @property {?boolean} wasThere Whether that document had this name and content before.
  * @property {number} progress How much of it is sent, from 0 to 1.
  * @property {string} problem Why it is unsent, or failed.
  * @property {number} triesLeft Above 0, an unsent file goes again when the server answers.
  * @property {?AbortController} sending
- * @property {?Promise} sent It settles when the present try has ended.
  */
 
 export const HOME = { filter: "all", search: "", cursors: [], id: "", pageNumber: 1 };
@@ -47,8 +38,8 @@ export const state = {
   /** Empty while the sign-in form shows. */
   token: "",
   signInProblem: "",
-  /** Whose token was refused for lacking `manage`, so that the advice can name them. */
-  viewer: "",
+  /** Whose token was refused, so that the advice can name them. */
+  refusedSubject: "",
   /** @type {View} */
   view: HOME,
   /** How far the view's list should be scrolled when it appears. */
@@ -57,8 +48,10 @@ export const state = {
   page: null,
   /** The document of `view.id`, which need not be on the page. */
   opened: null,
-  /** @type {?Reader} It is null if the server shows no pages. */
-  reader: null,
+  /** The `id` and `name` of each selected document, by its id. They may be on any page. */
+  selected: new Map(),
+  /** @type {?{done: number, total: number, isStopped: boolean}} */
+  deletion: null,
   /** @type {Upload[]} Oldest first. */
   uploads: [],
   foldersBeingRead: 0,

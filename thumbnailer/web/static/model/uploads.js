@@ -1,28 +1,23 @@
 // Sends the files that were added, and follows each until it is drawn. None is dropped unasked.
 
 import * as api from "./api.js";
-import { hexOf, planFor } from "./namesakes.js";
 import { withToken } from "./session.js";
-import { onUpdate, state, update } from "./state.js";
+import { notify, onUpdate, state, update } from "./state.js";
 
 const AT_ONCE = 3;
 // Few, as the file itself may be what breaks the connection.
 const TRIES = 3;
-export const MISSING = { status: "missing", problem: "It never arrived. Add it again." };
+const UNSENT_KEY = "thumbnailer-unsent";
+
+let lastNumber = 0;
 
 const isWaiting = ({ status }) => status === "waiting";
-export const isOnlyHere = ({ status }) =>
-  ["waiting", "sending", "unsent", "clash"].includes(status);
-export const isClash = ({ status }) => status === "clash";
-const isMissing = ({ status }) => status === "missing";
+export const isOnlyHere = ({ status }) => ["waiting", "sending", "unsent"].includes(status);
 export const isQueued = ({ status }) => api.UNFINISHED.includes(status);
 export const isFinished = ({ status }) => status === "ready" || status === "failed";
 export const isUnsent = ({ status }) => status === "unsent";
 const willResume = (upload) => isUnsent(upload) && upload.triesLeft > 0;
-export const isUnderWay = (upload) =>
-  isUnsent(upload)
-    ? willResume(upload)
-    : !(isFinished(upload) || isMissing(upload) || isClash(upload));
+export const isUnderWay = (upload) => (isUnsent(upload) ? willResume(upload) : !isFinished(upload));
 
 export const ownUploads = () => state.uploads.filter(({ subject }) => subject === state.subject);
 
@@ -35,31 +30,34 @@ function change(uploads, fields) {
   update({ uploads: state.uploads });
 }
 
-/** Not `randomUUID`, which a page on plain HTTP lacks. */
-const newId = () => hexOf(crypto.getRandomValues(new Uint8Array(12)));
-
-/** Forgets the last batch, unless some of it is still open. New files then join it. */
-export function startBatch() {
+/** Returns the number for files that are added together. A list that is all finished is forgotten. */
+export function startAddition() {
   if (!state.foldersBeingRead && ownUploads().every(isFinished)) discard(ownUploads());
+  notify("");
+  return ++lastNumber;
 }
 
-/** `files` each have a `name` and a `file`. */
-export function addFiles(files, subject = state.subject) {
-  const names = new Set(files.map(({ name }) => name));
-  discard(ownUploads().filter((upload) => isMissing(upload) && names.has(upload.name)));
-  const added = files.map(({ name, file }) => ({ id: newId(), subject, name, file }));
+/** Each of `files` has a `name` and a `file`. */
+export function addFiles(files, addition, subject = state.subject) {
+  const added = files.map((file) => ({ ...file, id: ++lastNumber, addition, subject }));
   update({ uploads: [...state.uploads, ...added] });
   retryUploads(added);
 }
 
-export function replaceNamesakes(uploads) {
-  for (const upload of uploads) Object.assign(upload, { plan: "replace", id: upload.namesake.id });
-  retryUploads(uploads);
+export function addVersion(replaces, name, file) {
+  // An earlier version that went later, as on a retry, would overwrite this one.
+  const isEarlier = (upload) => upload.replaces === replaces && upload.status !== "sending";
+  discard(ownUploads().filter(isEarlier));
+  addFiles([{ replaces, name, file }], startAddition());
 }
 
-export function keepBoth(uploads) {
-  change(uploads, { mayRename: true });
-  retryUploads(uploads);
+/** The documents that the last files to be added have created, and no earlier ones. */
+export function justAdded() {
+  const added = ownUploads().filter(({ replaces }) => !replaces);
+  const last = added.reduce((most, { addition }) => Math.max(most, addition), 0);
+  return added
+    .filter(({ addition, documentId, wasThere }) => addition === last && documentId && !wasThere)
+    .map(({ documentId, name }) => ({ id: documentId, name }));
 }
 
 export function retryUploads(uploads) {
@@ -81,13 +79,15 @@ export function discard(uploads) {
 }
 
 function sendMore() {
-  const busy = state.uploads.filter(({ status }) => status === "sending").map(({ name }) => name);
+  // A file would be told that it is already there, by a document that is about to be deleted.
+  if (state.deletion) return;
+  const busy = state.uploads.filter(({ status }) => status === "sending");
   for (const upload of ownUploads().filter(isWaiting)) {
     if (busy.length >= AT_ONCE) break;
-    // Two files of one name go in turn, so that the second finds the first.
-    if (busy.includes(upload.name)) continue;
-    busy.push(upload.name);
-    upload.sent = send(upload);
+    // Two versions of one document go in turn, so that the later one stays.
+    if (upload.replaces && busy.some(({ replaces }) => replaces === upload.replaces)) continue;
+    busy.push(upload);
+    send(upload);
   }
 }
 
@@ -97,30 +97,22 @@ async function send(upload) {
   const onProgress = (progress) => change([upload], { progress });
   change([upload], { status: "sending", progress: 0, problem: "", sending });
   try {
-    if (!upload.plan) Object.assign(upload, await planFor(upload, signal));
-    if (upload.subject !== state.subject) change([upload], { status: "waiting", plan: null });
-    else if (!upload.plan)
-      change([upload], { status: "clash", problem: "Another file has this name." });
-    else await carryOut(upload, { signal, onProgress });
+    const { id, status } = await withToken(api.put, upload, { signal, onProgress });
+    change([upload], { status: "queued", documentId: id, wasThere: status === 200 });
   } catch (error) {
-    if (!signal.aborted) await setAside(upload, error);
+    const isSuperseded = ({ replaces, id }) => replaces === upload.replaces && id > upload.id;
+    if (upload.replaces && state.uploads.some(isSuperseded)) discard([upload]);
+    else if (!signal.aborted) await setAside(upload, error);
   }
   sendMore();
-}
-
-async function carryOut(upload, options) {
-  if (upload.plan !== "same") await withToken(api.put, upload, options);
-  // A document is counted once, and Undo must still know whether this batch created it.
-  const earlier = ownUploads().find((other) => other !== upload && other.id === upload.id);
-  if (earlier) discard([upload]);
-  change([earlier ?? upload], { status: "queued" });
 }
 
 async function setAside(upload, error) {
   // A browser reports a file that it cannot read as a failure of the network.
   const isUnreadable = error.isUnanswered && !(await isReadable(upload.file));
   if (isUnreadable || !(error.isTemporary || error.isAboutToken)) {
-    const problem = isUnreadable ? "The file was moved or changed. Add it again." : error.message;
+    const reason = error.status === 412 ? "Its document was deleted." : error.message;
+    const problem = isUnreadable ? "The file was moved or changed. Add it again." : reason;
     return change([upload], { status: "unsent", problem, triesLeft: 0 });
   }
   // Those behind it would fare no better now. They keep their tries.
@@ -147,17 +139,30 @@ async function isReadable(file) {
 export async function followUploads(signal) {
   const failed = ownUploads().filter(({ status }) => status === "failed");
   const followed = [...ownUploads().filter(isQueued), ...failed].slice(0, api.MAX_LOOKUP);
-  const ids = followed.map(({ id }) => id);
+  const ids = followed.map(({ documentId }) => documentId);
   const found = await withToken(api.lookUp, ids, signal);
   const gone = { state: "failed", error: { message: "It was deleted, or you may not view it." } };
   for (const upload of followed) {
-    const { state: status, error } = found.get(upload.id) ?? gone;
-    const neverArrived = upload.isInDoubt && !found.has(upload.id);
-    const known = neverArrived ? MISSING : { status, problem: error?.message ?? "" };
-    change([upload], { ...known, isInDoubt: false });
+    const { state: status, error } = found.get(upload.documentId) ?? gone;
+    change([upload], { status, problem: error?.message ?? "" });
   }
 }
 
+/** A reload loses the files, so we leave word for the next page. */
+export function noteUnsent() {
+  const count = state.uploads.filter(isOnlyHere).length;
+  if (!count && !state.foldersBeingRead) return;
+  const which = state.foldersBeingRead ? "Part of a folder" : `${count} of your files`;
+  const advice = "Add them all again: those that did arrive are not added twice.";
+  sessionStorage.setItem(UNSENT_KEY, `${which} may not have been sent. ${advice}`);
+}
+
+export function reportUnsent() {
+  const words = sessionStorage.getItem(UNSENT_KEY);
+  sessionStorage.removeItem(UNSENT_KEY);
+  if (words) notify(words);
+}
+
 onUpdate((changes) => {
-  if (changes.token) sendMore();
+  if (changes.token || changes.deletion === null) sendMore();
 });

@@ -1,9 +1,10 @@
 // The Retry and Delete buttons, which a card and the detail view both have.
 
-import { deleteDocument, retryDocument } from "../model/library.js";
-import { askFirst } from "./confirm.js";
+import { retryDocument } from "../model/library.js";
+import { nameOf } from "../model/names.js";
+import { state } from "../model/state.js";
 import { $ } from "./dom.js";
-import { nameOf } from "./wording.js";
+import { askToDelete } from "./selection.js";
 
 // No engine or setting could give such a file a picture.
 const FINAL_CODES = ["encrypted", "empty"];
@@ -14,9 +15,6 @@ export function drawActions(element, doc) {
   retry.ariaLabel = `Retry ${nameOf(doc)}`;
   retry.onclick = () => retryDocument(doc);
   remove.ariaLabel = `Delete ${nameOf(doc)}`;
-  remove.onclick = () => {
-    const question = `Delete ${nameOf(doc)}?`;
-    const consequence = "It is removed for everyone. This cannot be undone.";
-    askFirst({ question, consequence, action: "Delete" }, () => deleteDocument(doc));
-  };
+  remove.ariaDisabled = Boolean(state.deletion);
+  remove.onclick = () => state.deletion || askToDelete([doc]);
 }

@@ -2,7 +2,8 @@
 
 export const $ = (selector, root = document) => root.querySelector(selector);
 
-export const fromTemplate = (selector) => $(selector).content.firstElementChild.cloneNode(true);
+export const fromTemplate = (selector) =>
+  document.importNode($(selector).content.firstElementChild, true);
 
 /** Writing the same text again would end a selection, and a screen reader would repeat it. */
 export function setText(element, text) {

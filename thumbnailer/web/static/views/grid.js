@@ -1,12 +1,13 @@
 // The page of cards, with its filter and paging, or the reason why it is empty.
 
 import { isSameList, navigate, noteScroll } from "../model/address.js";
+import { nameOf } from "../model/names.js";
 import { HOME } from "../model/state.js";
 import { isQueued, ownUploads } from "../model/uploads.js";
 import { createCard } from "./card.js";
 import { $, KeyedList, setText } from "./dom.js";
 import { shortened } from "./name.js";
-import { count, nameOf } from "./wording.js";
+import { count } from "./wording.js";
 
 const SCROLL_PAUSE_MS = 100;
 const NONE_IN_FILTER = {
@@ -17,6 +18,7 @@ const NONE_IN_FILTER = {
 
 const cards = new KeyedList($("#grid"), createCard);
 let drawnPage;
+let drawnMarks;
 let lastOpenedId;
 let scrollPause;
 
@@ -37,7 +39,7 @@ $("#skip").onclick = () => $("#paging button:enabled").focus();
 $("#newer").onclick = () => navigate({ cursors: drawnPage.view.cursors.slice(0, -1) });
 $("#older").onclick = () => navigate({ cursors: [...drawnPage.view.cursors, drawnPage.next] });
 
-export function drawGrid({ token, subject, view, page, outage, top }) {
+export function drawGrid({ token, subject, view, page, outage, top, selected, deletion }) {
   $("#library").hidden = !token;
   $("#library").ariaBusy = !outage && !(page && isSameList(page.view, view));
   $(`#filter [value=${view.filter}]`).checked = true;
@@ -45,7 +47,10 @@ export function drawGrid({ token, subject, view, page, outage, top }) {
   $("#queue").hidden = !queued;
   setText($("#queue span"), `${count(queued, "file")} are queued.`);
   drawEmpty(subject, view, page, outage);
-  if (page !== drawnPage) drawPage(page, top);
+  // A card also shows whether it is selected, and whether it can be deleted now.
+  const marks = `${page?.documents.map(({ id }) => selected.has(id))} ${Boolean(deletion)}`;
+  if (page !== drawnPage || marks !== drawnMarks) drawPage(page, top);
+  drawnMarks = marks;
   if (lastOpenedId && !view.id) {
     const card = $(`.card[data-id="${CSS.escape(lastOpenedId)}"]`);
     card?.scrollIntoView({ block: "nearest" });

@@ -3,7 +3,7 @@
 import { navigate } from "../model/address.js";
 import { signOut } from "../model/session.js";
 import { state } from "../model/state.js";
-import { addFiles, startBatch } from "../model/uploads.js";
+import { addFiles, startAddition } from "../model/uploads.js";
 import { $, setText } from "./dom.js";
 import { discardWithConsent } from "./uploads.js";
 
@@ -24,8 +24,8 @@ search.oninput = () => {
 for (const button of [$("#add"), $("#empty button")]) button.onclick = () => $("#files").click();
 
 $("#files").onchange = ({ target }) => {
-  startBatch();
-  addFiles(Array.from(target.files, (file) => ({ name: file.name, file })));
+  const files = Array.from(target.files, (file) => ({ name: file.name, file }));
+  addFiles(files, startAddition());
   target.value = "";
 };
 

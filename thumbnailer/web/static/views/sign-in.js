@@ -24,13 +24,13 @@ form.onsubmit = (event) => {
 /** The subject is anyone's text, and this will be pasted into a shell. */
 const quoted = (word) => (/^\w[\w@.-]*$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
-export function drawSignIn({ token, signInProblem, viewer }) {
+export function drawSignIn({ token, signInProblem, refusedSubject }) {
   const wasHidden = form.hidden;
   form.hidden = Boolean(token);
   showText($(".error", form), signInProblem);
   for (const [code, usual] of commands) {
-    const own = `${usual.split(" token ")[0]} token --subject ${quoted(viewer)} --manage`;
-    setText(code, viewer ? own : usual);
+    const own = `${usual.split(" token ")[0]} token --subject ${quoted(refusedSubject)} --manage`;
+    setText(code, refusedSubject ? own : usual);
   }
   if (wasHidden && !form.hidden) field.focus();
 }

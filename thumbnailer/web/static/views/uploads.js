@@ -2,18 +2,17 @@
 
 import { navigate } from "../model/address.js";
 import { stopReading } from "../model/dropped.js";
-import { undoBatch } from "../model/library.js";
+import { nameOf } from "../model/names.js";
+import { selectOnly } from "../model/selection.js";
 import { state } from "../model/state.js";
 import {
   discard,
   heldUploads,
-  isClash,
   isOnlyHere,
   isQueued,
   isUnsent,
-  keepBoth,
+  justAdded,
   ownUploads,
-  replaceNamesakes,
   retryUploads,
 } from "../model/uploads.js";
 import { askFirst } from "./confirm.js";
@@ -21,12 +20,13 @@ import { $, fromTemplate, KeyedList, setText, showText } from "./dom.js";
 import { drawName } from "./name.js";
 import { count } from "./wording.js";
 
-// In this order. The others are only counted.
-const LISTED = ["clash", "unsent", "sending", "failed", "missing"];
+// In this order, and then those that were already there. The others are only counted.
+const LISTED = ["unsent", "sending", "failed"];
+const isOnItsWay = (upload) => isOnlyHere(upload) && !isUnsent(upload);
 
 const panel = $("#uploads");
 const rows = new KeyedList($("ul", panel), createRow);
-let drawnTroubled = 0;
+let drawnUnsent = 0;
 
 /** Asks first if a file would be lost. `choose` is a function, as the uploads go on meanwhile. */
 export function discardWithConsent(choose, { action = "Leave unsent", afterwards } = {}) {
@@ -54,51 +54,35 @@ function setExpanded(isExpanded) {
 $(".toggle", panel).onclick = () => setExpanded(rows.element.hidden);
 $(".retry-all", panel).onclick = () => retry(ownUploads().filter(isUnsent));
 $(".close", panel).onclick = () => discardWithConsent(ownUploads);
-$(".replace-all", panel).onclick = () => replaceNamesakes(ownUploads().filter(isClash));
-$(".keep-all", panel).onclick = () => keepBoth(ownUploads().filter(isClash));
-$(".undo", panel).onclick = () => {
-  const kept = ownUploads().some(({ plan }) => plan === "replace" || plan === "same");
-  const question = `Undo adding ${count(ownUploads().filter(isUndoable).length, "file")}?`;
-  const consequence = `Sending stops, and the documents that they added are deleted for everyone.${
-    kept ? " Those that were there before stay, also if they were replaced." : ""
-  }`;
-  askFirst({ question, consequence, action: "Delete them" }, () => {
-    stopReading();
-    undoBatch();
-  });
-};
+$(".stop", panel).onclick = () => discardWithConsent(() => ownUploads().filter(isOnItsWay));
+$(".just-added", panel).onclick = () => selectOnly(justAdded());
 
-const isUndoable = ({ plan, status }) => status !== "missing" && (!plan || plan === "create");
-
-function noteOn({ status, progress, problem }) {
+export function noteOn({ status, progress, problem, wasThere }) {
+  if (status === "waiting") return "Waiting…";
   if (status === "sending") return `Sending… ${Math.floor(progress * 100)}%`;
-  return status === "unsent" ? `Not sent. ${problem}` : problem;
+  if (status === "unsent") return `Not sent. ${problem}`;
+  return [wasThere && "It was already there.", problem].filter(Boolean).join(" ");
 }
 
 function createRow() {
   const element = fromTemplate("#upload");
-  const [retryButton, replace, keep, remove, show] = element.querySelectorAll("button");
+  const [retryButton, remove, show] = element.querySelectorAll("button");
   let note;
   function draw(upload) {
     if (note === noteOn(upload)) return; // There may be thousands of rows.
     note = noteOn(upload);
+    const name = nameOf(upload);
     element.dataset.status = upload.status;
-    drawName($(".name", element), upload.name);
+    drawName($(".name", element), name);
     setText($(".note", element), note);
-    retryButton.hidden = !isUnsent(upload);
-    replace.hidden = keep.hidden = !isClash(upload);
-    remove.hidden = !["unsent", "clash", "missing"].includes(upload.status);
-    replace.ariaLabel = `Replace ${upload.name}`;
-    keep.ariaLabel = `Keep both ${upload.name}`;
-    replace.onclick = () => replaceNamesakes([upload]);
-    keep.onclick = () => keepBoth([upload]);
-    show.hidden = upload.status !== "failed";
-    retryButton.ariaLabel = `Retry ${upload.name}`;
-    remove.ariaLabel = `Remove ${upload.name}`;
-    show.ariaLabel = `Show ${upload.name}`;
+    retryButton.hidden = remove.hidden = !isUnsent(upload);
+    show.hidden = !upload.documentId;
+    retryButton.ariaLabel = `Retry ${name}`;
+    remove.ariaLabel = `Remove ${name}`;
+    show.ariaLabel = `Show ${name}`;
     retryButton.onclick = () => retry([upload]);
     remove.onclick = () => discard([upload]);
-    show.onclick = () => navigate({ id: upload.id });
+    show.onclick = () => navigate({ id: upload.documentId });
   }
   return { element, draw };
 }
@@ -112,26 +96,21 @@ const tally = (numbers) =>
 export function drawUploads({ foldersBeingRead }) {
   const uploads = ownUploads();
   const having = (status) => uploads.filter((upload) => upload.status === status);
-  const [done, failed, unsent, clashes, missing] = [
-    "ready",
-    "failed",
-    "unsent",
-    "clash",
-    "missing",
-  ].map((status) => having(status).length);
-  const toSend = uploads.filter(isOnlyHere).length - unsent - clashes;
-  const troubled = unsent + clashes + missing;
+  const [done, failed, unsent] = ["ready", "failed", "unsent"].map((each) => having(each).length);
+  const there = uploads.filter(({ wasThere }) => wasThere);
+  const toSend = uploads.filter(isOnItsWay).length;
+  const added = state.token ? justAdded().length : 0;
   const toRender = uploads.filter(isQueued).length;
 
   const summary = [
     `${done.toLocaleString()} of ${uploads.length.toLocaleString()} done`,
-    ...tally({ failed, "not sent": unsent, "never arrived": missing, "to decide": clashes }),
+    ...tally({ failed, "not sent": unsent, "already there": there.length }),
   ];
   const remaining = tally({ "to send": toSend, "to render": toRender });
   if (foldersBeingRead) remaining.unshift("Reading the folder…");
   panel.hidden = !(uploads.length || foldersBeingRead);
-  $(".clashes", panel).hidden = clashes < 2;
-  $(".undo", panel).hidden = !(state.token && uploads.some(isUndoable));
+  $(".stop", panel).hidden = !(toSend || foldersBeingRead);
+  showText($(".just-added", panel), added && `Select the ${count(added, "file")} just added`);
   setText($(".summary", panel), summary.join(", "));
   showText($(".remaining", panel), remaining.join(", "));
   $(".retry-all", panel).hidden = unsent < 2;
@@ -139,18 +118,18 @@ export function drawUploads({ foldersBeingRead }) {
     foldersBeingRead || uploads.some(isOnlyHere) ? "Stop and close" : "Close";
   for (const [part, number] of Object.entries({
     done,
-    failed: failed + troubled,
+    failed: failed + unsent,
     sent: toRender,
   })) {
     $(`.bar .${part}`, panel).style.width = `${(100 * number) / (uploads.length || 1)}%`;
   }
 
   // The latest problem comes first, and is never folded or scrolled out of sight.
-  rows.draw(LISTED.flatMap((status) => having(status).reverse()));
+  rows.draw([...new Set([...LISTED.flatMap((status) => having(status).reverse()), ...there])]);
   $(".toggle", panel).hidden = !rows.element.children.length;
-  if (troubled > drawnTroubled) {
+  if (unsent > drawnUnsent) {
     setExpanded(true);
     rows.element.scrollTop = 0;
   }
-  drawnTroubled = troubled;
+  drawnUnsent = unsent;
 }

@@ -8,8 +8,6 @@ export const STATE_NAMES = {
   failed: "Failed",
 };
 
-export const nameOf = ({ name, id }) => name || id;
-
 export const count = (number, noun) =>
   `${number.toLocaleString()} ${noun}${number === 1 ? "" : "s"}`;
 
