@@ -130,6 +130,7 @@ class Settings(BaseSettings):
 
     source_store: StoreAddress | None = None
     page_cache_bytes: Annotated[ByteSize, Field(lt=2**63)] | None = None
+    page_text: bool | None = None
 
     access: Literal["grants", "sql", "http", "spicedb"] = "grants"
     access_function: SqlFunction | None = None
@@ -230,6 +231,10 @@ class Settings(BaseSettings):
         if self.page_cache_bytes is None:
             return 0 if self.database_url else PRIVATE_PAGE_CACHE_BYTES
         return self.page_cache_bytes
+
+    @property
+    def serves_page_text(self) -> bool:
+        return not self.database_url if self.page_text is None else self.page_text
 
     def check_for_worker(self) -> None:
         """This applies only to a worker, since `render` has no job deadline."""

@@ -42,7 +42,9 @@ REACT = """
 
 @pytest.fixture(scope="module")
 async def host(cluster):
-    library = Installation(cluster, **QUICK, preview_sizes="512,1024", page_cache_bytes="64MiB")
+    library = Installation(
+        cluster, **QUICK, preview_sizes="512,1024", page_cache_bytes="64MiB", page_text=True
+    )
     host = Host()
     async with host.server:
         try:
@@ -134,7 +136,7 @@ async def test_page_1_comes_before_the_count_and_only_stops_are_fetched(host, pa
     await at_page(viewer, 1)
     await viewer.locator(".pages").evaluate(DRAG)
     await at_page(viewer, 300)
-    assert len([url for url in page.asked if "/pages/" in url]) < 30
+    assert len([url for url in page.asked if "?size=" in url]) < 30
 
     await viewer.get_by_label("Page", exact=True).fill("150")
     await page.keyboard.press("Enter")
@@ -201,7 +203,7 @@ async def test_viewer_outlasts_a_token_an_outage_and_429_but_not_lost_access(hos
     await set_on(viewer, page=60)
     await expect(viewer.locator(".notice")).to_contain_text("cannot be reached")
     busy = {"status": 429, "headers": {"Access-Control-Allow-Origin": "*"}}
-    await page.route("**/pages/60?*", lambda route: route.fulfill(**busy), times=1)
+    await page.route("**/pages/60?size=*", lambda route: route.fulfill(**busy), times=1)
     await page.context.set_offline(False)
     await at_page(viewer, 60)
     await expect(viewer.locator(".notice")).to_be_hidden()
@@ -247,6 +249,47 @@ async def test_what_is_missing_is_said_and_sheets_have_names(host, page):
     await set_on(viewer, document="sheets")
     await viewer.get_by_label("Sheet").select_option("<b>Notes")
     await expect(viewer.locator(".place")).to_have_text(re.compile(r"^([3-9]) of \1$"))
+
+
+async def test_text_is_selected_read_aloud_and_stays_text(host, page):
+    markup = "<img src=x onerror=alert(1)> & more"
+    host.library.submit("words", f"First line\n{markup}".encode())
+    viewer = await view(host, page, "words")
+    await expect(viewer.locator(".line")).to_have_text(["First line", markup])
+    assert f"First line {markup}" in await viewer.locator(".page").aria_snapshot()
+    first, last = [await line.bounding_box() for line in await viewer.locator(".line").all()]
+    await page.mouse.move(first["x"] + 1, first["y"] + 8), await page.mouse.down()
+    await page.mouse.move(last["x"] + last["width"] - 1, last["y"] + 8), await page.mouse.up()
+    await page.keyboard.press("Control+c")
+    await page.evaluate("document.body.append(document.createElement('textarea'))")
+    await page.locator("textarea").press("Control+v")
+    await expect(page.locator("textarea")).to_have_value(f"First line\n{markup}")
+
+
+async def test_find_goes_through_the_pages_and_can_be_stopped(host, page):
+    filler = "Nothing here\n" * 100
+    host.library.submit("long", f"{filler}The CAFÉ\n(open)\n{filler * 2}a café (open)".encode())
+    viewer = await view(host, page, "long")
+    status = viewer.locator(".find-status")
+    await expect(viewer.locator(".line").first).to_be_attached()
+    await expect(viewer.locator(".place")).to_have_text("1 of 7")
+    await page.route("**/pages/5?format=text*", (gate := Gate(0)).carry)
+    await page.keyboard.press("Control+f")
+    await page.keyboard.type("cafe (open)\n")
+    await expect(status).to_have_text("1 of 1 match, searched 4 of 7 pages")
+    await expect(viewer.locator("mark")).to_have_text(["CAFÉ", "(open)"])
+    await expect(viewer.locator("mark").first).to_be_in_viewport()
+    await viewer.get_by_role("button", name="Stop").click()
+    await expect(status).to_have_text("1 of 1 match, stopped after 4 of 7 pages")
+
+    gate.open()
+    await page.keyboard.type(" \n")
+    await expect(status).to_have_text("1 of 2 matches")
+    await page.keyboard.press("Enter")
+    await expect(viewer.locator(".current-match")).to_have_text("café (open)")
+    await expect(viewer.locator(".place")).to_have_text("7 of 7")
+    await page.keyboard.press("Escape")
+    await expect(viewer.locator("mark")).to_have_count(0)
 
 
 async def test_in_react(host, browser):

@@ -61,7 +61,11 @@ ADDING = "POST", "/v1/documents"
 VARIANTS = {
     "/v1/documents/{id}/thumbnail": ["", "size=512", "size=1024", "size=512&fallback=icon&wait=1"],
     "/v1/documents/{id}/pages": ["wait=30"],
-    "/v1/documents/{id}/pages/{n}": ["wait=30", "size=256&format=png&wait=30"],
+    "/v1/documents/{id}/pages/{n}": [
+        "wait=30",
+        "size=256&format=png&wait=30",
+        "format=text&wait=30",
+    ],
     "/v1/documents": ["", "q=secret", "q=hidden&state=ready,queued"],
 }
 VARIANTS["/v1/thumbnail"] = VARIANTS["/v1/documents/{id}/thumbnail"]
@@ -124,7 +128,7 @@ async def access(request, library):
 @pytest.mark.parametrize("isolation", ISOLATION_LEVELS)
 async def test_every_route_against_every_caller(serve, library, access, isolation):
     library.set_isolation(isolation)
-    api = await serve(**access, preview_sizes="512,1024", page_cache_bytes="64MiB")
+    api = await serve(**access, preview_sizes="512,1024", page_cache_bytes="64MiB", page_text=True)
     for id in "shared", "hidden", "hidden and waiting":
         library.submit(id, swatch(RED, (1200, 1200)), owner="author", name=f"secret {id}")
         await library.reaches(id, "ready")

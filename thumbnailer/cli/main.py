@@ -31,6 +31,7 @@ class Format(Enum):
     WEBP = "webp"
     JPEG = "jpeg"
     PNG = "png"
+    TEXT = "text"
 
 
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
@@ -86,7 +87,10 @@ def render(
             "--out", "-o", help="A file (.webp, .jpg or .png), a folder/, or - for standard output."
         ),
     ] = None,
-    format: Annotated[Format | None, Option(help="By default that of --out, or else webp.")] = None,
+    format: Annotated[
+        Format | None,
+        Option(help="By default that of --out, or else webp. `text` is a page's, as JSON."),
+    ] = None,
     name: Annotated[str, Option(help="The file's name, for what its content cannot tell.")] = "",
     skip_existing: Annotated[
         bool, Option("--skip-existing", help="Leave outputs that are no older than their file.")

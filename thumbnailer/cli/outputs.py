@@ -12,29 +12,34 @@ from typing import NamedTuple
 
 from ..errors import ConfigurationError
 from ..library.exclusions import is_clutter
-from ..render import PictureFormat
+from ..render import PageFormat
 from ..render.formats.registry import usual_format
 
 STANDARD = "-"
 """Standard input, or standard output."""
 # This leaves room for a number and the extension within a file system's limit of 255 bytes.
 MAX_NAME_BYTES = 240
-FORMATS_BY_EXTENSION: dict[str, PictureFormat] = {".jpg": "jpeg", ".jpeg": "jpeg", ".png": "png"}
+FORMATS_BY_EXTENSION: dict[str, PageFormat] = {
+    ".jpg": "jpeg",
+    ".jpeg": "jpeg",
+    ".png": "png",
+    ".json": "text",
+}
 # A picture may hold no metadata, so we mark our files in the last digits of their time, in
 # nanoseconds.
 MILLISECOND, OUR_MARK = 1_000_000, 256_200
-EXTENSIONS = {"webp": ".webp", "jpeg": ".jpg", "png": ".png"}
+EXTENSIONS = {"webp": ".webp", "jpeg": ".jpg", "png": ".png", "text": ".json"}
 
 
 class Planned(NamedTuple):
     input: str
     output: Path | None
     """None is standard output."""
-    format: PictureFormat
+    format: PageFormat
 
 
 def plan_outputs(
-    paths: list[str], out: str | None, format: PictureFormat | None, sheet: Path | None
+    paths: list[str], out: str | None, format: PageFormat | None, sheet: Path | None
 ) -> list[Planned]:
     """Pair each input with an output that is neither an input nor another output."""
     out = STANDARD if out is None and STANDARD in paths else out
@@ -125,7 +130,7 @@ def _files_under(path: str, skipping: Path) -> Iterator[tuple[str, str]]:
         yield error.filename, os.path.basename(error.filename) or "folder"
 
 
-def _format_for(output: Path, asked: PictureFormat | None) -> PictureFormat:
+def _format_for(output: Path, asked: PageFormat | None) -> PageFormat:
     """A picture is never written under the extension of another format."""
     format = asked or FORMATS_BY_EXTENSION.get(output.suffix.lower(), "webp")
     promised = usual_format(output.name)

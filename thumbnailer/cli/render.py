@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from ..errors import ConfigurationError
-from ..render import ErrorCode, PictureFormat, Renderer, RenderError, RenderOptions, SetupError
+from ..render import ErrorCode, PageFormat, Renderer, RenderError, RenderOptions, SetupError
 from .outputs import STANDARD, Planned, is_up_to_date, plan_outputs, write_whole
 from .progress import progress_bar
 from .running import BAD_USAGE, FAILED, terminal_safe
@@ -23,7 +23,7 @@ SHEET_TYPES = (".png", ".jpg", ".jpeg", ".webp")
 class RenderArguments:
     paths: list[str]
     out: str | None
-    format: PictureFormat | None
+    format: PageFormat | None
     name: str
     page: int | None
     sheet: Path | None
@@ -37,6 +37,8 @@ async def render_files(asked: RenderArguments, options: RenderOptions) -> int:
     if sheet and sheet.suffix.lower() not in SHEET_TYPES:
         raise ConfigurationError(f"--sheet must end in one of {', '.join(SHEET_TYPES)}")
     plan = plan_outputs(asked.paths, asked.out, asked.format, sheet)
+    if sheet and any(planned.format == "text" for planned in plan):
+        raise ConfigurationError("--sheet needs pictures, so it cannot be used with text.")
     if asked.name and len(plan) > 1:
         raise ConfigurationError("--name is for one file.")
     waiting = enumerate(plan)

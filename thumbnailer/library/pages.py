@@ -9,7 +9,7 @@ from uuid import UUID
 from psycopg import sql
 
 from ..database import Connection, DocumentPool, Row, fetch_all, load_queries
-from ..render import RENDERER_VERSION, OutlineEntry, PictureFormat, Thumbnail
+from ..render import RENDERER_VERSION, OutlineEntry, PageFormat, Thumbnail
 from ..version import VERSION
 from . import page_cache
 from .lifecycle import image_columns
@@ -29,7 +29,11 @@ class PageKey:
     document_id: str
     number: int = COUNT
     size: int = PAGE_SIZES[0]
-    image_format: PictureFormat = "webp"
+    image_format: PageFormat = "webp"
+
+    @property
+    def is_text(self) -> bool:
+        return self.image_format == "text"
 
 
 @dataclass(frozen=True)
@@ -100,6 +104,11 @@ async def cached_numbers(connection: Connection, like: PageKey, numbers: range) 
     """Which of these pages are cached in that size and format."""
     rows = await fetch_all(connection, QUERIES["cached"], asdict(like) | {"numbers": list(numbers)})
     return {row["number"] for row in rows}
+
+
+async def last_cached(connection: Connection, id: str) -> list[PageKey]:
+    """The picture of this document that was cached or viewed last, and likewise its text."""
+    return [PageKey(id, **row) for row in await fetch_all(connection, QUERIES["last"], {"id": id})]
 
 
 async def has_changed_engine(connection: Connection, id: str, origin: Origin) -> bool:

@@ -17,6 +17,10 @@ SELECT number FROM thumbnailer.pages
 WHERE document_id = %(document_id)s::text AND number = ANY (%(numbers)s::int[])
   AND size = %(size)s::int AND image_format = %(image_format)s
 
+-- name: last
+SELECT DISTINCT ON (image_format = 'text') number, size, image_format FROM thumbnailer.pages
+WHERE document_id = %(id)s::text AND number > 0 ORDER BY image_format = 'text', used_at DESC
+
 -- name: any_of_origin
 SELECT FROM thumbnailer.pages WHERE document_id = %(document_id)s::text
   AND (edition, release, source) = (%(edition)s, %(release)s::int[], %(source)s) LIMIT 1

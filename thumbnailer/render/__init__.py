@@ -7,7 +7,7 @@ from .errors import ErrorCode, Fault, RenderError, SetupError
 from .formats.format import Family
 from .formats.registry import FORMATS, RENDERER_VERSION
 from .options import RenderOptions
-from .thumbnail import OutlineEntry, PictureFormat, Preview, Thumbnail
+from .thumbnail import OutlineEntry, PageFormat, PageText, PictureFormat, Preview, Thumbnail
 
 if TYPE_CHECKING:
     from .blocking import BlockingRenderer
@@ -36,6 +36,8 @@ __all__ = [
     "Family",
     "Fault",
     "OutlineEntry",
+    "PageFormat",
+    "PageText",
     "PictureFormat",
     "Preview",
     "RenderError",

@@ -13,7 +13,7 @@ from .loop_thread import LoopThread, keep_forever
 from .options import PAGE_SIZE, RenderOptions
 from .renderer import Renderer
 from .source import Source
-from .thumbnail import OutlineEntry, PictureFormat, Thumbnail
+from .thumbnail import OutlineEntry, PageFormat, PageText, Thumbnail
 
 
 class BlockingRenderer:
@@ -42,7 +42,7 @@ class BlockingRenderer:
         *,
         size: int | None = None,
         page: int | None = None,
-        format: PictureFormat = "webp",
+        format: PageFormat = "webp",
         with_previews: bool = True,
         trace: Callable[[str], None] | None = None,
     ) -> Thumbnail:
@@ -129,8 +129,11 @@ class BlockingDocument:
     def has_changed_engine(self) -> bool:
         return self._document.has_changed_engine
 
-    def page(self, number: int, size: int = PAGE_SIZE, format: PictureFormat = "webp") -> Thumbnail:
+    def page(self, number: int, size: int = PAGE_SIZE, format: PageFormat = "webp") -> Thumbnail:
         return self._thread.call(self._document.page(number, size, format))
+
+    def text(self, number: int) -> PageText:
+        return self._thread.call(self._document.text(number))
 
     def count(self) -> int:
         return self._thread.call(self._document.count())

@@ -1,12 +1,13 @@
 """The Python API for a document's pages."""
 
 import asyncio
+import json
 
 from .engines.task_runner import TaskRunner
 from .home import Home
 from .messages import Counted, RenderPage
 from .options import PAGE_SIZE, checked_format, checked_page, checked_size
-from .thumbnail import OutlineEntry, PictureFormat, Thumbnail
+from .thumbnail import OutlineEntry, PageFormat, PageText, Thumbnail
 
 
 class Document:
@@ -30,12 +31,10 @@ class Document:
         return self._runner.has_changed_engine
 
     async def page(
-        self, number: int, size: int = PAGE_SIZE, format: PictureFormat = "webp"
+        self, number: int, size: int = PAGE_SIZE, format: PageFormat = "webp"
     ) -> Thumbnail:
         """Return the image of a page, counted from 1, or raise `RenderError`."""
-        request = RenderPage(
-            page=checked_page(number), sizes=[checked_size(size)], format=checked_format(format)
-        )
+        request = RenderPage.of(checked_page(number), [checked_size(size)], checked_format(format))
         self._home.require()
         is_in_order = request == self._expected
         ahead, self._ahead = self._ahead, None
@@ -46,6 +45,11 @@ class Document:
             self._ahead = asyncio.create_task(self._runner.render(self._expected))
             self._ahead.add_done_callback(lambda task: task.cancelled() or task.exception())
         return page
+
+    async def text(self, number: int) -> PageText:
+        """Return the lines that can be read on a page. It costs least right after its image."""
+        text: PageText = json.loads((await self.page(number, format="text")).data)
+        return text
 
     async def count(self) -> int:
         """Return the number of pages. For a Word document, that takes a layout of all of them."""

@@ -12,8 +12,8 @@ from typing import Annotated, ClassVar, Literal, Self, TypeVar, get_args
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 
 from .errors import ErrorCode, Fault, RenderError, SetupError, in_units
-from .options import MAX_PREVIEW_SIZE, MAX_SIZE
-from .thumbnail import MAX_BYTES, EngineName, PictureFormat
+from .options import MAX_PREVIEW_SIZE, MAX_SIZE, PAGE_SIZE
+from .thumbnail import MAX_BYTES, EngineName, PageFormat, PictureFormat
 
 # The lengths of a message's kind, JSON and payload.
 FRAME = struct.Struct("!BII")
@@ -21,6 +21,8 @@ FRAME = struct.Struct("!BII")
 MAX_RENDER_SIDE = MAX_PREVIEW_SIZE + 8
 MAX_SENTENCE, MAX_DETAIL = 300, 4000
 MAX_RENDERED_TEXT = 16_000
+# The most that a page's text may have. engines/chromium/letters.js has the same number.
+MAX_LETTERS = 40_000
 MAX_TITLE, MAX_OUTLINE = 150, 1000
 FIRST_RANGE_BYTES, MAX_RANGE_BYTES = 2**16, 2 * 2**20
 # A file that is unpacked or converted for an engine may be this much over the limit on files.
@@ -42,6 +44,15 @@ Handle = Annotated[int, Field(gt=0, lt=2**31)]
 """The number that a decoder gives to a document that a tab or a converter keeps open."""
 LossReason = Literal["damage", "limit", "engine", "missing"]
 """The part is damaged, lies past a limit of ours, is beyond this engine, or is not in the file."""
+TextLeftOut = Literal["all"] | Annotated[list[int], Field(max_length=MAX_LETTERS)]
+"""All of a page's text, or the runs of letters that have these numbers."""
+Edges = tuple[float, float, float, float]
+LetterFacts = tuple[
+    Annotated[str, Field(max_length=1000)], int, Edges, Edges, bool, bool, bool, bool
+]
+"""The fields of a `toolkit.letters.Letter`."""
+Letters = Annotated[list[LetterFacts], Field(max_length=MAX_LETTERS)]
+Share = Annotated[float, Field(ge=0, le=1)]
 
 
 def as_sentence(text: str) -> str:
@@ -173,8 +184,15 @@ class RenderPage(Message):
     page: int | None
     """None asks for the thumbnail."""
     sizes: list[int]
-    format: PictureFormat
+    format: PageFormat
     """The format of the smallest image. The larger ones are previews, which are always WebP."""
+
+    @classmethod
+    def of(cls, page: int | None, sizes: list[int], format: PageFormat) -> Self:
+        """Text is that of a page, and is always read from an image of the same size."""
+        if format == "text":
+            page, sizes = page or 1, [PAGE_SIZE]
+        return cls(page=page, sizes=sizes, format=format)
 
 
 class CountPages(Message):
@@ -213,6 +231,7 @@ class RenderInTab(Message):
     handle: Handle
     page: PageCount
     size: RenderSide
+    without: TextLeftOut | None = None
 
 
 class ShowWebPage(FileMessage):
@@ -252,6 +271,7 @@ class TakeScreenshot(Message):
     left: int
     top: int
     size: RenderSide
+    without: TextLeftOut | None = None
 
 
 class ConverterTask(FileMessage):
@@ -316,7 +336,7 @@ TASKS = get_args(Task)
 class Loss(StrictModel):
     """A part that had to be left out of a page."""
 
-    share: Annotated[float, Field(ge=0, le=1)]
+    share: Share
     """About how much of the page the part would have covered."""
     reason: LossReason
 
@@ -331,6 +351,10 @@ class Pixels(Message):
     """The code points of the pixels' primaries and transfer function, if they are not sRGB."""
     text: Annotated[str, Field(max_length=MAX_RENDERED_TEXT)] = ""
     """The start of the text that was rendered, if the script reports it."""
+    letters: Letters = []
+    is_in_order: bool = False
+    has_unlisted_text: bool = False
+    """These three are for a `toolkit.letters.BarePage`."""
     console: Detail = ""
 
     def check_payload_size(self, size: int, max_file_bytes: int) -> None:
@@ -342,6 +366,19 @@ class Screenshot(Message):
     """The payload is a PNG."""
 
     losses: tuple[Loss, ...]
+    letters: Letters
+
+
+class TextLine(StrictModel):
+    text: str
+    box: tuple[Share, Share, Share, Share]
+
+
+class TextOfPage(StrictModel):
+    """It is the file of a page whose format is `text`."""
+
+    lines: Annotated[list[TextLine], Field(max_length=MAX_LETTERS)]
+    incomplete: bool = False
 
 
 class EncodedFile(StrictModel):
@@ -356,7 +393,7 @@ class Encoded(Message):
     MAX_PAYLOAD_BYTES: ClassVar[int] = 64 * 2**20
 
     files: Annotated[list[EncodedFile], Field(min_length=1)]
-    placeholder: Annotated[str, Field(pattern=r"^[A-Za-z0-9+/=]{1,64}$")]
+    placeholder: Annotated[str, Field(pattern=r"^[A-Za-z0-9+/=]{0,64}$")] = ""
     format: Name | None = None
     """Given if rendering the file showed it to be of another format than was identified."""
     engine: EngineName = "decoder"
@@ -368,10 +405,15 @@ class Encoded(Message):
 
     def images(self, request: RenderPage) -> list[bytes]:
         """Raise `ValueError` unless they are of increasing size, and are what was asked for."""
+        if request.format == "text":
+            lines = TextOfPage.model_validate_json(self.payload).lines
+            if sum(len(line.text) for line in lines) > MAX_LETTERS:
+                raise ValueError("too much text")
+            return [self.payload]
         images, payload, previous_side = list[bytes](), io.BytesIO(self.payload), 0
         for file, size in zip(self.files, request.sizes[: len(self.files)], strict=True):
             data, side = payload.read(file.length), max(file.width, file.height)
-            format = "webp" if images else request.format
+            format: PictureFormat = "webp" if images else request.format
             is_of_format = re.match(SIGNATURES[format], data, re.DOTALL)
             is_too_long = format == "webp" and side <= MAX_SIZE and len(data) >= MAX_BYTES
             if not is_of_format or is_too_long or not previous_side < side <= size:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import get_args
 
-from .thumbnail import PictureFormat
+from .thumbnail import PageFormat
 
 # The longer side of a thumbnail, and of a preview.
 MAX_SIZE = 256
@@ -58,9 +58,9 @@ def checked_page(number: int) -> int:
     return number
 
 
-def checked_format(format: PictureFormat) -> PictureFormat:
-    if format not in get_args(PictureFormat):
-        raise ValueError(f"format must be one of {', '.join(get_args(PictureFormat))}")
+def checked_format(format: PageFormat) -> PageFormat:
+    if format not in get_args(PageFormat):
+        raise ValueError(f"format must be one of {', '.join(get_args(PageFormat))}")
     return format
 
 

@@ -15,7 +15,7 @@ from .messages import RenderPage
 from .options import RenderOptions, checked_format, checked_page, checked_size
 from .slots import Slots
 from .source import Source, open_source
-from .thumbnail import PictureFormat, Thumbnail
+from .thumbnail import PageFormat, Thumbnail
 from .trace import Trace
 
 
@@ -43,7 +43,7 @@ class Renderer:
         *,
         size: int | None = None,
         page: int | None = None,
-        format: PictureFormat = "webp",
+        format: PageFormat = "webp",
         with_previews: bool = True,
         trace: Callable[[str], None] | None = None,
         wait_for_turn: Callable[[], Awaitable[None]] | None = None,
@@ -57,13 +57,13 @@ class Renderer:
         """
         size = self.options.size if size is None else checked_size(size)
         previews = self.options.preview_sizes if with_previews and page is None else ()
-        request = RenderPage(
+        request = RenderPage.of(
             page=None if page is None else checked_page(page),
             sizes=sorted({size, *(larger for larger in previews if larger > size)}),
             format=checked_format(format),
         )
         async with self._running(
-            source, name, trace, for_pages=page is not None, wait_for_turn=wait_for_turn
+            source, name, trace, for_pages=request.page is not None, wait_for_turn=wait_for_turn
         ) as runner:
             return await runner.render(request)
 

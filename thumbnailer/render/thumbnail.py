@@ -1,10 +1,11 @@
 """What a `Renderer` returns."""
 
 from dataclasses import dataclass, field
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 EngineName = Literal["decoder", "chromium", "libreoffice"]
 PictureFormat = Literal["webp", "jpeg", "png"]
+PageFormat = Literal[PictureFormat, "text"]
 
 # The limit for a WebP of at most 256 px.
 MAX_BYTES = 128 * 1024
@@ -13,6 +14,23 @@ MAX_BYTES = 128 * 1024
 class OutlineEntry(TypedDict):
     title: str
     page: int
+
+
+class PageLine(TypedDict):
+    text: str
+    box: list[float]
+    """Its left, top, width and height, as shares of the page."""
+
+
+class PageText(TypedDict):
+    lines: list[PageLine]
+    """In reading order."""
+    incomplete: NotRequired[bool]
+    """It is there, and true, if something on the page had to be left out."""
+
+
+def media_type_of(format: PageFormat) -> str:
+    return "application/json" if format == "text" else f"image/{format}"
 
 
 @dataclass(frozen=True)
@@ -25,7 +43,7 @@ class Preview:
 @dataclass(frozen=True)
 class Thumbnail:
     data: bytes = field(repr=False)
-    """The encoded picture."""
+    """The encoded picture. With the format `text`, it is a `PageText` as JSON."""
     width: int
     height: int
     format: str

@@ -4,6 +4,8 @@ import re
 
 from aiohttp import web
 
+from ..render.thumbnail import PageFormat, media_type_of
+
 # If-None-Match compares weakly, so a W/ before a tag makes no difference. Our tags are hexadecimal.
 OUR_TAG = re.compile(r'"[0-9a-f]{32}"')
 NOT_READY = {"Retry-After": "1", "Cache-Control": "no-store"}
@@ -17,8 +19,8 @@ def known_tags(request: web.Request) -> str:
     return "*" if condition == "*" else "".join(OUR_TAG.findall(condition))
 
 
-def image_response(etag: str, image: bytes | None, format: str = "webp") -> web.Response:
+def image_response(etag: str, image: bytes | None, format: PageFormat = "webp") -> web.Response:
     headers = {"ETag": f'"{etag}"', "Cache-Control": "private, no-cache"}
     if image is None:
         return web.Response(status=304, headers=headers)
-    return web.Response(body=image, content_type=f"image/{format}", headers=headers)
+    return web.Response(body=image, content_type=media_type_of(format), headers=headers)

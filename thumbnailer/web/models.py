@@ -19,7 +19,7 @@ from ..identifiers import MAX_IDENTIFIER, MAX_NAME
 from ..library.catalogue import END
 from ..library.listing import State
 from ..library.queues import UPLOAD_PRIORITY
-from ..render import PictureFormat
+from ..render import PageFormat
 from ..render.options import MAX_PREVIEW_SIZE, MAX_SIZE
 
 MAX_LOOKUP = 200
@@ -72,7 +72,8 @@ class PagesRequest(DocumentPath):
 class PageOptions(Model):
     size: Annotated[int, Field(ge=1)] = 1024
     """The longer side. It is rounded up to 256, 512, 1024 or 2048."""
-    format: PictureFormat = "webp"
+    format: PageFormat = "webp"
+    """`text` gives the lines that can be read on the page, as JSON."""
     wait: Wait = 0
     """Seconds to wait for the page to be rendered or fail. More than 60 counts as 60."""
 
@@ -94,7 +95,8 @@ class RenderRequest(Model):
     """The longer side."""
     page: PageNumber | None = None
     """The number of the page, from 1. By default the thumbnail is rendered."""
-    format: PictureFormat = "webp"
+    format: PageFormat = "webp"
+    """`text` gives the lines that can be read on the page, as JSON."""
 
 
 class AddRequest(Model):

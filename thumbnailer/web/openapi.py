@@ -21,7 +21,7 @@ DOCUMENT = "/v1/documents/{id}"
 LINK = "/v1/thumbnail"
 PAGE_LINK = "/v1/page"
 GRANT = DOCUMENT + "/grants/{subject}"
-ANY_PICTURE = "image/webp image/jpeg image/png"
+ANY_PICTURE = "image/webp image/jpeg image/png application/json"
 PRECONDITIONS = ("If-Match", "If-None-Match", "If-Unmodified-Since")
 ERRORS = {
     400: "`field` names what is wrong.",

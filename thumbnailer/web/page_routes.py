@@ -15,6 +15,7 @@ from ..errors import ErrorCode
 from ..library import page_cache, pages
 from ..library.catalogue import Catalogue
 from ..library.pages import COUNT, MAX_REQUESTS, PageKey
+from ..render.options import PAGE_SIZE
 from ..settings import Settings
 from . import inputs
 from .images import EDITION, INCOMPLETE, NOT_READY, image_response, known_tags
@@ -51,6 +52,7 @@ class PageRoutes:
         self._tokens = tokens
         self._waiters = waiters
         self._limit = settings.page_cache_limit
+        self._serves_text = settings.serves_page_text
         metrics.PAGE_CACHE_LIMIT.set(self._limit)
         self._link_start = f"{(settings.public_url or '').rstrip('/')}{PAGE_LINK}?token="
 
@@ -77,7 +79,11 @@ class PageRoutes:
     async def _answer(
         self, request: web.Request, caller: Caller, id: str, number: int, asked: PageOptions
     ) -> web.Response:
-        key = PageKey(id, number, pages.rounded_size(asked.size), asked.format)
+        is_text = asked.format == "text"
+        if is_text and self._limit and not self._serves_text:
+            raise HttpError(404, "text_off", "The text of pages is off. Set THUMBNAILER_PAGE_TEXT.")
+        size = PAGE_SIZE if is_text else pages.rounded_size(asked.size)
+        key = PageKey(id, number, size, asked.format)
         found = await self._settled(caller, key, known_tags(request), asked.wait)
         if not found["etag"]:
             return json_response(Accepted(id=id, state="queued"), 202, NOT_READY)

@@ -22,11 +22,8 @@ from ..library.originals import Download
 from ..library.pages import COUNT, RELEASE, Origin, PageKey, PageRequest
 from ..render import Document, RenderError, Thumbnail
 from .handler import JobHandler
-from .page_run import Result, Run, contents_of
+from .page_run import RUN_SECONDS, Result, Run, contents_of
 
-# After its own page, a run may take this long. For as long, it keeps other jobs from opening its
-# document, since it will probably serve their pages too.
-RUN_SECONDS = 3
 # A request from a newer API waits this long, and is then offered to the workers again.
 NEWER_RELEASE_DELAY = 1
 
@@ -65,8 +62,8 @@ class PageHandler(JobHandler):
         origin = Origin(document.edition, source, RELEASE)
         async with self._services.pool.connection() as connection:
             has_changed_engine = await pages.has_changed_engine(connection, document.id, origin)
-        run = Run(origin)
         await claim.wait_for_permit()
+        start = time.perf_counter()
         async with AsyncExitStack() as stack:
             giving_way = asyncio.create_task(self._give_way(claim))
             try:
@@ -78,7 +75,10 @@ class PageHandler(JobHandler):
                 result = await _result_for(opened, own.key)
             finally:
                 giving_way.cancel()
+            run = Run(origin, cost=time.perf_counter() - start - download.seconds)
             await self._publish(claim, run, own, result, opened)
+            async with self._services.pool.connection() as connection:
+                await run.find_readers(connection, own)
             await self._go_on(opened, document.id, claim, run)
 
     async def _give_way(self, claim: Claim) -> None:
@@ -89,7 +89,7 @@ class PageHandler(JobHandler):
 
     async def _go_on(self, opened: Document, id: str, claim: Claim, run: Run) -> None:
         """A page that fails here, or is slow, is left to its own job."""
-        deadline = asyncio.get_running_loop().time() + RUN_SECONDS
+        deadline = asyncio.get_running_loop().time() + run.seconds
         with suppress(TimeoutError, ThumbnailerError, JobFailed):
             while True:
                 async with self._services.pool.connection() as connection:

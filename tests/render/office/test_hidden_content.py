@@ -31,7 +31,7 @@ from tests.support.office import (
     word_picture,
     workbook,
 )
-from tests.support.pictures import MAGENTA, RED, share_of, swatch
+from tests.support.pictures import MAGENTA, RED, opened, share_of, swatch
 from thumbnailer.render import Renderer, RenderOptions
 
 THE_BROWSER_REFUSES = """
@@ -63,6 +63,7 @@ async def render(request):
                 assert thumbnail.engine == request.param
                 return thumbnail
 
+            render.open = renderer.open
             yield render
 
 
@@ -233,6 +234,20 @@ async def test_hidden(render, case):
     thumbnail = await render(CASES[case]())
     assert share_of(thumbnail, RED) > 0.01 and share_of(thumbnail, MAGENTA) == 0
     assert not thumbnail.incomplete
+
+
+@pytest.mark.parametrize("case", CASES)
+async def test_hidden_text_is_not_given(render, case):
+    """Each line must lie on ink, and only the one visible paragraph of solid letters may come."""
+    async with render.open(CASES[case]()) as document:
+        image = opened((await document.page(1, format="png")).data).convert("RGB")
+        lines = (await document.text(1))["lines"]
+    assert sum(line["text"].count("█") for line in lines) in (0, 8)
+    for left, top, width, height in (line["box"] for line in lines):
+        edges = zip((left, top, left + width, top + height), image.size * 2, strict=True)
+        assert (
+            image.crop([share * side for share, side in edges]).convert("L").getextrema()[0] < 200
+        )
 
 
 async def test_what_is_switched_back_on_shows(render):

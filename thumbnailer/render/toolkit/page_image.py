@@ -7,6 +7,7 @@ from PIL import Image
 
 from ..messages import Loss
 from ..thumbnail import EngineName
+from .letters import WithoutText
 
 # If a picture is over MAX_RATIO times as long as it is wide, the image shows only its start, cut to
 # START_RATIO.
@@ -26,6 +27,8 @@ class PageImage:
     """Given if reading the file showed it to be of another format than was identified."""
     engine: EngineName | None = None
     """Given if it is not the format's usual engine."""
+    without_text: WithoutText | None = None
+    """It renders the same image without text. A photo has none."""
 
     @property
     def is_flat(self) -> bool:

@@ -4,15 +4,15 @@ import itertools
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from html import escape
+from dataclasses import dataclass, replace
+from html import escape, unescape
 
 import pyvips
 from PIL import Image, ImageDraw
 
+from ..messages import TextLeftOut
+from .letters import BarePage, Box, Letter
 from .page_image import PageImage, from_vips
-
-Box = tuple[float, float, float, float]
 
 PORTRAIT = (396, 512)
 LANDSCAPE = (512, 384)
@@ -24,6 +24,8 @@ FAINT_INK = "#6a737d"
 SMOOTHING = 4
 # This is more than a page holds.
 MAX_LETTERS = 3000
+LINE_HEIGHT = 1.35
+TAG = re.compile(r"<[^>]*>")
 MARKUP = re.compile(r"(<[^>]*>)|&[^;]*;|.", re.DOTALL)
 
 # Pango cannot show these, and direction overrides can disguise what a name says.
@@ -72,6 +74,10 @@ class TextImage:
     ink: Image.Image
     box: Box = (0, 0, 0, 0)
     """Where the ink lies, from the top left of the first line."""
+    text: str = ""
+    """It is empty unless the ink is all of one line."""
+    size: float = 0
+    """That of its type, in pixels."""
 
     @property
     def width(self) -> float:
@@ -83,7 +89,7 @@ class TextImage:
         left, top, _, bottom = self.box
         share = width / self.width
         ink = self.ink.resize((max(1, round(self.ink.width * share)), self.ink.height))
-        return TextImage(ink, (left * share, top, width, bottom))
+        return replace(self, ink=ink, box=(left * share, top, width, bottom))
 
 
 class Paper:
@@ -91,6 +97,8 @@ class Paper:
         self.width, self.height = shape
         self.scale = max(1, size / max(shape))
         self.image = Image.new("RGB", (self._pixels(self.width), self._pixels(self.height)), colour)
+        self._written: list[tuple[Letter, Image.Image]] = []
+        """Each line that is whole, and what was under it."""
 
     def typeset(self, markup: str, family: str, size: float, *, wrap_at: int = 0) -> TextImage:
         wrapping = {"width": self._pixels(wrap_at), "wrap": "word-char"} if wrap_at else {}
@@ -100,7 +108,10 @@ class Paper:
         left, top, width, height = (
             pixels / self.scale for pixels in (text.xoffset, text.yoffset, text.width, text.height)
         )
-        return TextImage(from_vips(text), (left, top, left + width, top + height))
+        words = unescape(TAG.sub("", markup))
+        is_one_line = not wrap_at and "\n" not in words and len(words) <= MAX_LETTERS
+        box = left, top, left + width, top + height
+        return TextImage(from_vips(text), box, words.strip() * is_one_line, size * self.scale)
 
     def write(self, text_image: TextImage, x: float, y: float, right: float, bottom: float) -> None:
         """Put the text at x, y, and clip it at `right` and `bottom`."""
@@ -109,6 +120,13 @@ class Paper:
         )
         ink = text_image.ink
         visible = max(0, min(ink.width, right - x)), max(0, min(ink.height, bottom - y))
+        if text_image.text and visible == ink.size:
+            inked = x, y, x + ink.width, y + ink.height
+            # A line of small letters or of dashes is as high as any other.
+            line_top = y - text_image.box[1] * self.scale
+            box = x, line_top, inked[2], max(inked[3], line_top + LINE_HEIGHT * text_image.size)
+            letter = Letter(text_image.text, len(self._written), box, inked, True, is_rough=True)
+            self._written.append((letter, self.image.crop(inked)))
         ink = ink.crop((0, 0, *visible))
         self.image.paste(ink, (x, y), ink)
 
@@ -135,7 +153,14 @@ class Paper:
         self.image.paste(fitted, (left, top))
 
     def finished(self) -> PageImage:
-        return PageImage(self.image, is_page=True)
+        return PageImage(self.image, is_page=True, without_text=self._without_text)
+
+    def _without_text(self, without: TextLeftOut) -> BarePage:
+        bare = self.image.copy()
+        for letter, under in reversed(self._written):
+            if without == "all" or letter.run in without:
+                bare.paste(under, (int(letter.ink[0]), int(letter.ink[1])))
+        return BarePage(bare, [letter for letter, _ in self._written])
 
     def _smoothly(
         self, box: Box, colour: str, shape: Callable[[ImageDraw.ImageDraw, int, int], None]

@@ -5,15 +5,17 @@ import io
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from PIL import Image
 
-from ..messages import Loss, Screenshot, ShowWebPage, TakeScreenshot, WebPageShown
+from ..messages import Loss, Screenshot, ShowWebPage, TakeScreenshot, TextLeftOut, WebPageShown
 from ..options import MAX_PREVIEW_SIZE
 from .handles import handle_for
 from .inlining import SCRIPT, Inliner, Resource
 from .input_file import InputFile
+from .letters import BarePage, letters_from
 from .page_image import PageImage
 
 # These are in CSS pixels. A page that needs more width gets it, up to MAX_PAGE_WIDTH.
@@ -87,14 +89,22 @@ class WebView:
         self.is_cut = len(excerpt) < len(markup)
 
     def screenshot(self, file: InputFile, size: int, left: int = 0, top: int = 0) -> PageImage:
-        size = min(size, MAX_PREVIEW_SIZE) + 1
-        task = TakeScreenshot(handle=self._handle, left=left, top=top, size=size)
+        shoot = partial(self._shoot, file, min(size, MAX_PREVIEW_SIZE) + 1, left, top)
+        whole, losses = shoot(None)
+        return PageImage(
+            whole.image, is_page=True, losses=losses, without_text=lambda runs: shoot(runs)[0]
+        )
+
+    def _shoot(
+        self, file: InputFile, size: int, left: int, top: int, without: TextLeftOut | None
+    ) -> tuple[BarePage, tuple[Loss, ...]]:
+        task = TakeScreenshot(handle=self._handle, left=left, top=top, size=size, without=without)
         screenshot = file.ask(task, Screenshot)
         image = Image.open(io.BytesIO(screenshot.payload), formats=["PNG"]).convert("RGB")
         # If the window is not a whole number of pixels, Chromium fills the last row and column from
         # the opposite edge, so we cut those off.
         image = image.crop((0, 0, max(1, image.width - 1), max(1, image.height - 1)))
-        return PageImage(image, is_page=True, losses=screenshot.losses)
+        return BarePage(image, letters_from(screenshot.letters)), screenshot.losses
 
 
 def take_screenshot(file: InputFile, page: WebPage, window: Window) -> PageImage:

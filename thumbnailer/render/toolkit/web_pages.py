@@ -7,8 +7,9 @@ from itertools import islice
 
 from PIL import Image
 
-from ..messages import Loss
+from ..messages import TextLeftOut
 from .input_file import InputFile
+from .letters import BarePage
 from .page_image import PageImage
 from .paging import MAX_PAGES, Section, Span, cut, down_then_across
 from .web_page import PAGE_HEIGHT, PAGE_WIDTH, WebPage, WebView, Window
@@ -62,15 +63,41 @@ def _page(file: InputFile, placed: Placed, left: int, down: Span, size: int) -> 
     window, top, bottom = placed[-1][0].shown, int(down[0]), int(down[1])
     size = file.afresh(size).render_size
     scale = size * (1 - 2 * MARGIN) / window.height
-    strips: list[Image.Image] = []
-    losses: list[Loss] = []
+    strips: list[tuple[PageImage, int]] = []
     ends = [*(start for _, start in placed[1:]), bottom]
     for (view, start), end in zip(placed, ends, strict=True):
         if (height := round((min(end, bottom) - max(start, top)) * scale)) > 0:
             shot = view.screenshot(file, round(window.height * scale), left, max(0, top - start))
-            strips.append(shot.image.crop((0, 0, shot.image.width, min(height, shot.image.height))))
-            losses += shot.losses
-    return PageImage(_stacked(strips, size), is_page=True, losses=tuple(losses), engine="chromium")
+            strips.append((shot, min(height, shot.image.height)))
+    return PageImage(
+        _stacked([_top_of(shot.image, height) for shot, height in strips], size),
+        is_page=True,
+        losses=tuple(loss for shot, _ in strips for loss in shot.losses),
+        engine="chromium",
+        without_text=partial(_without_text, strips, size),
+    )
+
+
+def _without_text(strips: list[tuple[PageImage, int]], size: int, without: TextLeftOut) -> BarePage:
+    """The strips take turns in the numbers of their runs."""
+    images, letters, count, top = [], [], len(strips), round(size * MARGIN)
+    for index, (shot, height) in enumerate(strips):
+        assert shot.without_text
+        bare = shot.without_text(
+            "all" if without == "all" else [run // count for run in without if run % count == index]
+        )
+        images.append(_top_of(bare.image, height))
+        letters += [
+            letter.moved_down(top)._replace(run=letter.run * count + index)
+            for letter in bare.letters
+            if letter.ink[1] < height
+        ]
+        top += height
+    return BarePage(_stacked(images, size), letters)
+
+
+def _top_of(image: Image.Image, height: int) -> Image.Image:
+    return image.crop((0, 0, image.width, height))
 
 
 def _stacked(strips: Sequence[Image.Image], height: int) -> Image.Image:

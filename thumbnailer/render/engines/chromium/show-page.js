@@ -1,6 +1,8 @@
 // Shows a stranger's web page, for the service to take a screenshot. The frame runs no script and
 // follows no link or refresh. It inherits this page's content policy, so it fetches nothing.
 
+import { asFacts } from "./letters.js";
+import { WebText } from "./web-text.js";
 import { measure, unfold } from "./whole-page.js";
 
 // A missing picture that is smaller than this share of the window is only a spacer or a tracker.
@@ -75,6 +77,7 @@ export async function showPage(bytes, task) {
   view.height = Math.round((task.height * view.width) / task.width);
   resize();
   const whole = task.is_whole ? measure(page, view) : null;
+  const text = new WebText(page);
 
   return {
     facts: {
@@ -85,11 +88,17 @@ export async function showPage(bytes, task) {
     },
     payload: whole ? new Uint8Array(new Int32Array(whole.boxes).buffer) : [],
     close: () => frame.remove(),
-    scrollTo({ left, top }) {
+    scrollTo({ left, top, size, without }) {
       for (const each of document.body.children) each.style.zIndex = each === frame ? 1 : 0;
       whole?.scrollTo(left, top);
       const share = missingShare(page, view);
-      return { ...view, losses: share ? [{ share, reason: "missing" }] : [] };
+      const scale = size / Math.max(view.width, view.height);
+      const letters = asFacts(
+        text.leaveOut(without, scale),
+        view.width * scale,
+        view.height * scale,
+      );
+      return { ...view, letters, losses: share ? [{ share, reason: "missing" }] : [] };
     },
   };
 }

@@ -2,6 +2,7 @@
 // The reports are models in messages.py.
 
 import { openCommonFonts } from "./fonts.js";
+import { asFacts } from "./letters.js";
 import { showPage } from "./show-page.js";
 
 const MAX_TEXT = 3500;
@@ -55,12 +56,17 @@ async function perform(task, bytes) {
   return [script ? "Opened" : "WebPageShown", opened.facts, opened.payload];
 }
 
-async function render({ handle, page, size }) {
+async function render({ handle, page, size, without }) {
   const canvas = document.createElement("canvas");
   const context = canvas.getContext("2d", { willReadFrequently: true });
-  const facts = await documents.get(handle).render(canvas, page, size);
+  const facts = (await documents.get(handle).render(canvas, page, size, without)) ?? {};
   const { width, height } = canvas;
-  return ["Pixels", { ...facts, width, height }, context.getImageData(0, 0, width, height).data];
+  const letters = asFacts(facts.letters ?? [], width, height);
+  return [
+    "Pixels",
+    { ...facts, width, height, letters },
+    context.getImageData(0, 0, width, height).data,
+  ];
 }
 
 // This request stays open. The service learns that the tab has died when it breaks.

@@ -22,6 +22,7 @@ from ...messages import (
     FIRST_RANGE_BYTES,
     MAX_RENDER_SIDE,
     ErrorReport,
+    Letters,
     Loss,
     Message,
     Opened,
@@ -69,6 +70,7 @@ class Scrolled(Message):
     width: WindowSide
     height: WindowSide
     losses: tuple[Loss, ...]
+    letters: Letters
     console: str
 
 
@@ -153,7 +155,7 @@ class Tab:
         png = await self._wait_or_crash(
             self.browser.screenshot(self._target, shown.width, shown.height, scale)
         )
-        return Screenshot(payload=base64.b64decode(png), losses=shown.losses)
+        return Screenshot(payload=base64.b64decode(png), losses=shown.losses, letters=shown.letters)
 
     def abort(self) -> None:
         self._origin.unregister(self._key)

@@ -10,7 +10,7 @@ from ...formats.registry import FORMATS
 from ...messages import FIRST_RANGE_BYTES, Encoded, Identified, Identify, Limits, RenderPage
 from ...options import RenderOptions
 from ...original import Original
-from ...thumbnail import Preview, Thumbnail
+from ...thumbnail import Preview, Thumbnail, media_type_of
 from ..processes import start_python, stop
 from .fork_server import ForkedChild, ForkServer
 from .protocol import Fork
@@ -99,7 +99,7 @@ def thumbnail_of(encoded: Encoded, identified_format: str, request: RenderPage) 
         raise internal("invalid message from a decoder: not the images asked for") from None
     return Thumbnail(
         *smallest,
-        media_type=f"image/{request.format}",
+        media_type=media_type_of(request.format),
         format=format,
         pages=encoded.pages,
         placeholder=encoded.placeholder,

@@ -30,9 +30,13 @@ from ...toolkit.encoding import encode
 from ...toolkit.input_file import InputFile
 from ...toolkit.judge import final_error, judge
 from ...toolkit.page_image import PageImage
+from ...toolkit.page_text import encode_text
 from ...toolkit.remote_file import RemoteFile
 from ...toolkit.workarounds import WorkaroundLog
 from .child_channel import ChildChannel
+
+LastPage = dict[tuple[int | None, int], PageImage]
+"""The image that was rendered last, if any, by its number and size."""
 
 
 def serve(parent: ChildChannel) -> None:
@@ -58,10 +62,11 @@ def serve(parent: ChildChannel) -> None:
     loaded = [name for name, known in FORMATS.items() if known.is_loaded]
     parent.send(Identified(format=format.name, loaded=loaded))
     document = cache(partial(format.open, file))
+    last: LastPage = {}
     while True:
         question = parent.receive(Open, RenderPage, CountPages)
         try:
-            answer = _answer(question, document(), format)
+            answer = _answer(question, document(), format, last)
             # A thumbnail can be retried later, but a page would be cached beside better ones.
             is_thumbnail = isinstance(question, RenderPage) and question.page is None
             if file.setbacks and not is_thumbnail:
@@ -71,18 +76,26 @@ def serve(parent: ChildChannel) -> None:
         parent.send(answer)
 
 
-def _answer(question: Message, document: Document, format: Format) -> Message:
+def _answer(question: Message, document: Document, format: Format, last: LastPage) -> Message:
     match question:
         case RenderPage(page=page, sizes=sizes):
             size = max(sizes)
-            rendered = document.page(page, size) if page else document.thumbnail(size)
+            # A page's text often comes right after its image, which need not be rendered again.
+            rendered = last.pop((page, size), None) if question.format == "text" else None
+            last.clear()
+            rendered = rendered or (document.page(page, size) if page else document.thumbnail(size))
+            last[page, size] = rendered
             if rendered.format and FORMATS[rendered.format].module_name != format.module_name:
                 rendered.format = None  # That is the format of a file inside this one.
-            encoded = encode(judge(rendered), sizes, question.format)
+            if question.format == "text":
+                encoded = encode_text(judge(rendered))
+            else:
+                encoded = encode(judge(rendered), sizes, question.format)
             return encoded.model_copy(
                 update={"workarounds": sorted(document.file.workarounds.used)}
             )
         case CountPages():
+            last.clear()  # Counting may move the document to another engine.
             count, outline = document.count(), document.outline
             return Counted(pages=count, outline=outline, incomplete=document.is_incomplete)
     return Noted()

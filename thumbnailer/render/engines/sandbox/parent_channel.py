@@ -32,12 +32,12 @@ class ParentChannel:
         return not poller.poll(0)
 
     async def send(self, message: Message, descriptors: Sequence[int] = ()) -> None:
-        # The child has read all that we sent before, so a header always fits in the socket's
-        # buffer.
-        socket.send_fds(self._socket, [message.header()], descriptors)
-        if message.payload:
+        # The child has read all that we sent before, so a frame always fits in the socket's buffer.
+        header = message.header()
+        sent = socket.send_fds(self._socket, [header], descriptors)
+        for rest in filter(None, (header[sent:], message.payload)):
             with self._in_use():
-                await asyncio.get_running_loop().sock_sendall(self._socket, message.payload)
+                await asyncio.get_running_loop().sock_sendall(self._socket, rest)
 
     async def receive(self, *expected: type[Expected]) -> Expected:
         kind_size, fields_size, payload_size = FRAME.unpack(await self._read(FRAME.size))

@@ -19,9 +19,9 @@ def open(file: InputFile) -> PageImage:
         "startRatio": START_RATIO,
         "leastStart": min(file.size, MAX_SIZE),
     }
-    pixels = TabDocument(file, "jxl", hints, file.rewound().read()).render(file)
-    image = image_of(pixels, is_transparent=True).image
-    if pixels.cicp:
+    page = TabDocument(file, "jxl", hints, file.rewound().read()).render(file)
+    image = image_of(page, is_transparent=True).image
+    if page.pixels.cicp:
         samples = to_vips(image).copy(interpretation="srgb")
-        image = from_vips(convert_to_srgb(samples, Cicp(*pixels.cicp)))
+        image = from_vips(convert_to_srgb(samples, Cicp(*page.pixels.cicp)))
     return PageImage(image)

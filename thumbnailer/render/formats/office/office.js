@@ -1,5 +1,6 @@
 // What the three Office engines share.
 
+import { paintWithoutText } from "../../engines/chromium/canvas-text.js";
 import { corrupt, RenderError } from "../../engines/chromium/errors.js";
 import { LocalWorker, wasmModule } from "./workarounds/local-worker.js";
 
@@ -52,9 +53,10 @@ export async function openPackage(Engine, bytes, task, renderPage) {
     loaded?.destroy();
     throw translated(error);
   }
-  async function render(canvas, number, size) {
+  async function render(canvas, number, size, without) {
+    const paint = () => renderPage(canvas, number, size);
     try {
-      const facts = await renderPage(canvas, number, size);
+      const facts = without ? await paintWithoutText(canvas, without, paint) : await paint();
       requireWhole();
       return facts;
     } catch (error) {

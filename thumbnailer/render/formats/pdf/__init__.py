@@ -57,11 +57,11 @@ class PdfDocument(Document):
         self._structure = cache(partial(_structure, file))
 
     def render(self, file: InputFile, number: int) -> PageImage:
-        pixels = self._in_tab.render(file, number)
-        is_notice = ILLUSTRATOR_NOTICE.match(pixels.text)
+        page = self._in_tab.render(file, number)
+        is_notice = ILLUSTRATOR_NOTICE.match(page.pixels.text)
         if is_notice and (xmp := self._structure().illustrator_xmp()) is not None:
             return _illustrator_thumbnail(file, xmp, number)
-        rendered = image_of(pixels, is_transparent=file.is_figure)
+        rendered = image_of(page, is_transparent=file.is_figure)
         if rendered.is_flat and self._structure().has_damaged_page(number):
             rendered.losses = (Loss(share=1, reason="damage"),)
         return rendered

@@ -3,6 +3,7 @@ import { readSync } from "../../engines/chromium/read-sync.js";
 import { offerSystemFonts } from "./fonts.js";
 import { bytes, c, callback, integers, scratch, state, struct } from "./pdfium.js";
 import { lostShare, survey } from "./survey.js";
+import { hasTextInAnnotations, leaveTextOut } from "./text.js";
 
 const RANGE_BYTES = 2 ** 18;
 const MAX_RANGES_KEPT = 64;
@@ -132,10 +133,13 @@ function renderPage(canvas, page, form, task) {
   canvas.width = Math.min(width, task.size);
   canvas.height = Math.min(height, task.size);
 
-  const { images, excessInk } = survey(page, pageToPixels(page, width, height));
+  const toPixels = pageToPixels(page, width, height);
+  const { images, excessInk } = survey(page, toPixels);
+  const letters = task.without && leaveTextOut(page, task.without, toPixels);
   const isDense = excessInk > MAX_EXCESS_INK * width * height;
   const zoom = isDense ? Math.max(1, Math.floor(MAX_SIDE / task.size)) : 1;
   paint(canvas, page, form, { width, height }, zoom, task.withoutPaper);
+  if (letters) return { letters, has_unlisted_text: hasTextInAnnotations(page, form) };
   const drawn = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
   const share = lostShare(images, page, drawn);
   if (share && state.ranOutOfMemory) throw outOfMemory();
@@ -166,10 +170,10 @@ export function open(head, task) {
     }
     return {
       facts,
-      render: (canvas, number, size) =>
+      render: (canvas, number, size, without) =>
         inPdfium(() =>
           withPage(pdf, form, number - 1, (page) =>
-            renderPage(canvas, page, form, { ...task, size }),
+            renderPage(canvas, page, form, { ...task, size, without }),
           ),
         ),
       close() {

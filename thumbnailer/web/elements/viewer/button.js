@@ -7,6 +7,8 @@ export const ICONS = {
   up: "M5 12l5-5 5 5",
   down: "M5 8l5 5 5-5",
   minus: "M5 10h10",
+  close: "M5 5l10 10M15 5L5 15",
+  search: "M3.5 9a5.5 5.5 0 1 0 11 0a5.5 5.5 0 1 0-11 0M13 13l4 4",
   plus: "M5 10h10M10 5v10",
 };
 

@@ -4,7 +4,7 @@ export const ZOOM_STEP = 1.25;
 const LINE_PIXELS = 60;
 const TAP_ZOOM = 2.5;
 
-/** `viewer` has `goTo` and `turn`. The keys work wherever in `root` the focus is, but for a field. */
+/** `viewer` is the element. The keys work wherever in `root` the focus is, but for a field. */
 export function listenToKeys(root, scroller, viewer) {
   const screenful = () => 0.9 * scroller.element.clientHeight;
   const sideways = (step) =>
@@ -24,6 +24,9 @@ export function listenToKeys(root, scroller, viewer) {
     0: () => scroller.setZoom(1),
   };
   root.addEventListener("keydown", (event) => {
+    if ((event.ctrlKey || event.metaKey) && event.key === "f" && viewer.openFind()) {
+      return event.preventDefault();
+    }
     const isForBrowser = event.altKey || event.ctrlKey || event.metaKey;
     const isSelecting = event.shiftKey && event.key.length > 1;
     if (!keys[event.key] || isForBrowser || isSelecting) return;
@@ -40,8 +43,15 @@ export function listenToZoomGestures(scroller) {
   const spread = ([one, other]) =>
     Math.hypot(one.clientX - other.clientX, one.clientY - other.clientY);
   let pinch = null;
+  let isMouse = true;
 
-  on("dblclick", (event) => scroller.setZoom(scroller.zoom > 1 ? 1 : TAP_ZOOM, event));
+  on("pointerdown", ({ pointerType }) => {
+    isMouse = pointerType === "mouse";
+  });
+  on("dblclick", (event) => {
+    const selectsWord = isMouse && event.target.closest(".line");
+    if (!selectsWord) scroller.setZoom(scroller.zoom > 1 ? 1 : TAP_ZOOM, event);
+  });
   // A pinch on a touchpad comes as this too.
   on("wheel", (event) => {
     if (!event.ctrlKey) return;

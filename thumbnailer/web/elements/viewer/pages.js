@@ -4,7 +4,7 @@ import { Refusal, request } from "../requests.js";
 
 const WAIT_SECONDS = 20;
 // A browser opens six connections to a server, and each of these may hold one for a while.
-const AT_ONCE = 3;
+const [AT_ONCE, TEXTS_AT_ONCE] = [3, 2];
 const MOST_KEPT = 120;
 // These are about the whole document, so no page of it may stay on the screen.
 const WHOLE_CODES = ["not_found", "pages_off", "invalid"];
@@ -16,8 +16,14 @@ export class Pages {
   refusal = null;
   /** Words for the user while the server is down. */
   outage = "";
+  /** Whether the server gives the text of pages. It is null until we know. */
+  hasText = null;
+  /** This goes up when the pages that we had are no longer the document's. */
+  generation = 0;
   /** By number: `{ size, blob, isIncomplete }` or `{ size, error }`. Size 0 marks a stale one. */
   #pages = new Map();
+  /** By number: `{ lines, incomplete }` or `{ error }`. */
+  #texts = new Map();
   #edition = null;
   #wanted = [];
   #loading = new Map();
@@ -25,14 +31,21 @@ export class Pages {
   #source;
   #onChange;
 
-  /** `onChange` gets the number of the page that came, if one did. */
+  /** `onChange` gets the key of the answer that came, which for a picture is its number. */
   constructor(source, onChange) {
     this.#source = source;
     this.#onChange = onChange;
   }
 
   get(number) {
-    return this.#pages.get(number);
+    const page = this.#pages.get(number);
+    return page && { ...page, lines: this.#texts.get(number)?.lines };
+  }
+
+  /** Returns the page's text, or nothing once `signal` is aborted. It needs no page to be in view. */
+  async fetchText(number, signal) {
+    if (!this.#texts.has(number)) await this.#loadText(number, `found ${number}`, signal);
+    return this.#texts.get(number) ?? { error: this.refusal ?? {} };
   }
 
   /** Fetches these pages in this order, and gives up on others. Each has a `number` and a `size`. */
@@ -41,10 +54,15 @@ export class Pages {
     if (this.refusal) return;
     const missing = pages.filter(({ number, size }) => !this.#has(number, size));
     const next = missing.slice(0, AT_ONCE);
+    // We ask for both together, so that one opening of the document serves them.
+    const unread = pages.filter(({ number }) => this.hasText !== false && !this.#texts.has(number));
+    const texts = unread.slice(0, this.hasText ? TEXTS_AT_ONCE : 1).map(({ number }) => number);
+    const keys = [...next.map(({ number }) => number), ...texts.map((number) => `text ${number}`)];
     for (const [key, loading] of this.#loading) {
-      if (key !== "count" && !next.some(({ number }) => number === key)) loading.abort();
+      if (!/^(count|found)/.test(key) && !keys.includes(key)) loading.abort();
     }
     for (const { number, size } of next) this.#loadPage(number, size);
+    for (const number of texts) this.#loadText(number, `text ${number}`);
     // Counting may take a whole layout, which the first page must not wait for.
     if (!this.#isCounted && pages.length > missing.length) this.#loadContents();
   }
@@ -55,6 +73,7 @@ export class Pages {
     this.#source = source;
     this.refusal = null;
     this.#isCounted = false;
+    this.#forgetUnseenTexts();
     for (const [number, page] of this.#pages) {
       if (page.blob && this.#wanted.some((each) => each.number === number)) page.size = 0;
       else this.#pages.delete(number);
@@ -64,6 +83,20 @@ export class Pages {
   stop() {
     for (const loading of this.#loading.values()) loading.abort();
     this.outage = "";
+  }
+
+  /** Those in view are vouched for by their pictures, which have the same edition and access. */
+  #forgetUnseenTexts() {
+    for (const [number, text] of this.#texts) {
+      const isInView = this.#wanted.some((each) => each.number === number);
+      if (text.error || !isInView) this.#texts.delete(number);
+    }
+  }
+
+  #forgetAll() {
+    this.#pages.clear();
+    this.#texts.clear();
+    this.generation += 1;
   }
 
   #has(number, size) {
@@ -81,6 +114,16 @@ export class Pages {
     });
   }
 
+  #loadText(number, key, signal) {
+    const keep = ({ content, headers, error }) => {
+      if (headers) this.#noteEdition(headers.get("Thumbnailer-Edition"));
+      this.hasText = error?.code !== "text_off";
+      if (this.#texts.size > MOST_KEPT) this.#forgetUnseenTexts();
+      this.#texts.set(number, content ?? { error });
+    };
+    return this.#load(key, `/${number}?format=text&`, keep, signal);
+  }
+
   #loadContents() {
     this.#load("count", "?", ({ content, error }) => {
       this.contents = content ?? { error };
@@ -92,16 +135,17 @@ export class Pages {
   #noteEdition(edition) {
     if (this.#edition && edition !== this.#edition) {
       this.stop();
-      this.#pages.clear();
+      this.#forgetAll();
       this.#isCounted = false;
     }
     this.#edition = edition;
   }
 
-  async #load(key, tail, keep) {
+  async #load(key, tail, keep, signal) {
     if (this.#loading.get(key)?.signal.aborted === false) return;
     const loading = new AbortController();
     this.#loading.set(key, loading);
+    signal?.addEventListener("abort", () => loading.abort(), { signal: loading.signal });
     const path = `documents/${encodeURIComponent(this.#source.id)}/pages${tail}wait=${WAIT_SECONDS}`;
     const onOutage = (words) => {
       if (words === this.outage) return;
@@ -124,7 +168,7 @@ export class Pages {
     this.stop();
     this.refusal = refusal;
     if (!WHOLE_CODES.includes(refusal.code)) return;
-    this.#pages.clear();
+    this.#forgetAll();
     this.contents = null;
   }
 }

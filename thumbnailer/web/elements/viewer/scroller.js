@@ -7,8 +7,9 @@ import { Sheet } from "./sheet.js";
 const [LEAST_ZOOM, MOST_ZOOM] = [0.25, 6];
 // The page at this share of the view's height counts as the one that is being read.
 const READING_LINE = 0.4;
-// A picture of 1024 px may be stretched this far before we fetch the next size.
-const MOST_STRETCHED = 1200;
+const SIZES = [512, 1024, 2048];
+// A picture may be stretched this much before we fetch the next size.
+const MOST_STRETCH = 1.17;
 
 export class Scroller {
   page = 1;
@@ -56,12 +57,18 @@ export class Scroller {
     else this.#layOut();
   }
 
-  /** Shows the top left of the page. */
-  goTo(page) {
+  /** Shows the top left of the page, unless another `spot` is given. */
+  goTo(page, spot = { across: 0, down: 0, x: GAP, y: GAP }) {
     this.page = page;
     this.#count = Math.max(this.#count, page);
-    this.#anchor = { number: page, across: 0, down: 0, x: GAP, y: GAP };
+    this.#anchor = { number: page, ...spot };
     this.#layOut();
+  }
+
+  /** Brings a box on a page, in shares of that page, near the middle of the view. */
+  reveal(page, [left, top]) {
+    const [x, y] = [this.element.clientWidth / 4, this.element.clientHeight * READING_LINE];
+    this.goTo(page, { across: left, down: top, x, y });
   }
 
   /** The point at `clientX` and `clientY`, or else the view's middle, stays where it is. */
@@ -84,7 +91,8 @@ export class Scroller {
     const next = this.#layout.boxOf((inView.at(-1)?.number ?? this.page) + 1);
     return [...new Set([this.#layout.boxOf(this.page), ...inView, next])].map((box) => {
       const side = Math.max(box.width, box.height) * devicePixelRatio;
-      return { number: box.number, size: side > MOST_STRETCHED ? 2048 : 1024 };
+      const size = SIZES.find((each) => side <= each * MOST_STRETCH) ?? SIZES.at(-1);
+      return { number: box.number, size };
     });
   }
 

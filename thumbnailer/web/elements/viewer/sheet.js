@@ -1,6 +1,7 @@
 // One page on the screen: its picture, or why there is none.
 
 import { make, showText } from "../dom.js";
+import { TextLayer } from "./text-layer.js";
 
 const INCOMPLETE = "Something on this page had to be left out.";
 
@@ -8,6 +9,8 @@ export class Sheet {
   // A canvas needs no `blob:` in the host's content policy, as an <img> would.
   #canvas = make("canvas", "picture", { role: "img", hidden: true });
   #note = make("p", "page-notice", { hidden: true });
+  #text = new TextLayer();
+  #shape;
   #blob;
   #onShape;
 
@@ -15,7 +18,7 @@ export class Sheet {
   constructor(number, onShape) {
     this.#onShape = onShape;
     this.#canvas.ariaLabel = `Page ${number}`;
-    this.element = make("div", "page", {}, this.#note, this.#canvas);
+    this.element = make("div", "page", {}, this.#note, this.#canvas, this.#text.element);
     this.element.dataset.number = number;
   }
 
@@ -28,6 +31,7 @@ export class Sheet {
   draw(page) {
     showText(this.#note, page?.error?.message ?? (page?.isIncomplete && INCOMPLETE));
     if (page?.blob !== this.#blob) this.#paint(page);
+    this.#text.draw(page?.lines, this.#shape, page?.marks ?? []);
     this.element.ariaBusy = this.#canvas.hidden && this.#note.hidden;
   }
 
@@ -40,7 +44,7 @@ export class Sheet {
     const { width, height } = bitmap;
     Object.assign(this.#canvas, { width, height, hidden: false });
     this.#canvas.getContext("bitmaprenderer").transferFromImageBitmap(bitmap);
-    this.element.ariaBusy = false;
+    this.#shape = width / height;
     this.#onShape(width, height, page.size);
   }
 }

@@ -13,6 +13,7 @@ export class Toolbar {
   #previous;
   #next;
   #fit;
+  #find;
   #outline;
   #page;
 
@@ -21,6 +22,7 @@ export class Toolbar {
     this.#previous = button("Previous page", ICONS.up, () => viewer.turn(-1));
     this.#next = button("Next page", ICONS.down, () => viewer.turn(1));
     this.#fit = button("Fit to the window", null, () => scroller.setZoom(1));
+    this.#find = button("Find in the document", ICONS.search, () => viewer.openFind());
     this.#fit.classList.add("fit");
     this.#sheets.onchange = () => viewer.goTo(Number(this.#sheets.value));
     this.#number.onfocus = () => this.#number.select();
@@ -44,6 +46,7 @@ export class Toolbar {
         "div",
         "group",
         {},
+        this.#find,
         button("Zoom out", ICONS.minus, zoomBy(1 / ZOOM_STEP)),
         this.#fit,
         button("Zoom in", ICONS.plus, zoomBy(ZOOM_STEP)),
@@ -51,7 +54,8 @@ export class Toolbar {
     );
   }
 
-  draw({ page, zoom }, contents) {
+  draw({ page, zoom }, { contents, hasText }) {
+    this.#find.hidden = !hasText;
     const count = contents?.count?.toLocaleString() ?? (contents ? "?" : "…");
     if (page !== this.#page) this.#number.value = page;
     this.#page = page;

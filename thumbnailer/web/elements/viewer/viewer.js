@@ -2,6 +2,7 @@
 
 import { DocumentElement } from "../document-element.js";
 import { clamp, make, showText, styleSheet } from "../dom.js";
+import { Find } from "./find.js";
 import { listenToKeys, listenToZoomGestures } from "./gestures.js";
 import { Pages } from "./pages.js";
 import { Scroller } from "./scroller.js";
@@ -23,10 +24,17 @@ export class ThumbnailerViewer extends DocumentElement {
 
   #pages = null;
   #scroller = new Scroller(
-    (number) => this.#pages?.get(number),
+    (number) => ({ ...this.#pages?.get(number), marks: this.#find.marksOn(number) }),
     () => this.#draw(),
   );
   #toolbar = new Toolbar(this.#scroller, this);
+  #find = new Find({
+    pages: () => this.#pages,
+    reveal: (page, box) => this.#scroller.reveal(page, box),
+    onMarks: () => this.#scroller.draw(),
+    onClose: () => this.focus(),
+  });
+  #generation = 0;
   #notice = make("p", "notice", { role: "status", hidden: true });
   #cover = make("thumbnailer-image", "cover", { hidden: true });
   #wanted = "";
@@ -38,6 +46,7 @@ export class ThumbnailerViewer extends DocumentElement {
     super(STYLES);
     this.shadowRoot.append(
       this.#toolbar.element,
+      this.#find.element,
       this.#notice,
       this.#scroller.element,
       this.#cover,
@@ -89,6 +98,8 @@ export class ThumbnailerViewer extends DocumentElement {
       this.#pages?.stop();
       this.#pages = source && new Pages(source, (key, error) => this.#onAnswer(key, error));
       this.#wanted = this.#announced = "";
+      this.#generation = 0;
+      this.#find.close();
       // The last document's page means nothing in this one.
       this.#scroller.reset(isAnother && !names.has("page") ? 1 : page);
       return;
@@ -116,22 +127,32 @@ export class ThumbnailerViewer extends DocumentElement {
     if (number >= 1 && number <= (this.count ?? LAST_NUMBER)) this.goTo(number);
   }
 
+  /** Returns whether there is text to search. */
+  openFind() {
+    if (this.#pages?.hasText) this.#find.open();
+    return Boolean(this.#pages?.hasText);
+  }
+
   #onAnswer(key, error) {
-    const page = key === "count" ? null : key;
+    const page = typeof key === "number" ? key : null;
+    const isAboutText = !page && key !== "count" && error !== this.#pages.refusal;
+    if (this.#generation !== this.#pages.generation) this.#find.clear();
+    this.#generation = this.#pages.generation;
     if (this.count) this.#scroller.setCount(this.count);
     this.#scroller.draw();
     this.#draw();
     if (error?.code === "unauthorized") this.emit("unauthorized", {});
+    else if (isAboutText) return;
     else if (error) this.emit("error", { code: error.code, message: error.message, page });
     else if (page) this.emit("load", { page });
   }
 
   #draw() {
-    const { contents, refusal } = this.#pages ?? {};
+    const { refusal } = this.#pages ?? {};
     const { page } = this.#scroller;
     const hasCover = refusal?.code === "pages_off";
     const isBlank = !this.#pages || Boolean(refusal && refusal.code !== "unauthorized");
-    this.#toolbar.draw(this.#scroller, contents);
+    this.#toolbar.draw(this.#scroller, this.#pages ?? {});
     this.#toolbar.element.hidden = isBlank;
     this.#scroller.element.classList.toggle("is-blank", isBlank);
     showText(this.#notice, this.#words());

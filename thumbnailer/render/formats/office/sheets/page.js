@@ -51,7 +51,11 @@ function drawTitle(context, title, width, font) {
   context.fillText(title, 10, 21, width - 20);
 }
 
-export async function renderTile(book, index, tile, canvas, size) {
+/**
+ * Changes the sheet to suit the page, and returns a function that renders it at a size.
+ * That returns `rankOf`, for canvas-text.js.
+ */
+export async function prepareTile(book, index, tile) {
   const sheet = await book.getWorksheet(index);
   Object.assign(sheet.colWidths, tile.widths);
   cutMerges(sheet, tile);
@@ -70,30 +74,52 @@ export async function renderTile(book, index, tile, canvas, size) {
   const titleHeight = tile.title ? TITLE_HEIGHT : 0;
   const pageWidth = Math.max(width, HEADINGS.width + tile.width);
   const pageHeight = Math.max(height, HEADINGS.height + tile.height) + titleHeight;
-  const scale = size / Math.max(pageWidth, pageHeight);
 
-  const cells = new OffscreenCanvas(1, 1);
-  cells.getContext("2d", { willReadFrequently: true });
-  const viewport = {
-    row: Math.floor(top),
-    col: tile.columns[0],
-    rows: Math.ceil(bottom) - Math.floor(top),
-    cols: tile.columns[1] - tile.columns[0],
+  return async (canvas, size) => {
+    const scale = size / Math.max(pageWidth, pageHeight);
+
+    const cells = new OffscreenCanvas(1, 1);
+    cells.getContext("2d", { willReadFrequently: true });
+    const viewport = {
+      row: Math.floor(top),
+      col: tile.columns[0],
+      rows: Math.ceil(bottom) - Math.floor(top),
+      cols: tile.columns[1] - tile.columns[0],
+    };
+    await book.renderViewport(cells, index, viewport, {
+      width,
+      height,
+      dpr: scale,
+      scrollOffsetY: above,
+      freezeRows: Math.max(0, tile.headerRows[1] - 1),
+      freezeCols: Math.max(0, tile.headerColumns[1] - 1),
+    });
+
+    canvas.width = Math.max(1, Math.round(pageWidth * scale));
+    canvas.height = Math.max(1, Math.round(pageHeight * scale));
+    const context = canvas.getContext("2d");
+    const left = sheet.rightToLeft ? canvas.width - cells.width : 0;
+    context.drawImage(cells, left, Math.round(titleHeight * scale));
+    context.scale(scale, scale);
+    if (tile.title) drawTitle(context, tile.title, pageWidth, '"Noto Sans", sans-serif');
+
+    // The engine paints a table by columns, but it is read by rows.
+    const tops = [0, titleHeight, titleHeight + HEADINGS.height];
+    for (const row of rows) tops.push(tops.at(-1) + heightOf(row) - (row === viewport.row) * above);
+    const lefts = [0, HEADINGS.width];
+    for (const column of columns) lefts.push(lefts.at(-1) + widthOf(column));
+    const rankOf = ({ box }) => {
+      const [x, y] = [(box[0] + box[2]) / 2 / scale, (box[1] + box[3]) / 2 / scale];
+      const across = sheet.rightToLeft ? pageWidth - x : x;
+      const row = tops.findLastIndex((edge) => edge <= y);
+      return (
+        row * lefts.length +
+        Math.max(
+          0,
+          lefts.findLastIndex((edge) => edge <= across),
+        )
+      );
+    };
+    return { rankOf };
   };
-  await book.renderViewport(cells, index, viewport, {
-    width,
-    height,
-    dpr: scale,
-    scrollOffsetY: above,
-    freezeRows: Math.max(0, tile.headerRows[1] - 1),
-    freezeCols: Math.max(0, tile.headerColumns[1] - 1),
-  });
-
-  canvas.width = Math.max(1, Math.round(pageWidth * scale));
-  canvas.height = Math.max(1, Math.round(pageHeight * scale));
-  const context = canvas.getContext("2d");
-  const left = sheet.rightToLeft ? canvas.width - cells.width : 0;
-  context.drawImage(cells, left, Math.round(titleHeight * scale));
-  context.scale(scale, scale);
-  if (tile.title) drawTitle(context, tile.title, pageWidth, '"Noto Sans", sans-serif');
 }

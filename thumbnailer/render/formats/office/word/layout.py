@@ -4,8 +4,8 @@ from collections.abc import Set
 from dataclasses import dataclass
 
 from ....errors import RenderError, is_of_machine
-from ....messages import MAX_RENDERED_TEXT, Loss, Pixels
-from ....toolkit.browser import Hints, TabDocument, image_of
+from ....messages import MAX_RENDERED_TEXT, Loss
+from ....toolkit.browser import Hints, TabDocument, TabPage, image_of
 from ....toolkit.input_file import InputFile
 from ....toolkit.page_image import PageImage
 from ....toolkit.xml import parse_xml
@@ -58,19 +58,20 @@ class Layout:
     def render(self, file: InputFile, number: int) -> WordPage:
         file.losses += [loss for loss, spans in self._losses if _includes(spans, number)]
         try:
-            pixels = self._in_tab.render(file, number)
+            page = self._in_tab.render(file, number)
         except RenderError:
             if not (figures := self._figures_on(number)):
                 raise
-            pixels = self._render_without_some(file, number, figures)
-        if self._map.text(number).lost_share(pixels.text):
+            page = self._render_without_some(file, number, figures)
+        if self._map.text(number).lost_share(page.pixels.text):
             file.losses.append(LOST_TEXT)
         return WordPage(
-            image_of(pixels).image,
+            image_of(page).image,
             is_page=True,
-            losses=(*file.losses, *pixels.losses),
+            losses=(*file.losses, *page.pixels.losses),
+            without_text=page.without_text,
             has_content=self._map.has_content(number),
-            text=pixels.text,
+            text=page.pixels.text,
         )
 
     def _open(self, file: InputFile) -> TabDocument:
@@ -95,10 +96,10 @@ class Layout:
             if name not in self._omitted and _includes(self._map.pages_at(mark_of(figure)), number)
         ]
 
-    def _render_without_some(self, file: InputFile, number: int, figures: list[str]) -> Pixels:
+    def _render_without_some(self, file: InputFile, number: int, figures: list[str]) -> TabPage:
         """Each attempt is a layout of its own, so that the other pages stay as they are."""
 
-        def render_without(omitted: Set[str]) -> Pixels:
+        def render_without(omitted: Set[str]) -> TabPage:
             in_tab = self._excerpt.open(file, "docx", self._hints, {*self._omitted, *omitted})
             return in_tab.render(file, number)
 
