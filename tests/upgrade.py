@@ -25,8 +25,7 @@ from tests.support.installation import Installation, temporary_cluster
 from tests.support.pictures import colour_at, is_near, swatch
 from tests.support.processes import ROOT, eventually
 
-RELEASE = "a96be11"
-# One name in a hundred has letters that the new search treats differently.
+RELEASE = "55ebd38"
 FILL = """
     INSERT INTO thumbnailer.documents (id, owner, name, state, format)
       SELECT 'old ' || n, 'owner', CASE n % 100 WHEN 0 THEN 'Łódź ' ELSE 'scan ' END || n,
@@ -34,7 +33,7 @@ FILL = """
       FROM generate_series(1, {documents}) n;
     INSERT INTO thumbnailer.grants SELECT id, owner, position FROM thumbnailer.documents;
     INSERT INTO thumbnailer.thumbnails
-      SELECT id, md5(id), 1, 1, 1, '', 2, now(), id::text::bytea FROM thumbnailer.documents;
+      SELECT id, md5(id), 1, 1, 1, '', 3, now(), id::text::bytea FROM thumbnailer.documents;
     SELECT count(thumbnailer.submit('later ' || n, 'other', 'n', 'x',
         start_after => now() + '1 day'))
       FROM generate_series(1, {documents} / 20) n"""
@@ -46,9 +45,9 @@ MIGRATING = """SELECT count(*) FROM pg_stat_activity
 # The statements in the middle of which a migration is killed. Each is held up by an open
 # transaction that has run the other statement, so that even a quick one is caught there.
 KILL_POINTS = {
-    "ADD tenant": "SELECT FROM thumbnailer.documents LIMIT 1",
-    "Adds the plain form": "SELECT FROM thumbnailer.names WHERE folded ~ '^Ł' LIMIT 1 FOR UPDATE",
-    "CREATE INDEX CONCURRENTLY": "LOCK pgboss.job_common IN ROW EXCLUSIVE MODE",
+    "CONCURRENTLY documents_by_tenant": "LOCK thumbnailer.documents IN ROW EXCLUSIVE MODE",
+    "ADD edition|LOCK TABLE": "SELECT FROM thumbnailer.documents LIMIT 1",
+    'CONCURRENTLY "(turns|running)_': "LOCK pgboss.job_common IN ROW EXCLUSIVE MODE",
 }
 
 
@@ -75,13 +74,16 @@ class Application:
         self.servers = []
         self.calls, self.failures, self.slowest = Counter(), [], Counter()
         self.colours = {}
+        self.pages_served = 0
+        self._stored = []
         self._library, self._documents = library, documents
         self._token = library.token(manage=True)
         self._stop = threading.Event()
 
     @contextmanager
     def running(self):
-        steps = [self._submit, self._submit, self._rename, self._upload, self._view, self._search]
+        steps = [self._submit, self._submit, self._rename, self._upload, self._view]
+        steps += [self._search, self._read]
         threads = [threading.Thread(target=self._repeat, args=pair) for pair in enumerate(steps)]
         for thread in threads:
             thread.start()
@@ -101,7 +103,7 @@ class Application:
         chance, name = random.Random(seed), step.__name__.strip("_")
         # Statements are prepared after a few calls, so cached plans meet the upgrade too.
         with self._library.connect(autocommit=True) as connection:
-            while not self._stop.wait(0.1 if name in ("submit", "upload") else 0.005):
+            while not self._stop.wait(0.1 if name in ("submit", "upload", "read") else 0.005):
                 start = time.perf_counter()
                 try:
                     step(connection, chance)
@@ -129,6 +131,16 @@ class Application:
     def _upload(self, _, chance):
         id, content = self._new_document(chance)
         self._call(chance, "PUT", path_of(id), content)
+        self._stored.append(id)
+
+    def _read(self, _, chance):
+        """A page may have to wait for a worker of the new release, but is never wrong."""
+        if self._stored:
+            id = chance.choice(self._stored[:20])
+            answer = self._call(chance, "GET", path_of(id, "/pages/1?size=256"))
+            if not answer.startswith(b"{"):
+                assert is_near(colour_at(answer), self.colours[id], 6)
+                self.pages_served += 1
 
     def _view(self, _, chance):
         id = f"old {chance.randint(1, self._documents)}"
@@ -152,23 +164,24 @@ class Application:
 
 async def run(library, documents):
     with installed_release() as release:
-        old = await library.start("serve", wrapper=release)
+        old = await library.start("serve", wrapper=release, page_cache_bytes="64MiB")
         library.sql(FILL.format(documents=documents))
         library.sql("VACUUM ANALYZE"), library.sql("CHECKPOINT")
         application = Application(library, documents)
         application.servers = [old.url]
         with application.running():
             await application.has_made_more_calls()
+            await eventually(lambda: application.pages_served)
             for point in KILL_POINTS:
                 await _kill_migration_at(library, point)
                 await application.has_made_more_calls()
             start = time.perf_counter()
-            new = await library.start("serve")
+            new = await library.start("serve", page_cache_bytes="64MiB")
             seconds = time.perf_counter() - start
             application.servers = [old.url, new.url]
             await application.has_made_more_calls()
-            published = len(old.events("published"))
-            await eventually(lambda: len(old.events("published")) > published)
+            served = application.pages_served
+            await eventually(lambda: application.pages_served > served + 10)
         assert await old.stop() == 0
     await eventually(lambda: not library.value(UNSETTLED), timeout=300)
     return {
@@ -182,8 +195,7 @@ async def run(library, documents):
             for id, colour in application.colours.items()
         ),
         "jobs attempted twice": library.value(RETRIED),
-        "names not found by their plain form": documents // 100
-        - library.value("SELECT count(*) FROM thumbnailer.names WHERE folded LIKE '%LODZ%'"),
+        "pages served": application.pages_served,
         "half-built indexes": library.value(INVALID),
     }
 
@@ -197,7 +209,7 @@ async def _kill_migration_at(library, point):
 
 
 def passed(result):
-    must_be_none = ("failed", "wrong", "jobs", "names", "half-built")
+    must_be_none = ("failed", "wrong", "jobs", "half-built")
     return not any(value for name, value in result.items() if name.startswith(must_be_none))
 
 

@@ -6,6 +6,7 @@ import struct
 import subprocess
 import zlib
 
+import pillow_heif
 import pytest
 import pyvips
 from PIL import Image, ImageCms
@@ -254,3 +255,18 @@ async def test_jpeg_2000_with_a_palette_shows_no_colour_that_lies_between_two(re
         + box(b"jp2c", saved(stripes, "JPEG2000", no_jp2=True))
     )
     assert is_near(colour_at(await renderer.render(scan), 0.5), (128, 0, 128))
+
+
+async def test_heic_uses_its_reduced_copy_only_if_that_is_large_enough(renderer):
+    stripes = Image.new("RGB", (600, 400), "white")
+    for x in range(0, 600, 4):
+        stripes.paste("black", (x, 0, x + 2, 400))
+    heif = pillow_heif.from_pillow(stripes)
+    heif.save(whole := io.BytesIO(), quality=90)
+    heif.save(with_copy := io.BytesIO(), quality=90, thumbnails=[300])
+    for size, is_from_copy in (256, True), (512, False):
+        one, other = [
+            await renderer.render(each.getvalue(), size=size, format="png")
+            for each in (whole, with_copy)
+        ]
+        assert (one.width, other.width, one.data != other.data) == (size, size, is_from_copy)
