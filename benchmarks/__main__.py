@@ -25,6 +25,7 @@ SECTIONS = {
     "formats": formats.every_format,
     "serving": serving.revalidation,
     "reading": reading.reading,
+    "longread": reading.long_read,
     "page304s": reading.page_revalidation,
     "lookup": serving.lookup,
     "listing": serving.listing,

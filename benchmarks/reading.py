@@ -3,23 +3,30 @@
 import asyncio
 import statistics
 import time
+import zipfile
 from contextlib import asynccontextmanager
 
 import aiohttp
 
 from tests.support.api import Api, path_of
+from thumbnailer.library.pages import RELEASE
 
 from . import files
 from .measuring import since
 from .rivals import installation, worker
 from .serving import DOCUMENTS, FILL, TAG, load
 
-SETTINGS = {"page_cache_bytes": "1GiB", "preview_sizes": "512,1024"}
+SETTINGS = {"page_cache_bytes": "1GiB", "preview_sizes": "512,1024", "page_text": True}
 RUN = 20
 PAGES = f"""INSERT INTO thumbnailer.pages
-      (document_id, number, size, image_format, etag, image, bytes, used_at)
-    SELECT id, 1, 1024, 'webp', '{TAG}', 'image', 1, 0 FROM thumbnailer.documents;
+      (document_id, number, size, image_format, etag, image, bytes, used_at,
+        edition, release, source)
+    SELECT id, 1, 1024, 'webp', '{TAG}', 'image', 1, 0, thumbnailer._edition(documents),
+      ARRAY{RELEASE}, '' FROM thumbnailer.documents;
     INSERT INTO thumbnailer.page_cache DEFAULT VALUES"""
+RUNS = """SELECT round(extract(epoch FROM completed_on - started_on), 1) AS seconds FROM pgboss.job
+    WHERE name = 'thumbnail-page' AND state = 'completed' AND data ->> 'documentId' = %s
+    ORDER BY started_on"""
 NEWEST = "SELECT id FROM thumbnailer.documents ORDER BY position DESC LIMIT 1"
 
 
@@ -77,6 +84,55 @@ async def reading(cluster):
                     "",
                     result,
                 )
+
+
+async def long_read(cluster):
+    """The longest DOCX, read as the viewer does, with its text and a page every 3 s."""
+    async with served(cluster) as (us, api):
+
+        async def read(id, number):
+            start = time.perf_counter()
+            image, text = (
+                asyncio.create_task(
+                    api("GET", path_of(id, f"/pages/{number}?wait=60&format={each}"))
+                )
+                for each in ("webp", "text")
+            )
+            assert (await image).status == 200
+            return since(start), text
+
+        paths = files.drawable("docx")
+        await us.render(paths[0])
+        await us.tree.quiet()
+        cover = await us.render(max(paths, key=_markup_size))
+        id = us.library.value(NEWEST)
+        await us.tree.quiet()
+        first, text = await read(id, 1)
+        count = asyncio.create_task(api("GET", path_of(id, "/pages?wait=60")))
+        waits, number = [], 1
+        while not count.done() or number < count.result().data["count"]:
+            await asyncio.sleep(3)
+            await text
+            wait, text = await read(id, number := number + 1)
+            waits.append(wait)
+        await text
+        yield (
+            f"Page 1 of {number}",
+            *(f"{first * 1000:.0f} ms", f"its cover with previews {cover * 1000:.0f} ms"),
+            f"{first / cover:.2f}× the time",
+        )
+        seconds = us.library.sql(RUNS, id)
+        yield (
+            "Each later page",
+            f"at worst {max(waits):.2f} s, on page {waits.index(max(waits)) + 2}",
+            f"{sum(wait > 1 for wait in waits)} took over 1 s",
+            f"the runs took {', '.join(str(row['seconds']) for row in seconds)} s",
+        )
+
+
+def _markup_size(path):
+    with zipfile.ZipFile(path) as package:
+        return package.getinfo("word/document.xml").file_size
 
 
 async def page_revalidation(cluster):
