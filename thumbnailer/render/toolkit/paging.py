@@ -43,8 +43,8 @@ class Paperless(Document):
         sections: Callable[[InputFile], Iterable[Section]],
     ) -> None:
         super().__init__(file)
-        self._thumbnail = thumbnail
-        self._sections = sections
+        self.render_thumbnail = thumbnail
+        self.sections = sections
 
     def count(self) -> int:
         self.known_count = len(self._pages)
@@ -56,13 +56,13 @@ class Paperless(Document):
         return self._pages[number - 1](file.size)
 
     def thumbnail(self, size: int) -> PageImage:
-        return replace(self.labelled(self._thumbnail(self.file.afresh(size))), pages=None)
+        return replace(self.labelled(self.render_thumbnail(self.file.afresh(size))), pages=None)
 
     @cached_property
     def _pages(self) -> list[Page]:
         pages: list[Page] = []
         self.outline = []
-        for section in self._sections(self.file.afresh(self.file.size)):
+        for section in self.sections(self.file.afresh(self.file.size)):
             if section.title and len(pages) < MAX_PAGES:
                 self.outline.append((section.title, len(pages) + 1))
             room = MAX_PAGES - len(pages)

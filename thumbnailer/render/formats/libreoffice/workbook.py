@@ -1,5 +1,6 @@
 """Workbooks that LibreOffice turns into an XLSX file."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 
 from ...errors import RenderError
@@ -7,7 +8,7 @@ from ...toolkit.damage import DAMAGE
 from ...toolkit.document import Document
 from ...toolkit.input_file import InputFile
 from ...toolkit.paging import Paperless, Section
-from ..office.sheets import Workbook
+from ..registry import FORMATS
 from .converted import converted_workbook
 from .shortening.ods import PAGES_ROWS, THUMBNAIL_ROWS, top_of_sheets
 
@@ -20,12 +21,14 @@ def open_workbook(file: InputFile, extension: str) -> Document:
             return top_of_sheets(file, rows) if extension.endswith("ods") else file
         return file
 
-    def sections(_: InputFile) -> list[Section]:
-        whole = (
-            top if start is file else Workbook(converted_workbook(cut_to(PAGES_ROWS), extension))
-        )
-        return whole.sections()
+    def as_xlsx(part: InputFile) -> Paperless:
+        workbook = FORMATS["xlsx"].open(converted_workbook(part, extension))
+        assert isinstance(workbook, Paperless)
+        return workbook
+
+    def sections(file_now: InputFile) -> Iterable[Section]:
+        return (top if start is file else as_xlsx(cut_to(PAGES_ROWS))).sections(file_now)
 
     start = cut_to(THUMBNAIL_ROWS)
-    top = Workbook(converted_workbook(start, extension))
-    return Paperless(file, top.thumbnail, sections)
+    top = as_xlsx(start)
+    return Paperless(file, top.render_thumbnail, sections)
