@@ -200,6 +200,11 @@ async def test_right_to_left_and_east_asian_scripts(with_libreoffice):
         assert await lines_of(with_libreoffice, content) == [HEBREW, JAPANESE]
 
 
+async def test_cells_are_apart_though_their_script_has_no_spaces(renderer):
+    lines = await lines_of(renderer, "数,名\n12,東京\n".encode(), "a.csv")
+    assert {"12", "東京"} <= set(" ".join(lines).split())
+
+
 async def test_table_is_read_by_rows(renderer):
     lines = await lines_of(renderer, b"Fruit,Place\nPears,North wall\nPlums,Gate\n", "a.csv")
     words = [

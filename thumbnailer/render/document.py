@@ -30,6 +30,11 @@ class Document:
         """The browser could not lay out all of it, so every page from now on is LibreOffice's."""
         return self._runner.has_changed_engine
 
+    @property
+    def seconds_used(self) -> float:
+        """How much of its time limit has gone. Waiting for an engine to start does not count."""
+        return self._runner.seconds_used
+
     async def page(
         self, number: int, size: int = PAGE_SIZE, format: PageFormat = "webp"
     ) -> Thumbnail:

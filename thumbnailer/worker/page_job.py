@@ -63,7 +63,6 @@ class PageHandler(JobHandler):
         async with self._services.pool.connection() as connection:
             has_changed_engine = await pages.has_changed_engine(connection, document.id, origin)
         await claim.wait_for_permit()
-        start = time.perf_counter()
         async with AsyncExitStack() as stack:
             giving_way = asyncio.create_task(self._give_way(claim))
             try:
@@ -75,7 +74,7 @@ class PageHandler(JobHandler):
                 result = await _result_for(opened, own.key)
             finally:
                 giving_way.cancel()
-            run = Run(origin, cost=time.perf_counter() - start - download.seconds)
+            run = Run(origin, cost=opened.seconds_used)
             await self._publish(claim, run, own, result, opened)
             async with self._services.pool.connection() as connection:
                 await run.find_readers(connection, own)

@@ -98,6 +98,10 @@ class TaskRunner:
     def is_open(self) -> bool:
         return not self._closed_by
 
+    @property
+    def seconds_used(self) -> float:
+        return self._engines.options.timeout - self._clock.time_left
+
     async def open(self, name: str, *, for_pages: bool) -> None:
         async with self._call():
             self._decoder = await self._borrow(self._engines.decoders)

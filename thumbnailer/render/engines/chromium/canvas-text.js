@@ -118,7 +118,11 @@ export async function paintWithoutText(canvas, without, paint) {
     const letters = [...Map.groupBy(byCanvas.get(canvas) ?? [], ({ run }) => run).values()]
       .map((run) => ({ run, rank: rankOf?.(run[0]) ?? 0 }))
       .sort((one, other) => one.rank - other.rank)
-      .flatMap(({ run }) => run);
+      .flatMap(({ run, rank }, index, all) => {
+        // Two cells may be too close for a gap to show between them.
+        if (rank !== all[index - 1]?.rank) run[0].followsSpace = true;
+        return run;
+      });
     return { letters, is_in_order: Boolean(rankOf) };
   } finally {
     for (const step of undo) step();

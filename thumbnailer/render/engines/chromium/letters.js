@@ -6,7 +6,7 @@ const FAR = 1e6;
 // In these scripts a letter's shape and place depend on its neighbours, so we list whole words.
 const IS_SHAPED = /[\u0590-\u109f\u1780-\u17ff\ufb1d-\ufdff\ufe70-\ufefc]/;
 const WORDS = /\S+/g;
-const LETTERS = /\P{M}\p{M}*/gu;
+const LETTERS = /\P{M}(?:\p{M}|\u200d\S?)*/gu;
 
 /** The box around a box's corners, once a matrix has moved them. */
 export function transformed([left, top, right, bottom], { a, b, c, d, e, f }) {
