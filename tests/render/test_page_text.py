@@ -132,7 +132,8 @@ async def test_hidden_in_office_files(with_libreoffice):
         return office.in_run(f"<w:rPr>{look}</w:rPr><w:t>{text}</w:t>")
 
     def fill(book):
-        sheet = book.add_worksheet("Shown")
+        sheet, hidden = book.add_worksheet("Shown"), book.add_worksheet("Secret")
+        hidden.write(0, 0, "Secret"), hidden.hide()
         sheet.write(0, 0, "Secret", book.add_format({"font_color": "white"}))
         sheet.write(1, 0, "Secret"), sheet.set_row(1, options={"hidden": True})
         sheet.write(2, 0, "Secret", book.add_format({"num_format": ";;;"}))
@@ -141,7 +142,10 @@ async def test_hidden_in_office_files(with_libreoffice):
 
     looks = '<w:color w:val="FFFFFF"/>', "<w:vanish/>"
     looks += ('<w:color w:val="000000"/><w:highlight w:val="black"/>',)
-    word = office.word(run("Shown") + "".join(run("Secret", look) for look in looks))
+    deleted = (
+        '<w:p><w:del w:id="1" w:author="a"><w:r><w:delText>Secret</w:delText></w:r></w:del></w:p>'
+    )
+    word = office.word(run("Shown") + deleted + "".join(run("Secret", look) for look in looks))
     red = '<a:solidFill><a:srgbClr val="FF0000"/></a:solidFill>'
     text = "<p:txBody><a:bodyPr/><a:p><a:r><a:t>{}</a:t></a:r></a:p></p:txBody>"
     slide = office.slide(
@@ -149,11 +153,20 @@ async def test_hidden_in_office_files(with_libreoffice):
     )
     files = [word, slide, office.workbook(fill)]
     files += [converted(word, "docx", "doc"), converted(slide, "pptx", "odp")]
+    files += [converted(files[2], "xlsx", "xls")]
     for index, content in enumerate(files):
         words = {
             word for line in await lines_of(with_libreoffice, content) for word in line.split()
         }
         assert {word for word in words if len(word) > 2} == {"Shown"}, index
+
+
+async def test_hidden_in_mail(renderer):
+    message = "From a@example.com Mon Jan  1 00:00:00 2024\nFrom: a@example.com\n{}\n\n{}\n\n"
+    mailbox = message.format("X-Status: D\nSubject: Secret", "Secret")
+    mailbox += message.format("Bcc: Secret <b@example.com>\nSubject: Shown", "Words")
+    words = " ".join(await lines_of(renderer, mailbox.encode(), "a.mbox"))
+    assert "Shown" in words and "Secret" not in words
 
 
 async def test_scan_has_its_own_words_where_there_is_ink(renderer):
