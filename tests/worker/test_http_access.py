@@ -65,7 +65,9 @@ async def test_application_decides_for_the_api_and_the_worker(application, serve
     application.requests.clear()
     found = await api("POST", "/v1/lookup", json={"ids": ids})
     assert [each["id"] for each in found.data["documents"]] == ["a/é"]
-    assert [each[1] for each in application.requests] == [{"subject": "owner", "ids": ids}]
+    assert [each[1] for each in application.requests] == [
+        {"subject": "owner", "ids": ids, "action": "thumbnail"}
+    ]
 
     link = found.data["documents"][0]["link"]
     assert (await api("GET", link, None)).status == 200

@@ -60,9 +60,6 @@ BEGIN
   PERFORM thumbnailer._set_grant(id, holder, false) FROM unnest(ids) id;
   PERFORM thumbnailer._drop_requests(ARRAY(
     SELECT job_id FROM thumbnailer.page_requests WHERE subject = holder));
-  IF ids = '{}' THEN
-    UPDATE thumbnailer.documents SET asked_by = NULL
-    WHERE state IN ('queued', 'processing') AND asked_by = holder;
-  END IF;
+  UPDATE thumbnailer.documents SET asked_by = NULL WHERE id = ANY (ids) AND asked_by = holder;
   RETURN cardinality(ids);
 END $$;
