@@ -57,7 +57,7 @@ async def test_parameter_that_is_wrong_or_would_mislead_is_refused(library, api)
 @pytest.mark.parametrize(
     ("change", "states"),
     [
-        ("_fail('a', 'corrupt', 'No.')", ["failed", "failed", "queued"]),
+        ("_fail('a', 'encrypted', 'No.')", ["failed", "failed", "queued"]),
         ("remove('a')", ["failed", "queued"]),
     ],
 )
@@ -65,7 +65,7 @@ async def test_lookup_waits_for_one_of_the_unfinished(library, api, change, stat
     for id in "settled", "a", "b":
         library.submit(id)
     library.submit("hidden", owner="other")
-    library.sql("SELECT thumbnailer._fail('settled', 'corrupt', 'No.')")
+    library.sql("SELECT thumbnailer._fail('settled', 'encrypted', 'No.')")
 
     async def look_up(*ids):
         response = await api("POST", "/v1/lookup?wait=60", json={"ids": ids})

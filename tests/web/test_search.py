@@ -10,6 +10,7 @@ from thumbnailer.database import DocumentPool
 from thumbnailer.library import listing
 from thumbnailer.library.catalogue import END, Catalogue
 from thumbnailer.library.listing import Filter
+from thumbnailer.render import RENDERER_VERSION
 
 BUDGET, RESUME, MINUTES, RUSSIAN, ODD, STROKED, MARKED = NAMES = [
     "2024_Q3-Budget.final.xlsx",
@@ -36,6 +37,8 @@ MANY = """
     INSERT INTO thumbnailer.documents (id, owner, name, state)
       SELECT n, CASE n %% 2 WHEN 0 THEN 'owner' ELSE 'other' END, 'scan ' || n || '.tif', 'ready'
       FROM generate_series(1, %s) n"""
+CURRENT_THUMBNAIL = """INSERT INTO thumbnailer.thumbnails
+    VALUES ('20000', 'tag', 1, 1, 1, '', %s::int, now(), 'image') RETURNING etag"""
 OWNERS_GRANTS = """INSERT INTO thumbnailer.grants
     SELECT id, owner, position FROM thumbnailer.documents ON CONFLICT DO NOTHING"""
 
@@ -109,6 +112,7 @@ async def test_search_and_pictures_read_few_of_many_rows(library):
         await pool.fetch(f"WITH added AS ({MANY}) SELECT", [30_000])
         # Not in another session, whose reads would be counted whenever it reported them.
         await pool.fetch(f"WITH added AS ({OWNERS_GRANTS}) SELECT")
+        await pool.fetch(CURRENT_THUMBNAIL, [RENDERER_VERSION])
         for _ in "before", "after analysis":
             for text, count in ("budget", 1), ("予算", 1), ("absent", 0), ("scan", 50):
                 before = await read_so_far()
