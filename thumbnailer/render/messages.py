@@ -46,12 +46,8 @@ LossReason = Literal["damage", "limit", "engine", "missing"]
 """The part is damaged, lies past a limit of ours, is beyond this engine, or is not in the file."""
 TextLeftOut = Literal["all"] | Annotated[list[int], Field(max_length=MAX_LETTERS)]
 """All of a page's text, or the runs of letters that have these numbers."""
-Edges = tuple[float, float, float, float]
-LetterFacts = tuple[
-    Annotated[str, Field(max_length=1000)], int, Edges, Edges, bool, bool, bool, bool
-]
-"""The fields of a `toolkit.letters.Letter`."""
-Letters = Annotated[list[LetterFacts], Field(max_length=MAX_LETTERS)]
+Letters = Annotated[str, Field(max_length=200 * MAX_LETTERS)]
+"""A JSON list of the fields of each `toolkit.letters.Letter`. Only the decoder reads it."""
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -351,7 +347,7 @@ class Pixels(Message):
     """The code points of the pixels' primaries and transfer function, if they are not sRGB."""
     text: Annotated[str, Field(max_length=MAX_RENDERED_TEXT)] = ""
     """The start of the text that was rendered, if the script reports it."""
-    letters: Letters = []
+    letters: Letters = "[]"
     is_in_order: bool = False
     has_unlisted_text: bool = False
     """These three are for a `toolkit.letters.BarePage`."""

@@ -1,18 +1,19 @@
 """What an engine knows of a page's text: where it put each letter, seen or not."""
 
+import json
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from PIL import Image
 
-from ..messages import LetterFacts, TextLeftOut
+from ..messages import Letters, TextLeftOut
 
 Box = tuple[float, float, float, float]
 """The left, top, right and bottom, in the pixels of the page's image."""
 
 
 class Letter(NamedTuple):
-    """The fields are in the order of `LetterFacts`."""
+    """engines/chromium/letters.js gives the fields in this order."""
 
     text: str
     run: int
@@ -51,8 +52,8 @@ class BarePage(NamedTuple):
 WithoutText = Callable[[TextLeftOut], BarePage]
 
 
-def letters_from(facts: Iterable[LetterFacts]) -> list[Letter]:
-    return list(map(Letter._make, facts))
+def letters_from(facts: Letters) -> list[Letter]:
+    return list(map(Letter._make, json.loads(facts)))
 
 
 def overlap(one: Box, other: Box) -> float:

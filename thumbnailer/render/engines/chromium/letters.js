@@ -1,4 +1,4 @@
-// Lists where a page's letters are, for toolkit/letters.py. Each is a `LetterFacts` of messages.py.
+// Lists where a page's letters are, for toolkit/letters.py.
 
 export const MAX_LETTERS = 40_000;
 const MAX_LENGTH = 1000;
@@ -56,11 +56,11 @@ const sizeOf = (size) => ({
   descent: size.fontBoundingBoxDescent,
 });
 
-/** Leaves out those that are off a page of this size, and those past the limit. */
+/** Returns JSON, without those that are off a page of this size, or past the limit. */
 export function asFacts(letters, width, height) {
   const rounded = (box) => box.map((edge) => Math.round(edge * 10) / 10);
   const isNear = (edge) => Math.abs(edge) < FAR;
-  return letters
+  const facts = letters
     .filter(({ box, ink }) => box.every(isNear) && ink.every(isNear))
     .filter(({ box }) => box[2] > 0 && box[3] > 0 && box[0] < width && box[1] < height)
     .slice(0, MAX_LETTERS)
@@ -71,6 +71,7 @@ export function asFacts(letters, width, height) {
       rounded(letter.ink),
       ...[letter.followsSpace, letter.isSideways, letter.isRough, letter.isUnpainted].map(Boolean),
     ]);
+  return JSON.stringify(facts);
 }
 
 /** `without` is "all", or the numbers of the runs to leave out. */
