@@ -106,9 +106,9 @@ async def cached_numbers(connection: Connection, like: PageKey, numbers: range) 
     return {row["number"] for row in rows}
 
 
-async def last_cached(connection: Connection, id: str) -> list[PageKey]:
+async def last_cached(pool: DocumentPool, id: str) -> list[PageKey]:
     """The picture of this document that was cached or viewed last, and likewise its text."""
-    return [PageKey(id, **row) for row in await fetch_all(connection, QUERIES["last"], {"id": id})]
+    return [PageKey(id, **row) for row in await pool.fetch(QUERIES["last"], {"id": id})]
 
 
 async def has_changed_engine(connection: Connection, id: str, origin: Origin) -> bool:

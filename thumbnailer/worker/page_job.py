@@ -76,8 +76,7 @@ class PageHandler(JobHandler):
                 giving_way.cancel()
             run = Run(origin, cost=opened.seconds_used)
             await self._publish(claim, run, own, result, opened)
-            async with self._services.pool.connection() as connection:
-                await run.find_readers(connection, own)
+            await run.find_readers(self._services.pool, own)
             await self._go_on(opened, document.id, claim, run)
 
     async def _give_way(self, claim: Claim) -> None:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ..database import Connection
+from ..database import Connection, DocumentPool
 from ..library import page_cache, pages
 from ..library.pages import COUNT, Contents, Origin, PageKey, PageRequest
 from ..render import Document, Thumbnail
@@ -59,10 +59,10 @@ class Run:
         if request.job_id and (not known or request.key.size >= known.key.size):
             self._being_read[request.key.is_text] = request
 
-    async def find_readers(self, connection: Connection, own: PageRequest) -> None:
+    async def find_readers(self, pool: DocumentPool, own: PageRequest) -> None:
         """A costly run, such as one that counts, also serves those who were already reading."""
         if self._is_costly and not self.unsaved_contents:
-            for key in await pages.last_cached(connection, own.key.document_id):
+            for key in await pages.last_cached(pool, own.key.document_id):
                 self._being_read.setdefault(key.is_text, replace(own, key=key))
 
     def resume_at(self, key: PageKey) -> int | None:

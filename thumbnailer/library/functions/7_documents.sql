@@ -137,3 +137,14 @@ BEGIN
   PERFORM thumbnailer.remove(id) FROM unnest(ids) id;
   RETURN cardinality(ids);
 END $$;
+
+-- Gives a locked document this name and owner, and queues it if that calls for a new thumbnail.
+CREATE OR REPLACE FUNCTION thumbnailer._relabel_and_queue(
+  document thumbnailer.documents, name text, owner text)
+RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  IF thumbnailer._relabel(document, name, owner) THEN
+    PERFORM thumbnailer._make_pending(document);
+    PERFORM thumbnailer._queue(ARRAY[document.id::text], priority => 0);
+  END IF;
+END $$;

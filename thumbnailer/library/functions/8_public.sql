@@ -57,10 +57,7 @@ BEGIN
     RETURN false;
   END IF;
   PERFORM thumbnailer._set_tenant(id, tenant);
-  IF thumbnailer._relabel(old, coalesce(name, old.name), coalesce(owner, old.owner)) THEN
-    PERFORM thumbnailer._make_pending(old);
-    PERFORM thumbnailer._queue(ARRAY[id], priority => 0);
-  END IF;
+  PERFORM thumbnailer._relabel_and_queue(old, coalesce(name, old.name), coalesce(owner, old.owner));
   RETURN true;
 END $$;
 
@@ -73,10 +70,8 @@ BEGIN
   SELECT * INTO old FROM thumbnailer.documents d WHERE d.id = $1 FOR UPDATE;
   IF NOT FOUND THEN
     RETURN false;
-  ELSIF thumbnailer._relabel(old, old.name, NULL) THEN
-    PERFORM thumbnailer._make_pending(old);
-    PERFORM thumbnailer._queue(ARRAY[id], priority => 0);
   END IF;
+  PERFORM thumbnailer._relabel_and_queue(old, old.name, NULL);
   RETURN true;
 END $$;
 

@@ -1,6 +1,6 @@
 // Leaves text out of whatever an engine paints on a canvas, and notes where it would have been.
 
-import { isAmong, measurerFor, middleOf, plain, transformed, wordsOf } from "./letters.js";
+import { isAmong, measurerFor, middleOf, moved, wordsOf } from "./letters.js";
 
 const CONTEXTS = [CanvasRenderingContext2D, OffscreenCanvasRenderingContext2D];
 const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]/;
@@ -50,15 +50,6 @@ function placed(context, [text, x, y, maxWidth = Infinity], known) {
   const letters = lettersOf(context, text, known);
   context.textAlign = textAlign;
   return moved(letters, matrix);
-}
-
-function moved(letters, matrix) {
-  const numbers = plain(matrix);
-  const isTurned = Math.abs(numbers.b) > Math.abs(numbers.a);
-  return letters.map((letter) => {
-    const [box, ink] = [transformed(letter.box, numbers), transformed(letter.ink, numbers)];
-    return { ...letter, box, ink, isSideways: isTurned !== Boolean(letter.isSideways) };
-  });
 }
 
 /** The matrix by which `drawImage` moves the pixels of its source. */

@@ -22,6 +22,15 @@ export function transformed([left, top, right, bottom], { a, b, c, d, e, f }) {
 /** A `DOMMatrix` is slow to read, and we read one for every letter. */
 export const plain = ({ a, b, c, d, e, f }) => ({ a, b, c, d, e, f });
 
+export function moved(letters, matrix) {
+  const numbers = plain(matrix);
+  const isTurned = Math.abs(numbers.b) > Math.abs(numbers.a);
+  return letters.map((letter) => {
+    const [box, ink] = [transformed(letter.box, numbers), transformed(letter.ink, numbers)];
+    return { ...letter, box, ink, isSideways: isTurned !== Boolean(letter.isSideways) };
+  });
+}
+
 /** A rough letter's ink is taken to be in the middle of its box. */
 export function middleOf([left, top, right, bottom], isSideways) {
   const [across, down] = isSideways ? [(right - left) / 4, 0] : [0, (bottom - top) / 4];

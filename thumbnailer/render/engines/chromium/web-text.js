@@ -1,6 +1,15 @@
 // Leaves text out of a web page without moving anything, and lists the letters in its window.
 
-import { isAmong, MAX_LETTERS, measurerFor, middleOf, transformed, wordsOf } from "./letters.js";
+import {
+  isAmong,
+  MAX_LETTERS,
+  measurerFor,
+  middleOf,
+  moved,
+  transformed,
+  wordsOf,
+} from "./letters.js";
+import { withAncestors } from "./whole-page.js";
 
 const HIGHLIGHT = "left-out";
 const RULE = `::highlight(${HIGHLIGHT}) {
@@ -19,9 +28,8 @@ function rangeIn(node, start = 0, end = node.length) {
 /** Blurred text and a password's dots change the pixels, and yet cannot be read. */
 function isDisguised(element) {
   const styleOf = (each) => element.ownerDocument.defaultView.getComputedStyle(each);
-  for (let each = element; each; each = each.parentElement) {
-    if (/blur|url/.test(styleOf(each).filter)) return true;
-  }
+  if ([...withAncestors(element)].some((each) => /blur|url/.test(styleOf(each).filter)))
+    return true;
   return styleOf(element).webkitTextSecurity !== "none";
 }
 
@@ -105,15 +113,9 @@ export class WebText {
       if (isLeftOut(run)) this.#highlightOf(node.ownerDocument).add(rangeIn(node));
       if (without !== "all" || letters.length > 2 * MAX_LETTERS) continue;
       const matrix = { a: scale, b: 0, c: 0, d: scale, e: x * scale, f: y * scale };
-      for (const letter of isDisguised(node.parentElement) ? [] : lettersOf(node, known)) {
-        const [box, ink] = [transformed(letter.box, matrix), transformed(letter.ink, matrix)];
-        letters.push({
-          ...letter,
-          run,
-          box,
-          ink,
-          followsSpace: letter.followsSpace || endedInSpace,
-        });
+      const own = isDisguised(node.parentElement) ? [] : [...lettersOf(node, known)];
+      for (const letter of moved(own, matrix)) {
+        letters.push({ ...letter, run, followsSpace: letter.followsSpace || endedInSpace });
         endedInSpace = false;
       }
       endedInSpace = /\s$/.test(node.data.slice(-1));

@@ -11,7 +11,7 @@ function force(element, styles) {
   }
 }
 
-function* withAncestors(element) {
+export function* withAncestors(element) {
   for (let each = element; each; each = each.parentElement) yield each;
 }
 
