@@ -37,6 +37,8 @@ function translated(cause) {
 export async function openPackage(Engine, bytes, task, renderPage) {
   const options = {
     wasmUrl: parserUrl(task),
+    // The tab has nothing else to do, so a layout need not pause for it.
+    sliceLayout: false,
     // The decoder has already applied our own limits.
     resourceLimits: { maxArchiveEntryBytes: null, maxTotalInflatedBytes: null },
   };
