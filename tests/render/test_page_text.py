@@ -258,6 +258,28 @@ async def test_text_without_a_forms_values_says_so(renderer):
         assert ("incomplete" in await text_of(renderer, content)) == bool(value)
 
 
+@pytest.mark.parametrize(
+    ("field", "is_incomplete"),
+    [
+        ('<input value="Typed">', True),
+        ("<select><option>Chosen</select>", True),
+        ('<input><input type="hidden" value="Unseen"><input type="checkbox">', False),
+    ],
+)
+async def test_text_without_a_web_forms_values_says_so(renderer, field, is_incomplete):
+    text = await text_of(renderer, f"<!doctype html><p>Name {field}".encode(), "form.html")
+    assert text["lines"][0]["text"] == "Name" and ("incomplete" in text) == is_incomplete
+
+
+async def test_only_a_page_with_an_imported_file_lacks_text(renderer):
+    body = office.in_run('<w:t>Own words</w:t><w:br w:type="page"/>')
+    body += office.in_run("<w:t>More</w:t>") + '<w:altChunk r:id="c"/><w:p/>'
+    content = office.word(body, {"c": ("aFChunk", "c.html", "<html><p>Imported words</html>")})
+    async with renderer.open(content) as document:
+        assert ["incomplete" in await document.text(number) for number in (1, 2)] == [False, True]
+        assert not (await document.page(2)).incomplete
+
+
 async def test_photo_has_no_lines(renderer):
     answer = await renderer.render(swatch(RED), format="text")
     assert (json.loads(answer.data), answer.media_type) == ({"lines": []}, "application/json")

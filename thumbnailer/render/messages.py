@@ -363,6 +363,7 @@ class Screenshot(Message):
 
     losses: tuple[Loss, ...]
     letters: Letters
+    has_unlisted_text: bool
 
 
 class TextLine(StrictModel):

@@ -384,6 +384,20 @@ async def test_smart_art_with_no_saved_shapes_is_incomplete(renderer):
     assert (await renderer.render(slide(shapes, {"data": SMART_ART["data"]}))).incomplete
 
 
+async def test_text_of_a_figure_that_is_rendered_alone_is_reported_as_missing(renderer):
+    def with_text(drawing):
+        text = b"<xdr:txBody><a:bodyPr/><a:p><a:r><a:t>Words</a:t></a:r></a:p></xdr:txBody>"
+        return as_filled_shape(drawing).replace(b"</xdr:sp>", text + b"</xdr:sp>")
+
+    for content, lacks_text in [
+        (CASES["SmartArt in Word"](), True),
+        (sheet_picture(swatch(RED), with_text), True),
+        (sheet_picture(swatch(RED), as_filled_shape), False),
+    ]:
+        async with renderer.open(content) as document:
+            assert ("incomplete" in await document.text(1)) == lacks_text
+
+
 async def test_figure_that_is_rendered_alone_has_no_white_ground(renderer):
     art = SMART_ART["art"]
     links = SMART_ART | {"art": (*art[:2], art[2].replace('"rect"', '"ellipse"'))}

@@ -29,6 +29,8 @@ class PageImage:
     """Given if it is not the format's usual engine."""
     without_text: WithoutText | None = None
     """It renders the same image without text. A photo has none."""
+    has_pictured_text: bool = False
+    """Some of the file's text reached the engine as a picture, so its letters are not known."""
 
     @property
     def is_flat(self) -> bool:

@@ -34,7 +34,8 @@ def encode_text(rendered: PageImage) -> Encoded:
                 break
             lines.append(TextLine(text=text, box=_in_shares(line, width, height)))
     is_cut = room < 0 or len(bare.letters) >= MAX_LETTERS
-    is_incomplete = is_cut or bare.has_unlisted_text or bool(rendered.losses)
+    lacks_text = bare.has_unlisted_text or rendered.has_pictured_text
+    is_incomplete = is_cut or lacks_text or bool(rendered.losses)
     payload = (
         TextOfPage(lines=lines, incomplete=is_incomplete)
         .model_dump_json(exclude_defaults=True)

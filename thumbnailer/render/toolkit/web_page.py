@@ -104,7 +104,9 @@ class WebView:
         # If the window is not a whole number of pixels, Chromium fills the last row and column from
         # the opposite edge, so we cut those off.
         image = image.crop((0, 0, max(1, image.width - 1), max(1, image.height - 1)))
-        return BarePage(image, letters_from(screenshot.letters)), screenshot.losses
+        letters = letters_from(screenshot.letters)
+        bare = BarePage(image, letters, has_unlisted_text=screenshot.has_unlisted_text)
+        return bare, screenshot.losses
 
 
 def take_screenshot(file: InputFile, page: WebPage, window: Window) -> PageImage:

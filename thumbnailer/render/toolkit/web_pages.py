@@ -81,6 +81,7 @@ def _page(file: InputFile, placed: Placed, left: int, down: Span, size: int) -> 
 def _without_text(strips: list[tuple[PageImage, int]], size: int, without: TextLeftOut) -> BarePage:
     """The strips take turns in the numbers of their runs."""
     images, letters, count, top = [], [], len(strips), round(size * MARGIN)
+    has_unlisted_text = False
     for index, (shot, height) in enumerate(strips):
         assert shot.without_text
         bare = shot.without_text(
@@ -92,8 +93,9 @@ def _without_text(strips: list[tuple[PageImage, int]], size: int, without: TextL
             for letter in bare.letters
             if letter.ink[1] < height
         ]
+        has_unlisted_text |= bare.has_unlisted_text
         top += height
-    return BarePage(_stacked(images, size), letters)
+    return BarePage(_stacked(images, size), letters, has_unlisted_text=has_unlisted_text)
 
 
 def _top_of(image: Image.Image, height: int) -> Image.Image:

@@ -93,12 +93,13 @@ export async function showPage(bytes, task) {
       whole?.scrollTo(left, top);
       const share = missingShare(page, view);
       const scale = size / Math.max(view.width, view.height);
-      const letters = asFacts(
-        text.leaveOut(without, scale),
-        view.width * scale,
-        view.height * scale,
-      );
-      return { ...view, letters, losses: share ? [{ share, reason: "missing" }] : [] };
+      const { letters, has_unlisted_text } = text.leaveOut(without, scale);
+      return {
+        ...view,
+        letters: asFacts(letters, view.width * scale, view.height * scale),
+        has_unlisted_text,
+        losses: share ? [{ share, reason: "missing" }] : [],
+      };
     },
   };
 }

@@ -72,8 +72,10 @@ async function render({ handle, page, size, without }) {
 // This request stays open. The service learns that the tab has died when it breaks.
 fetch("lifeline").catch(() => {});
 
+// One request carries a report and brings the next task, as each costs a millisecond or two.
+let report;
 for (;;) {
-  const response = await fetch("task");
+  const response = await fetch("task", { method: "POST", body: report });
   if (!response.ok) break;
   const task = JSON.parse(response.headers.get("Task"));
   const [kind, fields, pixels = []] = await perform(task, await response.arrayBuffer()).then(
@@ -81,9 +83,8 @@ for (;;) {
     (error) => ["ErrorReport", errorReport(error, task)],
   );
   const header = new TextEncoder().encode(`${kind}\n${JSON.stringify(fields)}\n`);
-  const body = new Uint8Array(header.length + pixels.length);
-  body.set(header);
-  body.set(pixels, header.length);
+  report = new Uint8Array(header.length + pixels.length);
+  report.set(header);
+  report.set(pixels, header.length);
   consoleText = "";
-  await fetch("report", { method: "POST", body });
 }

@@ -71,6 +71,7 @@ class Scrolled(Message):
     height: WindowSide
     losses: tuple[Loss, ...]
     letters: Letters
+    has_unlisted_text: bool
     console: str
 
 
@@ -155,7 +156,12 @@ class Tab:
         png = await self._wait_or_crash(
             self.browser.screenshot(self._target, shown.width, shown.height, scale)
         )
-        return Screenshot(payload=base64.b64decode(png), losses=shown.losses, letters=shown.letters)
+        return Screenshot(
+            payload=base64.b64decode(png),
+            losses=shown.losses,
+            letters=shown.letters,
+            has_unlisted_text=shown.has_unlisted_text,
+        )
 
     def abort(self) -> None:
         self._origin.unregister(self._key)
@@ -234,14 +240,12 @@ class Tab:
                 await asyncio.shield(self._gone)
             finally:
                 self._mark_gone()
-        elif route == "task":
+        elif route == "task":  # Its body is the report of the last task, if there was one.
+            report = await request.clone(client_max_size=MAX_REPORT_BYTES).read()
+            if report and not self._report.done():
+                self._report.set_result(report)
             task, body = await self._tasks.get()
             return web.Response(body=body, headers={"Task": json.dumps(task), **NO_STORE})
-        elif route == "report":
-            report = await request.clone(client_max_size=MAX_REPORT_BYTES).read()
-            if not self._report.done():
-                self._report.set_result(report)
-            return web.Response(status=204)
         elif route == "document" and self._file is not None:
             start, size = (abs(int(request.query[name])) for name in ("start", "size"))
             return sync_xhr_response([os.pread(self._file, min(size, WHOLE_FILE_BYTES), start)])

@@ -15,6 +15,7 @@ const HIGHLIGHT = "left-out";
 const RULE = `::highlight(${HIGHLIGHT}) {
   color: transparent; -webkit-text-fill-color: transparent; fill: transparent }`;
 const LONG_TEXT = 4000;
+const FIELDS = "input:not([type=checkbox], [type=radio], [type=password]), textarea, select";
 
 const edgesOf = ({ left, top, right, bottom }) => [left, top, right, bottom];
 
@@ -33,16 +34,22 @@ function isDisguised(element) {
   return styleOf(element).webkitTextSecurity !== "none";
 }
 
-/** Yields each text node in the window, with the place of its frame there. */
+/** What is typed or chosen in a form's field is no text node of the page, so it cannot be listed. */
+const isFilledField = (node) => node.matches?.(FIELDS) && node.value !== "";
+
+/** Yields each text node and filled field in the window, with the place of its frame there. */
 function* nodesIn(page, x = 0, y = 0) {
   const { innerWidth, innerHeight } = page.defaultView;
   const walker = page.createTreeWalker(page, NodeFilter.SHOW_ELEMENT | NodeFilter.SHOW_TEXT);
   const range = page.createRange();
   while (walker.nextNode()) {
     const node = walker.currentNode;
-    if (!(node.nodeType === Node.TEXT_NODE || node.contentDocument)) continue;
-    range.selectNode(node);
-    const { left, top, right, bottom } = range.getBoundingClientRect();
+    if (!(node.nodeType === Node.TEXT_NODE || node.contentDocument || isFilledField(node)))
+      continue;
+    // Selecting the node itself would count all its earlier siblings.
+    range.selectNodeContents(node);
+    const measured = node.nodeType === Node.TEXT_NODE ? range : node;
+    const { left, top, right, bottom } = measured.getBoundingClientRect();
     if (right <= 0 || bottom <= 0 || left >= innerWidth || top >= innerHeight) continue;
     if (!node.contentDocument) yield { node, x, y };
     else yield* nodesIn(node.contentDocument, x + left + node.clientLeft, y + top + node.clientTop);
@@ -103,13 +110,15 @@ export class WebText {
     this.#page = page;
   }
 
-  /** Each text node is one run. If all are left out, this returns their letters, at this scale. */
+  /** Each text node is one run. If all are left out, this lists their letters, at this scale. */
   leaveOut(without, scale) {
     for (const view of this.#styled) view.CSS.highlights.get(HIGHLIGHT).clear();
-    if (!without) return [];
+    if (!without) return { letters: [], has_unlisted_text: false };
     const [isLeftOut, known, letters] = [isAmong(without), new Map(), []];
     let endedInSpace = false;
-    for (const [run, { node, x, y }] of [...nodesIn(this.#page)].entries()) {
+    const nodes = [...nodesIn(this.#page)];
+    const texts = nodes.filter(({ node }) => node.nodeType === Node.TEXT_NODE);
+    for (const [run, { node, x, y }] of texts.entries()) {
       if (isLeftOut(run)) this.#highlightOf(node.ownerDocument).add(rangeIn(node));
       if (without !== "all" || letters.length > 2 * MAX_LETTERS) continue;
       const matrix = { a: scale, b: 0, c: 0, d: scale, e: x * scale, f: y * scale };
@@ -120,7 +129,7 @@ export class WebText {
       }
       endedInSpace = /\s$/.test(node.data.slice(-1));
     }
-    return letters;
+    return { letters, has_unlisted_text: texts.length < nodes.length };
   }
 
   #highlightOf(page) {

@@ -35,8 +35,12 @@ def render_package(package: Package, script: str, hints: Hints) -> PageImage:
             raise
         rendered, _ = bisect_figures(render_without, figures)
         file.lose("engine")
-    is_filled = has_content(parse_xml(excerpt.xml))
-    return replace(rendered, losses=tuple(file.losses), has_content=is_filled)
+    return replace(
+        rendered,
+        losses=tuple(file.losses),
+        has_content=has_content(parse_xml(excerpt.xml)),
+        has_pictured_text=bool(excerpt.pictured_texts()),
+    )
 
 
 def bisect_figures(

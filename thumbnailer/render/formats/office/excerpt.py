@@ -21,6 +21,8 @@ from .pictures import blank_png, browser_ready, extension_of
 WorkAround = Callable[[Package, Relationship, bytes], bytes]
 
 NAMESPACE = "http://schemas.openxmlformats.org/package/2006/relationships"
+# This is the name of each picture that a workaround has made from something with text.
+PICTURED_TEXT = "_thumbnailer_text"
 
 # Parts with these kinds of relationship never show on a page.
 UNSEEN = {
@@ -106,6 +108,12 @@ class Excerpt:
             for name in self._figure_holders
             for index, figure in enumerate(parse_xml(self._parts[name]).iter(*FIGURES))
         }
+
+    def pictured_texts(self) -> list[etree._Element]:
+        holders = (self._parts[name] for name in self._figure_holders)
+        roots = (parse_xml(data) for data in holders if PICTURED_TEXT.encode() in data)
+        path = f".//{{*}}cNvPr[@name='{PICTURED_TEXT}']"
+        return [picture for root in roots for picture in root.iterfind(path)]
 
     def zipped(self, omitted: Set[str] = frozenset()) -> bytes:
         with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:

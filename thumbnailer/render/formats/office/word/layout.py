@@ -43,6 +43,11 @@ class Layout:
             (loss, self._map.pages_at(package.places_of_losses.get(index)))
             for index, loss in enumerate(file.losses)
         ]
+        self._pictured_text = [
+            span
+            for picture in self._excerpt.pictured_texts()
+            for span in self._map.pages_at(mark_of(picture))
+        ]
         self.is_cut = cut.is_cut
         self.laid_out = self._in_tab.opened.pages
         self.is_whole = not cut.is_cut and not cut.differs_from_whole
@@ -70,6 +75,7 @@ class Layout:
             is_page=True,
             losses=(*file.losses, *page.pixels.losses),
             without_text=page.without_text,
+            has_pictured_text=_includes(self._pictured_text, number),
             has_content=self._map.has_content(number),
             text=page.pixels.text,
         )

@@ -5,6 +5,7 @@ from copy import deepcopy
 from lxml import etree
 
 from ....toolkit.xml import local_name
+from ..excerpt import PICTURED_TEXT
 from .alone import render_alone
 from .part import PREFIXES, Part, Size, parse_own_xml, picture_markup, replace, size_of
 
@@ -35,10 +36,10 @@ def render_smart_art(part: Part) -> None:
             if not (id := _as_picture(part, copy, size)):
                 continue
         if is_on_sheet:
-            replace(frame, parse_own_xml(picture_markup("xdr", id, size)))
+            replace(frame, parse_own_xml(picture_markup("xdr", id, size, name=PICTURED_TEXT)))
         elif (holder := links.getparent()) is not None:
             holder.set("uri", PREFIXES["pic"])
-            replace(links, parse_own_xml(picture_markup("pic", id, size)))
+            replace(links, parse_own_xml(picture_markup("pic", id, size, name=PICTURED_TEXT)))
 
 
 def render_shaped_pictures(part: Part) -> None:
@@ -67,7 +68,8 @@ def render_shaped_pictures(part: Part) -> None:
                 *(child for child in properties if local_name(child) != "xfrm"),
             ]
         if id := _as_picture(part, copy, size):
-            picture = parse_own_xml(picture_markup("xdr", id, size))
+            name = "" if figure.find(".//{*}t") is None else PICTURED_TEXT
+            picture = parse_own_xml(picture_markup("xdr", id, size, name=name))
             for place in figure.iterfind("{*}spPr/{*}xfrm"):
                 replace(next(picture.iter("{*}xfrm")), place)
             replace(figure, picture)

@@ -16,6 +16,7 @@ from ....toolkit.web_page import WebPage, WebView, Window, plain_page, take_scre
 from ....toolkit.xml import attribute, integer
 from ...detection import identify
 from ..as_saved import MAX_IMPORT_DEPTH
+from ..excerpt import PICTURED_TEXT
 from .part import EMU_PER_PIXEL, PREFIXES, Part, Size, parse_own_xml, picture_markup, replace
 
 EMU_PER_TWIP = 635
@@ -118,6 +119,7 @@ def _strips(id: str, size: Size, starts_page: bool) -> Iterator[etree._Element]:
         height = min(round(step * OVERLAP), size[1] - top)
         crop = f't="{WHOLE * top // size[1]}" b="{WHOLE * (size[1] - top - height) // size[1]}"'
         start = "<w:pageBreakBefore/>" if starts_page and not top else ""
+        picture = picture_markup("pic", id, (size[0], height), crop, PICTURED_TEXT)
         yield parse_own_xml(
             f'<w:p><w:pPr>{start}<w:spacing w:before="0" w:after="0" w:line="{STRIP_TWIPS}" '
             'w:lineRule="exact"/></w:pPr><w:r><w:drawing><wp:anchor distT="0" distB="0" distL="0" '
@@ -127,8 +129,7 @@ def _strips(id: str, size: Size, starts_page: bool) -> Iterator[etree._Element]:
             f"<wp:posOffset>0</wp:posOffset></wp:positionV>"
             f'<wp:extent cx="{size[0]}" cy="{height}"/><wp:wrapNone/><wp:docPr id="1" name=""/>'
             f'<a:graphic><a:graphicData uri="{PREFIXES["pic"]}">'
-            f"{picture_markup('pic', id, (size[0], height), crop)}</a:graphicData></a:graphic>"
-            "</wp:anchor></w:drawing></w:r></w:p>"
+            f"{picture}</a:graphicData></a:graphic></wp:anchor></w:drawing></w:r></w:p>"
         )
 
 

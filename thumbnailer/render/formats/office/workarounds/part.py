@@ -60,12 +60,13 @@ def parse_own_xml(source: str) -> etree._Element:
     return parse_xml(f"<holder {XMLNS}>{source}</holder>".encode())[0]
 
 
-def picture_markup(prefix: str, id: str, size: Size, crop: str = "") -> str:
+def picture_markup(prefix: str, id: str, size: Size, crop: str = "", name: str = "") -> str:
     """A picture as Word (`pic`), a slide (`p`) or a sheet (`xdr`) writes it."""
     return (
-        f'<{prefix}:pic><{prefix}:nvPicPr><{prefix}:cNvPr id="0" name=""/><{prefix}:cNvPicPr/>'
-        f'</{prefix}:nvPicPr><{prefix}:blipFill><a:blip r:embed="{id}"/><a:srcRect {crop}/>'
-        f"<a:stretch><a:fillRect/></a:stretch></{prefix}:blipFill><{prefix}:spPr><a:xfrm>"
+        f'<{prefix}:pic><{prefix}:nvPicPr><{prefix}:cNvPr id="0" name="{name}"/>'
+        f'<{prefix}:cNvPicPr/></{prefix}:nvPicPr><{prefix}:blipFill><a:blip r:embed="{id}"/>'
+        f"<a:srcRect {crop}/><a:stretch><a:fillRect/></a:stretch></{prefix}:blipFill>"
+        f"<{prefix}:spPr><a:xfrm>"
         f'<a:off x="0" y="0"/><a:ext cx="{size[0]}" cy="{size[1]}"/></a:xfrm>'
         f'<a:prstGeom prst="rect"/></{prefix}:spPr></{prefix}:pic>'
     )
