@@ -9,7 +9,19 @@ import psutil
 
 from tests.support.installation import temporary_cluster
 
-from . import formats, memory, pages, queueing, reading, rendering, scale, serving, sharing, storing
+from . import (
+    formats,
+    interfaces,
+    memory,
+    pages,
+    queueing,
+    reading,
+    rendering,
+    scale,
+    serving,
+    sharing,
+    storing,
+)
 from .options import options
 
 SECTIONS = {
@@ -23,6 +35,7 @@ SECTIONS = {
     "drift": memory.drift,
     "closes": memory.idle_closes,
     "formats": formats.every_format,
+    "later": interfaces.later_pages,
     "serving": serving.revalidation,
     "reading": reading.reading,
     "longread": reading.long_read,

@@ -30,11 +30,11 @@ async def every_format(cluster):
     ):
         api = Api(us.service, us.library, client)
         interfaces = {
-            "command": _by_command,
+            "command": by_command,
             "Python": renderer.render,
             "worker": us.render,
             "PUT and GET": partial(_by_http, api, us),
-            "POST": partial(_by_post, api),
+            "POST": partial(by_post, api),
         }
         for format, (unit, count, make) in GROWING.items():
             with tempfile.TemporaryDirectory() as folder:
@@ -62,20 +62,20 @@ async def every_format(cluster):
 async def _median(render, path):
     """The first round may have to start an engine. The command always has to."""
     first = await render(path)
-    if render is _by_command:
+    if render is by_command:
         return first
     return statistics.median([await render(path) for _ in range(ROUNDS)])
 
 
-async def _by_command(path):
-    start = time.perf_counter()
-    subprocess.run([COMMAND, "render", path], cwd=path.parent, capture_output=True, check=True)
+async def by_command(path, *options):
+    command, start = [COMMAND, "render", path, *options], time.perf_counter()
+    subprocess.run(command, cwd=path.parent, capture_output=True, check=True)
     return since(start)
 
 
-async def _by_post(api, path):
+async def by_post(api, path, query=""):
     content, start = memoryview(path.read_bytes()), time.perf_counter()
-    assert (await api("POST", f"/v1/render?name={path.name}", data=content)).status == 200
+    assert (await api("POST", f"/v1/render?name={path.name}{query}", data=content)).status == 200
     return since(start)
 
 
