@@ -33,7 +33,7 @@ NOT_IN_A_CONTAINER = [
     "test_no_lookups.py::test_no_name_is_looked_up",
     "test_decoder_isolation.py::test_decoder_reaches_nothing_and_still_draws[no Landlock",
     # With no network at all, WebRTC never finishes looking for addresses.
-    "test_page_isolation.py::test_no_request_reaches_another_listener",
+    "test_tab_isolation.py::test_no_request_reaches_another_listener",
     # This needs Node.js and our npm packages.
     "test_images.py::test_placeholder_decodes_with_the_reference_implementation",
 ]
@@ -49,7 +49,7 @@ def run(*arguments, profile=PROFILE):
 
 def run_with_tests(*command, volumes=()):
     """Run a command in the image that has the tests' tools, with the project's tests mounted."""
-    names = "tests", "fixtures", "docs", "scripts", "pyproject.toml"
+    names = "tests", "fixtures", "docs", "scripts", "pyproject.toml", "package.json"
     mounted = [*(f"{ROOT / name}:/source/{name}" for name in names), *volumes]
     # Some tests build programs in /tmp and run them.
     confined = [each.replace("noexec", "exec") for each in CONFINED]
