@@ -1,4 +1,4 @@
-"""Prometheus metrics. docs/operations.md describes them."""
+"""Prometheus metrics. Their descriptions here are the reference for operators."""
 
 from prometheus_client import Counter, Gauge, Histogram, Info
 
@@ -29,32 +29,46 @@ WAIT_BUCKETS = (
 )
 RENDER_SECONDS = Histogram(
     "thumbnailer_render_seconds",
-    "Time to render a document, without its download.",
+    "Time to render a document, without its download. The outcome is `ok` or an error code.",
     ["format", "outcome"],
     buckets=WORK_BUCKETS,
 )
 DOWNLOAD_SECONDS = Histogram(
-    "thumbnailer_download_seconds", "Time to read an original.", ["source"], buckets=WORK_BUCKETS
+    "thumbnailer_download_seconds",
+    "Time to read an original from the `database` or the `store`.",
+    ["source"],
+    buckets=WORK_BUCKETS,
 )
 QUEUE_WAIT_SECONDS = Histogram(
     "thumbnailer_queue_wait_seconds",
-    "Time from when a job was due to its claim.",
+    "Time from when a job was due, or left a backfill, to its claim. The kind is `backfill` for a "
+    "priority below 0, `page`, or else `upload`.",
     ["kind"],
     buckets=WAIT_BUCKETS,
 )
-QUEUE_JOBS = Gauge("thumbnailer_queue_jobs", "Unfinished jobs.", ["kind", "state"])
+QUEUE_JOBS = Gauge(
+    "thumbnailer_queue_jobs",
+    "Jobs that are `waiting`, `deferred` or `active`. Every process reports the whole queue.",
+    ["kind", "state"],
+)
 QUEUE_OLDEST_WAIT = Gauge(
     "thumbnailer_queue_oldest_wait_seconds", "Wait of the oldest due job.", ["kind"]
 )
 BROWSER_STARTS = Counter("thumbnailer_browser_starts", "Launches of Chromium.", ["reason"])
-ENGINE_STARTS = Counter("thumbnailer_engine_starts", "Starts of an engine.", ["engine", "reason"])
+ENGINE_STARTS = Counter(
+    "thumbnailer_engine_starts",
+    "Starts of an engine, as it was `needed`, `recycled` or `crashed`.",
+    ["engine", "reason"],
+)
 ENGINE_FAILURES = Counter(
     "thumbnailer_engine_failures",
     "Failures of an engine to start, or to render a file.",
     ["engine", "code"],
 )
 FALLBACKS = Counter(
-    "thumbnailer_fallbacks", "Files that the usual engine did not render whole.", ["format"]
+    "thumbnailer_fallbacks",
+    "Files that the usual engine did not render whole. A jump means that it is broken.",
+    ["format"],
 )
 PUBLISHED = Counter("thumbnailer_published", "Thumbnails stored.", ["format", "engine"])
 PAGE_SECONDS = Histogram(
@@ -63,15 +77,23 @@ PAGE_SECONDS = Histogram(
     ["format"],
     buckets=WORK_BUCKETS,
 )
-PAGES_PUBLISHED = Counter("thumbnailer_pages_published", "Pages put into the cache.", ["reason"])
+PAGES_PUBLISHED = Counter(
+    "thumbnailer_pages_published",
+    "Pages put into the cache, as `asked` or `read_ahead`.",
+    ["reason"],
+)
 PAGE_CACHE_BYTES = Gauge("thumbnailer_page_cache_bytes", "Size of the cached pages.")
 PAGE_CACHE_LIMIT = Gauge("thumbnailer_page_cache_limit_bytes", "Room for them, on an API.")
-PAGE_CACHE_READS = Counter("thumbnailer_page_cache_reads", "Requests for a page.", ["result"])
+PAGE_CACHE_READS = Counter(
+    "thumbnailer_page_cache_reads", "Requests for a page, by `hit` or `miss`.", ["result"]
+)
 LOST_CLAIMS = Counter("thumbnailer_lost_claims", "Jobs cancelled or expired under us.", ["queue"])
 HTTP_RESPONSES = Counter("thumbnailer_http_responses", "API responses.", ["route", "status"])
-JOB_TABLE_BYTES = Gauge("thumbnailer_job_table_bytes", "Size of pg-boss's job table.", ["part"])
-JOB_TABLE_ROWS = Gauge("thumbnailer_job_table_rows", "Estimated live rows in it.")
-JOB_TABLE_BLOAT = Gauge("thumbnailer_job_table_bloat_ratio", "Share of its rows that are dead.")
+JOB_TABLE_BYTES = Gauge(
+    "thumbnailer_job_table_bytes", "Size of pg-boss's job `table`, and its `index`.", ["part"]
+)
+JOB_TABLE_ROWS = Gauge("thumbnailer_job_table_rows", "Estimated live rows in the job table.")
+JOB_TABLE_BLOAT = Gauge("thumbnailer_job_table_bloat_ratio", "Share of dead rows in the job table.")
 WAITING_REQUESTS = Gauge("thumbnailer_waiting_requests", "Requests held open by `?wait=`.")
 WAITING_RENDERS = Gauge("thumbnailer_waiting_renders", "Posted files that wait for the renderer.")
 

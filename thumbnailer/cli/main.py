@@ -36,7 +36,12 @@ class Format(Enum):
 
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Verbose = Annotated[
-    bool, Option("--verbose", "-v", help="Show stage times, workarounds and the tab's console.")
+    bool,
+    Option(
+        "--verbose",
+        "-v",
+        help="Show stage times, workarounds and the tab's console, which may quote the file.",
+    ),
 ]
 PortOption = Annotated[int | None, Option(min=0, max=65535, help="Overrides THUMBNAILER_PORT.")]
 
@@ -112,7 +117,16 @@ def render(
     ] = None,
     verbose: Verbose = False,
 ) -> None:
-    """Render thumbnails of files. Needs no database."""
+    """Render thumbnails of files. Needs no database.
+
+    In a folder it passes over what systems and editors leave behind, such as .DS_Store, and over
+    its own earlier images, which it knows by their name and a mark in their modification time.
+
+    No output overwrites an input or another output: the later one becomes name.2.webp.
+
+    With standard input and no --out, the image goes to standard output, and the report to standard
+    error. With --jobs, the report's lines come in the order that files finish.
+    """
     from .render import RenderArguments, render_files
 
     options = settings_or_exit().render_options()
@@ -257,7 +271,10 @@ def retry(
     ids: Ids = None,
     code: Annotated[ErrorCode | None, Option(help="All that failed with this code.")] = None,
     failed: Annotated[
-        bool, Option("--failed", help="Failures that could succeed on a retry.")
+        bool,
+        Option(
+            "--failed", help="All that failed, except as unsupported, encrypted, corrupt or empty."
+        ),
     ] = False,
     all_failed: Annotated[bool, Option("--all", help="All that failed.")] = False,
     outdated: Annotated[
@@ -335,7 +352,12 @@ def import_(
         Option(help="The tenant of new documents. By default, the owner.", callback=_identifier),
     ] = None,
     exclude: Annotated[
-        list[str] | None, Option(help="Skip names or paths that match this.", metavar="PATTERN")
+        list[str] | None,
+        Option(
+            help="Leave these files and their documents alone: a name at any depth, or with a `/`, "
+            "a path from the store's root, in which `*` crosses folders. May be repeated.",
+            metavar="PATTERN",
+        ),
     ] = None,
     prune: Annotated[
         bool, Option("--prune", help="Remove documents whose file has been gone for 30 days.")
@@ -345,7 +367,19 @@ def import_(
     ] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Only list what would change.")] = False,
 ) -> None:
-    """Queue every file under a prefix of THUMBNAILER_SOURCE_STORE, and mark the vanished."""
+    """Queue every file under a prefix of THUMBNAILER_SOURCE_STORE, and mark the vanished.
+
+    A key of over 255 characters gets the id of its first 190, `~`, and its SHA-256 in hex. Existing
+    documents keep their owner and tenant. What systems and editors leave behind, such as .DS_Store,
+    lock files and waste baskets, is passed over.
+
+    It skips and names a folder that it may not read, an S3 key with a control character or a `.` or
+    `..` segment, a file whose id another document has, and a document that is locked. It then exits
+    with 1, as it does after holding back a folder that has lost most of its files. If the whole
+    prefix has, or the store is down, it marks nothing and exits with 2.
+
+    --prune never removes a document whose id is not its key, as your application submitted that.
+    """
     from ..library.backfill import ImportOptions
     from . import admin, importing
 

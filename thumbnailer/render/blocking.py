@@ -20,6 +20,7 @@ class BlockingRenderer:
     """A `Renderer` that threads may share. It starts when it is first used, and again after a fork.
 
     It closes at the end of a `with` block, or else when it is dropped or the program exits.
+    Results and errors can be pickled. After a fork, an open document stays with the parent.
     """
 
     def __init__(self, options: RenderOptions | None = None) -> None:

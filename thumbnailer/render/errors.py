@@ -11,7 +11,7 @@ NO_RESOURCES = (*NO_DESCRIPTORS, errno.ENOMEM, errno.EAGAIN, errno.ENOSPC, errno
 
 
 class RenderError(ThumbnailerError):
-    """Why a file has no thumbnail."""
+    """Why a file has no thumbnail. Its `fault` says whether another attempt could succeed."""
 
     code: ErrorCode
 

@@ -20,7 +20,11 @@ from .trace import Trace
 
 
 class Renderer:
-    """Renders thumbnails and pages. Use it as an async context manager, on one event loop."""
+    """Renders thumbnails and pages. Use it as an async context manager, on one event loop.
+
+    It starts its engines when they are first needed, and closes them when they are idle. Cancelling
+    a call stops its work at once. It logs to the logger `thumbnailer.render`.
+    """
 
     def __init__(
         self, options: RenderOptions | None = None, *, events: EngineEvents | None = None
@@ -80,10 +84,10 @@ class Renderer:
         """Open a file for its pages, or raise `RenderError`. The arguments are as for `render`.
 
         The document holds one of the renderer's slots for as long as it is open, but calls that are
-        made inside the block do not wait for it. It has one time limit, which also runs between
-        calls. With `reads_ahead`, the next page is rendered while the caller handles the last. A
-        crash or a timeout may then be due to that page. A caller that keeps pages passes on the
-        `has_changed_engine` of the document that it got them from.
+        made inside the block, or in tasks started there, do not wait for it. It has one time limit,
+        which also runs between calls. With `reads_ahead`, the next page is rendered while the
+        caller handles the last. A crash or a timeout may then be due to that page. A caller that
+        keeps pages drops them once the document `has_changed_engine`, and passes that on next time.
         """
         async with self._running(
             source, name, trace, for_pages=True, has_changed_engine=has_changed_engine

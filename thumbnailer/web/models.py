@@ -141,7 +141,10 @@ class ListRequest(Model):
     state: Annotated[list[State], BeforeValidator(lambda text: text.split(","))] | None = None
     """Only those in one of these states, separated by commas."""
     q: Annotated[str, Field(max_length=MAX_NAME, pattern=NO_NUL)] | None = None
-    """Only those whose name contains each of these words, whatever the case and accents."""
+    """Only those whose name contains each of these words, in any script. Case, accents, strokes,
+    curly quotes and vowel marks are ignored, and no character is special. If PostgreSQL was built
+    without ICU, case is ignored only where its locale knows how.
+    """
     name: Text | None = None
     """Only those with exactly this name."""
     limit: Annotated[int, Field(ge=1, le=MAX_LOOKUP)] = 50
@@ -233,6 +236,9 @@ class Pages(Model):
 class Health(Model):
     status: Literal["ok", "unavailable"]
     problems: dict[str, str]
+    """The cause under `database`, `version`, `access`, `tmp` or `process`, and with a worker also
+    under `store`, `renderer`, `libreoffice` or `queue`.
+    """
 
 
 class Problem(Model):

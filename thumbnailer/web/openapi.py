@@ -24,13 +24,14 @@ GRANT = DOCUMENT + "/grants/{subject}"
 ANY_PICTURE = "image/webp image/jpeg image/png application/json"
 PRECONDITIONS = ("If-Match", "If-None-Match", "If-Unmodified-Since")
 ERRORS = {
-    400: "`field` names what is wrong.",
+    400: "`field` names what is wrong. A PUT may not have `Content-Range`, nor empty a document.",
     401: "No token, or a bad or expired one.",
     403: "The token lacks the `manage` scope.",
     404: "No such document or page, or no access to it.",
     408: "The upload stalled.",
     409: "Grants are not in use, or the document would have neither owner nor tenant.",
-    412: "A precondition does not hold.",
+    412: "A precondition does not hold. `If-Match` and `If-None-Match` take only `*`, as documents "
+    "have no `ETag`. `If-Unmodified-Since` is about the content.",
     413: "The body is over the limit.",
     415: "The body is encoded, or is a form where the route takes none.",
     422: "The document or the page has failed. `code` says why.",
@@ -300,7 +301,9 @@ def description(names: Collection[str]) -> Json:
             "title": "Thumbnailer",
             "version": "1",
             "description": "Every GET also answers HEAD. "
-            "Viewing always needs the subject's current access.",
+            "Viewing always needs the subject's current access. An unknown parameter gets 400, "
+            "except `v` and `_`. A GET of one document or image refuses only those that would seem "
+            "to change the answer, such as `page`, `width` and `format`.",
         },
         "paths": paths,
         "components": {"securitySchemes": SECURITY_SCHEMES, "schemas": schemas["$defs"]},

@@ -90,7 +90,6 @@ function closeAndClear() {
 
 function drawDocument(doc) {
   drawn = doc;
-  dialog.dataset.state = doc.state;
   drawName($("h2", dialog), nameOf(doc));
   showText($(".error", dialog), doc.error?.message);
   $(".about .incomplete", dialog).hidden = !doc.thumbnail?.incomplete;
