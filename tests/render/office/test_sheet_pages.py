@@ -217,6 +217,20 @@ async def test_any_spelling_of_the_xml_gives_the_same_pages(renderer, respell):
     assert await read_through(renderer, zipped(parts)) == await read_through(renderer, plain)
 
 
+async def test_merged_cell_shows_unless_all_of_it_is_hidden(renderer):
+    def fill(book):
+        sheet = book.add_worksheet()
+        for area, text in {"A1:C1": "Title", "D2:D3": "Label", "B2:C2": "Secret"}.items():
+            sheet.merge_range(area, text)
+        sheet.write("B4", "Figs")
+        sheet.set_column(0, 0, options={"hidden": True})
+        sheet.set_row(1, options={"hidden": True})
+
+    async with renderer.open(workbook(fill)) as document:
+        text = " ".join(line["text"] for line in (await document.text(1))["lines"])
+    assert re.findall("Title|Label|Secret|Figs", text) == ["Title", "Label", "Figs"]
+
+
 async def test_long_sheet_is_incomplete_and_hides_no_other(renderer):
     def fill(book):
         book.add_worksheet("Data").write_column(0, 0, range(70_000))

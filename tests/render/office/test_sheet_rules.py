@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.office import RED_HEX, workbook
+from tests.support.office import MAGENTA_HEX, RED_HEX, workbook
 from tests.support.pictures import RED, box_of, share_of
 
 
@@ -62,8 +62,44 @@ async def test_formula_gets_the_cells_that_it_reads_past_the_page(renderer, crit
     assert thumbnail == await renderer.render(painted(RISING, 2))
 
 
-@pytest.mark.parametrize("criteria", ["=A1=MAX($A:$A)", "=A1<Limits!$A$1"])
-async def test_formula_that_reads_too_far_paints_nothing_and_says_so(renderer, criteria):
+@pytest.mark.parametrize("criteria", ["=A1=MAX($A:$A)", "=A1<Limits!$A$1", "=OFFSET(A1,1,0)>0"])
+async def test_formula_that_cannot_be_worked_out_paints_nothing_and_says_so(renderer, criteria):
     rule = {"type": "formula", "criteria": criteria}
     thumbnail = await renderer.render(sheet_of(range(6000), rule))
     assert thumbnail.incomplete and not share_of(thumbnail, RED)
+
+
+def with_hidden_cells(criteria, rows=range(2, 3)):
+    """Column B is hidden, and so are some rows, counted from 0."""
+
+    def fill(book):
+        sheet = book.add_worksheet()
+        loud = book.add_format({"bg_color": f"#{MAGENTA_HEX}", "font_size": 30, "text_wrap": True})
+        for row, name in enumerate(["Fig", "Plum", *["Pear"] * len(rows), "Pear", "Lime"]):
+            sheet.write(row, 0, name, loud if row in rows else None)
+            sheet.write(row, 1, "Secret " * 50 if name == "Plum" else None, loud)
+            sheet.set_row(row, options={"hidden": row in rows})
+        sheet.set_column(1, 1, options={"hidden": True})
+        look = book.add_format({"bg_color": f"#{RED_HEX}"})
+        rule = {"type": "formula", "criteria": criteria, "format": look}
+        sheet.conditional_format(1, 0, row, 0, rule)
+
+    return workbook(fill)
+
+
+@pytest.mark.parametrize("page", [None, 1])
+async def test_formula_reads_hidden_cells_which_do_not_show(renderer, page):
+    async def image(criteria):
+        result = await renderer.render(with_hidden_cells(criteria), page=page)
+        assert share_of(result, RED) and not result.incomplete
+        return result.data
+
+    for criteria in "=COUNTIF($A$1:$A$5,A2)>1", "=A2=A1":
+        assert await image(criteria) == await image("=ROW()=4")
+    for criteria in '=$B2<>""', "=COUNTA($A2:$C2)=2":
+        assert await image(criteria) == await image("=ROW()=2")
+
+
+async def test_formula_of_a_filtered_table_needs_no_hidden_row(renderer):
+    thumbnail = await renderer.render(with_hidden_cells('=A2="Lime"', rows=range(2, 6000)))
+    assert share_of(thumbnail, RED) and not thumbnail.incomplete

@@ -14,13 +14,13 @@ from ....toolkit.input_file import InputFile
 from ....toolkit.page_image import PageImage
 from ....toolkit.xml import local_name, remove
 from ..bisection import render_package
-from ..cells import Area, address, area_of, position
+from ..cells import MAX_COLUMN, MAX_ROW, Area, address, area_of, position
 from ..package import OFFICE_LINKS, Package
 from . import rules
 from .book import Book, Tab, sheet_entries
 from .exported import blank_uncalculated, keep_bars_whole
 from .formulas import fill_in_values
-from .references import areas_read
+from .references import areas_read, can_work_out
 from .rows import Sheet
 from .strings import NAMESPACE
 from .tables import cut_tables
@@ -28,6 +28,7 @@ from .tables import cut_tables
 # A chart or a rule gets the cells that it reads only if they lie in at most this many rows.
 MAX_READ_ROWS = 5000
 MAX_HIDDEN_RUNS = 2000
+ALL = Area(1, 1, MAX_ROW, MAX_COLUMN)
 
 PLAIN_STYLES = f"""<styleSheet xmlns="{NAMESPACE}">
 <fonts><font><sz val="11"/><name val="Calibri"/></font></fonts>
@@ -51,9 +52,9 @@ class SheetExcerpt:
         package, book, sheet = self.package, self._book, self._sheet
         root = deepcopy(sheet.frame)
         kept = defaultdict[Tab, list[Area]](list)
-        kept[self._tab] += [*self._shown, *self._cut_merges(root), *self._read_by_rules(root)]
+        kept[self._tab] += [*self._seen(ALL), *self._cut_merges(root), *self._read_by_rules(root)]
         for tab, area in self._read_by_charts(root):
-            kept[tab].append(area)
+            kept[tab] += tab.require_sheet().visible_parts(area)
         roots = {
             tab: _with_rows(tab.require_sheet(), root if tab is self._tab else None, areas)
             for tab, areas in sorted(kept.items(), key=lambda pair: pair[0].place)
@@ -73,26 +74,30 @@ class SheetExcerpt:
         hints: Hints = {"sheet": list(roots).index(self._tab), "hiddenRows": hidden, "tile": tile}
         return render_package(package, "xlsx", hints)
 
-    def _is_shown(self, area: Area) -> bool:
-        return any(map(area.overlap, self._shown))
+    def _seen(self, area: Area) -> list[Area]:
+        """The parts of an area that show. The engine gets a hidden cell only if one of those takes
+        its value or its look from it.
+        """
+        shown = filter(None, map(area.overlap, self._shown))
+        return [part for each in shown for part in self._sheet.visible_parts(each)]
 
     def _cut_merges(self, root: etree._Element) -> Iterator[Area]:
         """Drop the merges and links that do not show, and yield each merge's cell with a value."""
         for entry in list(root.iter("{*}mergeCell", "{*}hyperlink")):
-            if not self._is_shown(area := area_of(entry.get("ref", ""))):
+            if not self._seen(area := area_of(entry.get("ref", ""))):
                 remove(entry)
             elif local_name(entry) == "mergeCell":
                 yield Area(area.top, area.left, area.top, area.left)
 
     def _read_by_rules(self, root: etree._Element) -> Iterator[Area]:
-        """A rule that cannot have its cells is left out, and the page is then incomplete."""
-        sheet = self._sheet
-        for rule, reads in rules.reads_of_rules(root, self._shown, self._book.defined_names):
-            areas = {area for _, area in reads}
-            if all(name in (None, sheet.name) for name, _ in reads) and all(
-                _is_small(sheet, area) and not _is_hidden(sheet, area) for area in areas
+        """A rule that cannot be worked out is left out, and the page is then incomplete."""
+        sheet, names = self._sheet, self._book.defined_names
+        for rule, formula, reads in rules.reads_of_rules(root, self._seen, names):
+            if can_work_out(formula, names) and all(
+                name in (None, sheet.name) and _is_small(sheet, area, counts_hidden=True)
+                for name, area in reads
             ):
-                yield from areas
+                yield from (area for _, area in reads)
             else:
                 self.package.file.lose("limit", share=0)
                 remove(rule)
@@ -101,7 +106,7 @@ class SheetExcerpt:
         """Yield the data of the sparklines, and of the charts that store no copy of theirs."""
         formulas = []
         for sparkline in list(root.iter("{*}sparkline")):
-            if self._is_shown(area_of(sparkline.findtext("{*}sqref", ""))):
+            if self._seen(area_of(sparkline.findtext("{*}sqref", ""))):
                 formulas.append(sparkline.findtext("{*}f", ""))
             else:
                 remove(sparkline)
@@ -118,7 +123,7 @@ class SheetExcerpt:
                 tab = self._book.tab_named(name) if name else self._tab
             except Damaged:
                 continue  # Excel shows nothing for such a series either.
-            if tab.sheet and not _is_small(tab.sheet, area):
+            if tab.sheet and not _is_small(tab.sheet, area, counts_hidden=False):
                 self.package.file.lose("limit", share=0)
                 area = area._replace(bottom=area.top + MAX_READ_ROWS)
             if tab.sheet:
@@ -186,44 +191,35 @@ def _charts_of(package: Package, sheet: Sheet) -> list[str]:
     return charts
 
 
-def _is_small(sheet: Sheet, area: Area) -> bool:
+def _is_small(sheet: Sheet, area: Area, *, counts_hidden: bool) -> bool:
     if area.bottom - area.top < MAX_READ_ROWS:
         return True
-    rows = (row for row in sheet.rows(area.top, area.bottom) if row.source)
+    rows = (row for row in sheet.rows(area.top, area.bottom) if counts_hidden or row.source)
     return next(islice(rows, MAX_READ_ROWS, None), None) is None
 
 
-def _is_hidden(sheet: Sheet, area: Area) -> bool:
-    """No engine is given a hidden cell."""
-    if area.right - area.left < len(sheet.hidden_columns):
-        return sheet.hidden_columns.issuperset(range(area.left, area.right + 1))
-    return False
-
-
 def _with_rows(sheet: Sheet, root: etree._Element | None, areas: list[Area]) -> etree._Element:
-    """Put the visible cells of these areas into a copy of the sheet's frame."""
+    """Put the cells of these areas into a copy of the sheet's frame."""
     root = deepcopy(sheet.frame) if root is None else root
     spans = defaultdict[int, set[tuple[int, int]]](set)
-    rows = {}
     for area in set(areas):
         for row in sheet.rows(area.top, area.bottom):
-            if row.source:
-                rows[row.number] = row
-                spans[row.number].add((area.left, area.right))
-    numbers = sorted(rows)
-    elements = sheet.parsed([rows[number] for number in numbers])
-    for number, element in zip(numbers, elements, strict=True):
+            spans[row.number].add((area.left, area.right))
+    elements = sheet.parsed(spans.keys())
+    merged = {position(merge.get("ref", "")) for merge in root.iter("{*}mergeCell")}
+    for number, element in elements.items():
         column, last = 0, max(right for _, right in spans[number])
         cells = []
         for cell in element.iterchildren("{*}c"):
             column = position(stated)[1] if (stated := cell.get("r")) else column + 1
             if column > last:
                 break
-            is_wanted = any(left <= column <= right for left, right in spans[number])
-            if is_wanted and column not in sheet.hidden_columns:
+            if any(left <= column <= right for left, right in spans[number]):
                 cell.set("r", address(number, column))
                 cells.append(cell)
+                if column in sheet.hidden_columns and (number, column) not in merged:
+                    cell.set("s", "0")  # Its own style could make the row higher.
         element[:] = cells
     for holder in root.iterfind("{*}sheetData"):
-        holder.extend(elements)
+        holder.extend(elements.values())
     return root

@@ -114,8 +114,8 @@ export async function fitText(book, sheet, tile, rows, columns) {
   for (const cell of filled.filter((each) => shownRows.has(each.row))) {
     const [style, merge] = [styleOf(cell), merges.get(`${cell.row}:${cell.col}`)];
     const mayWrap = cell.value.type === "text" && !style.textRotation && !style.shrinkToFit;
-    if (!shownColumns.has(cell.col)) {
-      if (mayWrap) cell.styleIndex = wrapped(cell); // Otherwise its end could run onto this page.
+    if (!shownColumns.has(cell.col) || !(merge || digitsOf(sheet, cell.col))) {
+      if (mayWrap) cell.styleIndex = wrapped(cell); // Otherwise its text could run onto this page.
       continue;
     }
     if (merge && (merge.top !== cell.row || merge.left !== cell.col)) continue;

@@ -49,12 +49,7 @@ def _unknown_cells(sheet: etree._Element, distrusts_zero: bool) -> list[etree._E
 
 
 def _results(twin: Sheet, cells: list[etree._Element]) -> dict[str | None, etree._Element]:
-    wanted = {position(cell.get("r", ""))[0] for cell in cells}
-    rows = [
-        row for row in twin.rows(min(wanted), max(wanted)) if row.number in wanted and row.source
-    ]
+    rows = twin.parsed({position(cell.get("r", ""))[0] for cell in cells}).values()
     # The export gives only the result of a formula that it cannot write. An index into the copy's
     # own table of strings would mean nothing in the original.
-    return {
-        cell.get("r"): cell for row in twin.parsed(rows) for cell in row if cell.get("t") != "s"
-    }
+    return {cell.get("r"): cell for row in rows for cell in row if cell.get("t") != "s"}

@@ -2,8 +2,9 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from functools import cached_property
+from itertools import pairwise, product, takewhile
 from typing import NamedTuple
 
 from lxml import etree
@@ -18,7 +19,7 @@ from ....toolkit.xml_stream import (
     qualified,
     start_tag,
 )
-from ..cells import MAX_COLUMN, MAX_ROW, column_number
+from ..cells import MAX_COLUMN, MAX_ROW, Area, column_number
 from ..package import Package
 from .strings import SharedStrings, text_in
 
@@ -128,6 +129,14 @@ class Sheet:
                 yield row
             index += 1
 
+    def visible_parts(self, area: Area) -> Iterator[Area]:
+        rows = [row.number for row in self.rows(area.top, area.bottom) if row.height == 0]
+        columns = self.hidden_columns.intersection(range(area.left, area.right + 1))
+        down = _stretches_between([area.top - 1, *rows, area.bottom + 1])
+        across = _stretches_between([area.left - 1, *columns, area.right + 1])
+        for (top, bottom), (left, right) in product(down, across):
+            yield Area(top, left, bottom, right)
+
     def all_rows(self) -> Iterator[Row]:
         """Read them afresh, with the sources of the hidden ones."""
         place = 0
@@ -160,11 +169,17 @@ class Sheet:
                 cells.append((column, kind, value))
         return cells
 
-    def parsed(self, rows: list[Row]) -> list[etree._Element]:
+    def parsed(self, numbers: Set[int]) -> dict[int, etree._Element]:
+        """Return the rows with these numbers, in order. A hidden one costs another reading."""
+        first, last = min(numbers, default=1), max(numbers, default=0)
+        rows = [row for row in self.rows(first, last) if row.number in numbers]
+        if not all(row.source for row in rows):
+            again = takewhile(lambda row: row.number <= last, self.all_rows())
+            rows = [row for row in again if row.number in numbers]
         elements = parse_fragment(b"".join(row.source for row in rows), self._root)
         for row, element in zip(rows, elements, strict=True):
             element.set("r", str(row.number))
-        return elements
+        return {row.number: element for row, element in zip(rows, elements, strict=True)}
 
     def _read_row(self) -> bool:
         # A generator that has failed looks as if it had ended, so we remember the failure.
@@ -201,3 +216,7 @@ class Sheet:
             reader.cut_after(first)
             remove(first)
         return reader.root, first is not None
+
+
+def _stretches_between(edges: list[int]) -> list[tuple[int, int]]:
+    return [(low + 1, high - 1) for low, high in pairwise(sorted(edges)) if high > low + 1]

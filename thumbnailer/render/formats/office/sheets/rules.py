@@ -22,12 +22,12 @@ EXCEL_2006 = "http://schemas.microsoft.com/office/excel/2006/main"
 
 
 def reads_of_rules(
-    sheet: etree._Element, shown: list[Area], names: Mapping[str, str]
-) -> Iterator[tuple[etree._Element, list[tuple[str | None, Area]]]]:
-    """Drop the rules that do not show. Yield the others, with the cells that they read."""
+    sheet: etree._Element, seen: Callable[[Area], list[Area]], names: Mapping[str, str]
+) -> Iterator[tuple[etree._Element, str, set[tuple[str | None, Area]]]]:
+    """Drop the rules that do not show. Yield the others, their formulas, and what those read."""
     for rule in list(sheet.iter("{*}cfRule")):
         areas = _areas(rule)
-        parts = [part for area in areas for each in shown if (part := area.overlap(each))]
+        parts = [part for area in areas for part in seen(area)]
         if not parts:
             remove(rule)
             continue
@@ -37,7 +37,8 @@ def reads_of_rules(
             Area(part.top - row, part.left - column, part.bottom - row, part.right - column)
             for part in parts
         }
-        yield rule, [read for shift in shifts for read in areas_read(formula, names, shift)]
+        reads = {read for shift in shifts for read in areas_read(formula, names, shift)}
+        yield rule, formula, reads
 
 
 def work_out_ranges(
