@@ -68,11 +68,13 @@ async def test_total_in_the_body_is_true_in_the_thumbnail(renderer):
 
 async def test_total_that_would_take_long_to_count_is_blank_only_in_the_thumbnail(renderer):
     rest = PAGE_BREAK + text(PROSE) * (2 * SHORT // len(PROSE))
-    counted = office.word(text("Pages:") + field("NUMPAGES", 1) + rest)
-    blank = office.word(text("Pages:") + text("") + rest)
-    assert (await renderer.render(counted)).data == (await renderer.render(blank)).data
+    counted = office.word(text(PROSE) + field("NUMPAGES", 1) + rest)
+    blank = office.word(text(PROSE) + text("") + rest)
+    thumbnail = await renderer.render(counted)
+    assert thumbnail.incomplete and thumbnail.data == (await renderer.render(blank)).data
     page = await renderer.render(counted, page=1)
-    plain = office.word(text("Pages:") + text(page.pages) + rest)
+    assert not page.incomplete
+    plain = office.word(text(PROSE) + text(page.pages) + rest)
     assert page.data == (await renderer.render(plain, page=1)).data
 
 

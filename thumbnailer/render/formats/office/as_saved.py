@@ -26,7 +26,7 @@ class AsSaved:
         if may_hide:
             self._hidden.remove_from(link, root)
         if has_fields:
-            freeze_fields(root, self._package.page_total)
+            freeze_fields(root, self._package)
         return serialise(root)
 
 

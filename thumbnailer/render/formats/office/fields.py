@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from lxml import etree
 
 from ...toolkit.xml import attribute, local_name
-from .package import PageTotal
+from .package import Package
 
 MAY_HAVE_FIELDS = (b"instrText", b"fldSimple")
 SHOWN_AS_SAVED = {
@@ -66,9 +66,11 @@ def fields_in(root: etree._Element) -> Iterator[Field]:
     yield from begun  # A cut may have taken their ends.
 
 
-def freeze_fields(root: etree._Element, total: PageTotal) -> None:
+def freeze_fields(root: etree._Element, package: Package) -> None:
+    total = package.page_total
     for each in fields_in(root):
         if each.name == TOTAL and total == "blank":
             each.blank()
+            package.file.lose("missing", share=0)
         elif each.name in SHOWN_AS_SAVED or (each.name == TOTAL and total == "saved"):
             each.freeze()
