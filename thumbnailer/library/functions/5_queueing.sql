@@ -1,7 +1,7 @@
 -- A document's way through the queue.
 
--- Gives each of these locked documents a new job. Whatever calls for a new cover calls for new
--- pages too.
+-- Gives each of these locked documents a new job. Whatever calls for a new thumbnail calls for
+-- new pages too.
 CREATE OR REPLACE FUNCTION thumbnailer._queue(
   ids text[], priority integer, start_after timestamptz DEFAULT NULL)
 RETURNS integer LANGUAGE plpgsql AS $$
