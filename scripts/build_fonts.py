@@ -19,6 +19,8 @@ STYLES = {
 WEIGHTS = ["Thin", "ExtraLight", "Light", "Medium", "SemiBold", "ExtraBold", "Black"]
 # A font must have at least one character.
 RARE_SIGN = ord("¤")
+# As it starts, LibreOffice reads all of a collection's faces again for each one of them.
+FACES_IN_A_FILE = 3
 BOLD_IN_WINDOWS, BOLD_ON_MACS = 0x20, 1
 COPYRIGHT, LICENCE, LICENCE_ADDRESS = 0, 13, 14
 
@@ -88,7 +90,12 @@ def main() -> None:
             # An italic is scaled as its upright face is.
             advance = mean_advance(faces["Bold" if "Bold" in style else "Regular"])
             collections[path].append(made_from(path, advance, style, row, family))
-    for number, fonts in enumerate(collections.values(), 1):
+    batches = (
+        fonts[start : start + FACES_IN_A_FILE]
+        for fonts in collections.values()
+        for start in range(0, len(fonts), FACES_IN_A_FILE)
+    )
+    for number, fonts in enumerate(batches, 1):
         collection = TTCollection()
         collection.fonts = fonts
         collection.save(OUT / f"fonts/stand-ins-{number}.ttc")
