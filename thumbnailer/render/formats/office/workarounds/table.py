@@ -75,4 +75,5 @@ OTHERS = {
 SPEED_UPS = {
     "local worker": "Each document starts a Worker. local-worker.js replaces that class.",
     "plain lower case": "Each call parses a locale. The build fails once it finds no such call.",
+    "unrounded widths": "Each size of a font is tested for hinting. The build fails likewise.",
 }
