@@ -280,6 +280,21 @@ async def test_only_a_page_with_an_imported_file_lacks_text(renderer):
         assert not (await document.page(2)).incomplete
 
 
+async def test_tag_that_markdown_only_mentions_hides_nothing(renderer):
+    said = ["The <title> tag", "A <SCRIPT> tag", "<iframe>", "The end"]
+    unseen = "<style>p { margin: 9px }</style>\n\n<!-- A secret <textarea> -->\n\n"
+    assert await lines_of(renderer, (unseen + "\n\n".join(said)).encode(), "a.md") == said
+
+
+async def test_what_a_notebooks_cell_leaves_open_hides_no_later_cell(renderer):
+    sources = "The <title> tag", "<div hidden>Secret", "<!-- Secret", "The end"
+    cells = [{"cell_type": "markdown", "source": source} for source in sources]
+    output = {"data": {"text/html": "<div hidden>Secret"}}
+    cells.insert(1, {"cell_type": "code", "outputs": [output]})
+    content = json.dumps({"cells": cells}).encode()
+    assert await lines_of(renderer, content, "a.ipynb") == ["The <title> tag", "The end"]
+
+
 async def test_photo_has_no_lines(renderer):
     answer = await renderer.render(swatch(RED), format="text")
     assert (json.loads(answer.data), answer.media_type) == ({"lines": []}, "application/json")

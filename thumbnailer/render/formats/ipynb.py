@@ -9,7 +9,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from markdown_it import MarkdownIt
+from lxml import etree
 from pygments import highlight
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
@@ -18,6 +18,7 @@ from ..errors import ErrorCode, RenderError
 from ..toolkit.damage import Damaged, decoding
 from ..toolkit.document import Document
 from ..toolkit.input_file import InputFile
+from ..toolkit.markdown import PARSER
 from ..toolkit.page_image import PageImage
 from ..toolkit.paging import Paperless, Section
 from ..toolkit.plain_text import TERMINAL_CODES
@@ -34,7 +35,8 @@ MAX_MARKUP_CHARACTERS = 48 * 2**20
 INTERACTIVE = "[Interactive output, which only Jupyter can show]"
 FIRST_READ_BYTES = 2**22
 WIDTH, HEIGHT = 680, 880
-MARKDOWN, LEXER = MarkdownIt().enable("table"), PythonLexer()
+LEXER = PythonLexer()
+HTML_PARSER = etree.HTMLParser(encoding="utf-8", huge_tree=True)
 FORMATTER: Any = HtmlFormatter(style="friendly")
 STYLE = f"""<!doctype html><style>{FORMATTER.get_style_defs()}
 body {{ margin: 0; padding: 14px 26px; border-top: 10px solid #f37726; color: #1f2328;
@@ -107,7 +109,7 @@ def _cell(cell: Any, shown: Shown) -> str:
     if cell.get("cell_type") != "code":
         for name, forms in cell.get("attachments", {}).items():
             source = source.replace(f"attachment:{name}", _picture_address(forms))
-        return str(MARKDOWN.render(source))
+        return _closed(PARSER.render(source))
     hidden = cell.get("metadata", {}).get("jupyter", {})
     is_shown = source.strip() and not hidden.get("source_hidden")
     outputs = (
@@ -123,9 +125,9 @@ def _output(output: Any, shown: Shown) -> str:
         return f'<img src="{html.escape(address)}">'
     markup = "".join(forms.get("text/html", ""))
     if markup and ("<table" in markup or "<script" not in markup):
-        return markup
+        return _closed(markup)
     if markdown := shown(forms.get("text/markdown")):
-        return str(MARKDOWN.render(markdown))
+        return _closed(PARSER.render(markdown))
     error = output.get("ename") and f"{output['ename']}: {output.get('evalue')}"
     # Beside LaTeX, the plain form is often only the name of a Python class.
     plain = shown(forms.get("text/plain"))
@@ -135,6 +137,12 @@ def _output(output: Any, shown: Shown) -> str:
         output.get("text") or plain or error or (INTERACTIVE if output.get("data") else "")
     )
     return f"<pre>{html.escape(TERMINAL_CODES.sub('', text))}</pre>"
+
+
+def _closed(markup: str) -> str:
+    """As in Jupyter, an element that one cell leaves open must not hide the cells after it."""
+    root = etree.HTML(f"<body>{markup}".encode(errors="replace"), HTML_PARSER)
+    return re.sub(r"</?(html|body)>", "", etree.tostring(root, method="html", encoding="unicode"))
 
 
 def _picture_address(forms: Any) -> str:

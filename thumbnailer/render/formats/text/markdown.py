@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from lxml import etree
-from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from ...toolkit.markdown import PARSER
 from ...toolkit.paper import FAINT_INK, INK, MONO, SANS, printable, span
 from ...toolkit.web_page import WebPage
 
@@ -17,7 +17,6 @@ GAP = '<span size="45%">\n</span>'
 FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n(?=.*\S)", re.DOTALL)
 MAX_BLOCKS = 120
 MAX_BLOCK_CHARACTERS = 3000
-PARSER = MarkdownIt("commonmark").enable("table")
 UNSEEN_TAGS = ("script", "style", "head", "template", etree.Comment)
 BLOCK_TAGS = ("p", "div", "br", "li", "tr", "summary", "h1", "h2", "h3", "h4", "h5", "h6")
 HTML_PARSER = etree.HTMLParser(huge_tree=True)
