@@ -25,13 +25,25 @@ STYLE_LINK = re.compile(
     re.IGNORECASE,
 )
 QUOTE = re.compile(r"""^(["']|&quot;)(.*)\1$""", re.DOTALL)
-SCRIPT = re.compile(r"<script\b.*?(</script\s*>|\Z)", re.IGNORECASE | re.DOTALL)
+# This also finds each comment, plain text and attribute's value in which `<script` starts nothing.
+# Beginning with one set of characters makes the search several times quicker.
+SCRIPT = re.compile(
+    r"""[<=](?:(?<==)(?:"(?![\s/>])[^"<]*+<[^"]*+"|'(?![\s/>])[^'<]*+<[^']*+')"""
+    r"""|(?<=<)(?:!--.*?(?:-->|\Z)|(?P<tag>textarea|title|style)[\s>].*?(?:</(?P=tag)|\Z)"""
+    r"""|(?P<script>script)(?=[\s/>])(?:[^>]*/>|.*?(?:</script\s*>|\Z))))""",
+    re.IGNORECASE | re.DOTALL,
+)
 
 
 class Resource(NamedTuple):
     media_type: str
     content: bytes
     charset: str | None = None
+
+
+def without_scripts(markup: str) -> str:
+    """They never run, and they can be most of a saved page."""
+    return SCRIPT.sub(lambda found: "" if found["script"] else found[0], markup)
 
 
 class Inliner:
@@ -100,7 +112,7 @@ class Inliner:
         if media_type == "text/css":
             content = self._styles(content.decode("latin-1"), address, depth + 1).encode("latin-1")
         elif media_type == "text/html":
-            markup = SCRIPT.sub("", decode_labelled(content, charset))
+            markup = without_scripts(decode_labelled(content, charset))
             content = self.page(markup, self._page_address(address, found[1]), depth + 1).encode(
                 "utf-8-sig", "replace"
             )

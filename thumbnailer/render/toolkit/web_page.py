@@ -13,7 +13,7 @@ from PIL import Image
 from ..messages import Loss, Screenshot, ShowWebPage, TakeScreenshot, TextLeftOut, WebPageShown
 from ..options import MAX_PREVIEW_SIZE
 from .handles import handle_for
-from .inlining import SCRIPT, Inliner, Resource
+from .inlining import Inliner, Resource, without_scripts
 from .input_file import InputFile
 from .letters import BarePage, letters_from
 from .page_image import PageImage
@@ -29,6 +29,8 @@ PLAIN_TEXT = (
     'white-space: pre-wrap; overflow-wrap: anywhere">{}</div>'
 )
 
+# Our scripts cannot measure what is in a closed shadow root.
+CLOSED_SHADOW = re.compile(r"(<template\s[^<>]*shadowrootmode=.?)closed")
 BODY = re.compile(r"<body\b|<table\b", re.IGNORECASE)
 # This markup can be long but takes no room on the page, so it does not count towards the body's
 # length.
@@ -76,7 +78,7 @@ class WebView:
         is_whole: bool = True,
     ) -> None:
         self._handle = handle_for(self)
-        markup = SCRIPT.sub("", page.markup)
+        markup = CLOSED_SHADOW.sub(r"\1open", without_scripts(page.markup))
         excerpt = _start_of(markup, length)
         inlined = Inliner(page.resources).page(excerpt, page.address)
         task = ShowWebPage(
@@ -121,7 +123,7 @@ def take_screenshot(file: InputFile, page: WebPage, window: Window) -> PageImage
 
 def is_enough_markup(start: str) -> bool:
     """Whether this start of a web page holds all that we would lay out."""
-    markup = SCRIPT.sub("", start)
+    markup = without_scripts(start)
     return len(_start_of(markup, MAX_BODY_LENGTH)) < len(markup)
 
 
