@@ -295,6 +295,11 @@ async def test_what_a_notebooks_cell_leaves_open_hides_no_later_cell(renderer):
     assert await lines_of(renderer, content, "a.ipynb") == ["The <title> tag", "The end"]
 
 
+async def test_text_in_a_shadow_root_is_given(renderer):
+    content = b'<!doctype html><p><template shadowrootmode="open">Own<br><slot></template>Lent'
+    assert await lines_of(renderer, content, "a.html") == ["Own", "Lent"]
+
+
 async def test_photo_has_no_lines(renderer):
     answer = await renderer.render(swatch(RED), format="text")
     assert (json.loads(answer.data), answer.media_type) == ({"lines": []}, "application/json")

@@ -113,6 +113,8 @@ WEB_PAGES = {
     'background: white">Menu</div>{}',
     "right to left": f'<body dir="rtl">{WIDE_TABLE}',
     "very wide": WIDE_TABLE,
+    "shadow root": '<div><template shadowrootmode="closed">{}</template></div>',
+    "contained": '<div style="height: 300px; overflow: auto; contain: size">{}</div>',
     "long gap": '<p>a</p><div style="height: 900000px"></div>{}',
 }
 
@@ -128,6 +130,11 @@ async def test_all_of_a_web_page_shows_and_nothing_hidden(renderer, layout):
     read = await read_through(renderer, f"<!doctype html>{WEB_PAGES[layout].format(body)}".encode())
     assert all(map(read.shows, COLOURS)) and not read.shows(MAGENTA)
     assert 3 < len(read.pages) < 9 and not read.is_incomplete
+
+
+async def test_vertical_text_goes_on_to_the_left(renderer):
+    page = f'<!doctype html><html style="writing-mode: vertical-rl">{PARAGRAPHS}{letters(RED)}'
+    assert (await read_through(renderer, page.encode())).areas_of(RED)[-1]
 
 
 async def test_web_page_is_cut_between_lines_and_pictures(renderer):

@@ -9,7 +9,7 @@ import {
   transformed,
   wordsOf,
 } from "./letters.js";
-import { withAncestors } from "./whole-page.js";
+import { nodesUnder, parentOf, withAncestors } from "./whole-page.js";
 
 const HIGHLIGHT = "left-out";
 const RULE = `::highlight(${HIGHLIGHT}) {
@@ -40,10 +40,8 @@ const isFilledField = (node) => node.matches?.(FIELDS) && node.value !== "";
 /** Yields each text node and filled field in the window, with the place of its frame there. */
 function* nodesIn(page, x = 0, y = 0) {
   const { innerWidth, innerHeight } = page.defaultView;
-  const walker = page.createTreeWalker(page, NodeFilter.SHOW_ELEMENT | NodeFilter.SHOW_TEXT);
   const range = page.createRange();
-  while (walker.nextNode()) {
-    const node = walker.currentNode;
+  for (const node of nodesUnder(page)) {
     if (!(node.nodeType === Node.TEXT_NODE || node.contentDocument || isFilledField(node)))
       continue;
     // Selecting the node itself would count all its earlier siblings.
@@ -69,7 +67,7 @@ function placeOf(node, y) {
 
 function* lettersOf(node, known) {
   const page = node.ownerDocument;
-  const style = page.defaultView.getComputedStyle(node.parentElement);
+  const style = page.defaultView.getComputedStyle(parentOf(node));
   const isSideways = style.writingMode !== "horizontal-tb";
   if (!known.has(page)) known.set(page, page.createElement("canvas").getContext("2d"));
   const context = known.get(page);
@@ -122,7 +120,7 @@ export class WebText {
       if (isLeftOut(run)) this.#highlightOf(node.ownerDocument).add(rangeIn(node));
       if (without !== "all" || letters.length > 2 * MAX_LETTERS) continue;
       const matrix = { a: scale, b: 0, c: 0, d: scale, e: x * scale, f: y * scale };
-      const own = isDisguised(node.parentElement) ? [] : [...lettersOf(node, known)];
+      const own = isDisguised(parentOf(node)) ? [] : [...lettersOf(node, known)];
       for (const letter of moved(own, matrix)) {
         letters.push({ ...letter, run, followsSpace: letter.followsSpace || endedInSpace });
         endedInSpace = false;

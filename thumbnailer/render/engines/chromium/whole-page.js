@@ -4,6 +4,7 @@ const PICTURES =
   "img, svg, video, canvas, iframe, frame, embed, object, input, select, textarea, hr";
 const SCROLLS = /auto|scroll/;
 const CLIPS = /hidden|clip/;
+const GROWN = { height: "auto", "max-height": "none", "field-sizing": "content", contain: "none" };
 
 function force(element, styles) {
   for (const [name, value] of Object.entries(styles)) {
@@ -11,8 +12,24 @@ function force(element, styles) {
   }
 }
 
+/** The element that a node is laid out in, which may be on the other side of a shadow root. */
+export function parentOf(node) {
+  const isInShadowRoot = node.parentNode.nodeType === Node.DOCUMENT_FRAGMENT_NODE;
+  return node.assignedSlot ?? (isInShadowRoot ? node.parentNode.host : node.parentElement);
+}
+
 export function* withAncestors(element) {
-  for (let each = element; each; each = each.parentElement) yield each;
+  for (let each = element; each; each = parentOf(each)) yield each;
+}
+
+/** Yields the elements and texts. A saved page may keep any of those in a shadow root. */
+export function* nodesUnder(root) {
+  const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT | NodeFilter.SHOW_TEXT);
+  while (walker.nextNode()) {
+    const node = walker.currentNode;
+    yield node;
+    if (node.shadowRoot) yield* nodesUnder(node.shadowRoot);
+  }
 }
 
 /** Put what floats back among the rest, and let each box that scrolls grow to its content. */
@@ -22,7 +39,8 @@ export function unfold(page) {
   const isFolded = (element) => !element.clientHeight && CLIPS.test(styleOf(element).overflowY);
   // Changing a style between two readings would cost a layout each time, so we collect them.
   const changes = [[page.documentElement, { "scroll-snap-type": "none" }]];
-  for (const element of page.querySelectorAll("body, body *")) {
+  for (const element of nodesUnder(page.documentElement)) {
+    if (element.nodeType === Node.TEXT_NODE) continue;
     const style = styleOf(element);
     if (style.position === "sticky") changes.push([element, { position: "static" }]);
     if (style.contentVisibility === "auto") {
@@ -46,8 +64,7 @@ export function unfold(page) {
     }
     for (const each of withAncestors(element)) {
       const across = CLIPS.test(styleOf(each).overflowX) && !isWider ? "clip" : "visible";
-      const grown = { height: "auto", "max-height": "none", "field-sizing": "content" };
-      changes.push([each, { ...grown, overflow: `${across} visible` }]);
+      changes.push([each, { ...GROWN, overflow: `${across} visible` }]);
     }
   }
   for (const change of changes) force(...change);
@@ -55,14 +72,12 @@ export function unfold(page) {
 
 function* rectanglesOf(page) {
   const range = page.createRange();
-  const walker = page.createTreeWalker(page, NodeFilter.SHOW_ELEMENT | NodeFilter.SHOW_TEXT);
   const isSeen = (element) =>
     element.checkVisibility({ visibilityProperty: true, opacityProperty: true }) ||
     page.defaultView.getComputedStyle(element).display === "contents";
-  while (walker.nextNode()) {
-    const node = walker.currentNode;
+  for (const node of nodesUnder(page)) {
     if (node.nodeType === Node.TEXT_NODE) {
-      if (!node.data.trim() || !isSeen(node.parentElement)) continue;
+      if (!node.data.trim() || !isSeen(parentOf(node))) continue;
       range.selectNodeContents(node);
       yield* range.getClientRects();
     } else if (!node.matches("html, body")) {
@@ -81,11 +96,11 @@ function hasCutFrames(page) {
   });
 }
 
-/** Places across are counted from the side where lines start, which is the right in Arabic. */
+/** Places across are counted from where the text starts: the right in Arabic or vertical Japanese. */
 export function measure(page, view) {
   const root = page.documentElement;
   const styles = [root, page.body ?? root].map((each) => page.defaultView.getComputedStyle(each));
-  const isMirrored = styles[1].direction === "rtl";
+  const isMirrored = styles[1].direction === "rtl" || styles[1].writingMode === "vertical-rl";
   const scroller = page.scrollingElement ?? root;
   const width = styles.some((style) => CLIPS.test(style.overflowX))
     ? view.width
