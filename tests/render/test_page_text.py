@@ -263,10 +263,11 @@ async def test_text_without_a_forms_values_says_so(renderer):
     [
         ('<input value="Typed">', True),
         ("<select><option>Chosen</select>", True),
+        ('<svg><text y="20">Drawn</text></svg>', True),
         ('<input><input type="hidden" value="Unseen"><input type="checkbox">', False),
     ],
 )
-async def test_text_without_a_web_forms_values_says_so(renderer, field, is_incomplete):
+async def test_text_without_a_web_pages_fields_or_drawings_says_so(renderer, field, is_incomplete):
     text = await text_of(renderer, f"<!doctype html><p>Name {field}".encode(), "form.html")
     assert text["lines"][0]["text"] == "Name" and ("incomplete" in text) == is_incomplete
 
@@ -293,6 +294,13 @@ async def test_what_a_notebooks_cell_leaves_open_hides_no_later_cell(renderer):
     cells.insert(1, {"cell_type": "code", "outputs": [output]})
     content = json.dumps({"cells": cells}).encode()
     assert await lines_of(renderer, content, "a.ipynb") == ["The <title> tag", "The end"]
+
+
+async def test_notebook_shows_a_raw_cell_as_it_is_and_an_errors_traceback(renderer):
+    error = {"ename": "KeyError", "evalue": "1", "traceback": ["\x1b[31mIn weigh", "KeyError: 1"]}
+    cells = [{"cell_type": "raw", "source": "# <b>"}, {"cell_type": "code", "outputs": [error]}]
+    content = json.dumps({"cells": cells}).encode()
+    assert await lines_of(renderer, content, "a.ipynb") == ["# <b>", "In weigh", "KeyError: 1"]
 
 
 async def test_text_in_a_shadow_root_is_given(renderer):

@@ -104,6 +104,8 @@ def _cells(file: InputFile) -> Iterator[Any]:
 
 def _cell(cell: Any, shown: Shown) -> str:
     source = shown(cell.get("source") or cell.get("input"))
+    if cell.get("cell_type") == "raw":
+        return f"<pre>{html.escape(source)}</pre>"
     if cell.get("cell_type") == "heading":
         source = f"# {source}"
     if cell.get("cell_type") != "code":
@@ -128,7 +130,8 @@ def _output(output: Any, shown: Shown) -> str:
         return _closed(markup)
     if markdown := shown(forms.get("text/markdown")):
         return _closed(PARSER.render(markdown))
-    error = output.get("ename") and f"{output['ename']}: {output.get('evalue')}"
+    summary = output.get("ename") and f"{output['ename']}: {output.get('evalue')}"
+    error = "\n".join(output.get("traceback", [])) or summary
     # Beside LaTeX, the plain form is often only the name of a Python class.
     plain = shown(forms.get("text/plain"))
     if plain.startswith("<IPython."):

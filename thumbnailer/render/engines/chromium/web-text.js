@@ -15,7 +15,8 @@ const HIGHLIGHT = "left-out";
 const RULE = `::highlight(${HIGHLIGHT}) {
   color: transparent; -webkit-text-fill-color: transparent; fill: transparent }`;
 const LONG_TEXT = 4000;
-const FIELDS = "input:not([type=checkbox], [type=radio], [type=password]), textarea, select";
+const UNLISTED =
+  "input:not([type=checkbox], [type=radio], [type=password]), textarea, select, svg text";
 
 const edgesOf = ({ left, top, right, bottom }) => [left, top, right, bottom];
 
@@ -34,16 +35,15 @@ function isDisguised(element) {
   return styleOf(element).webkitTextSecurity !== "none";
 }
 
-/** What is typed or chosen in a form's field is no text node of the page, so it cannot be listed. */
-const isFilledField = (node) => node.matches?.(FIELDS) && node.value !== "";
+/** A field's value is no text node of the page, and a drawing's text cannot be left out. */
+const isUnlisted = (node) => node.matches?.(UNLISTED) && (node.value ?? node.textContent) !== "";
 
-/** Yields each text node and filled field in the window, with the place of its frame there. */
+/** Yields each text node and unlisted element in the window, with the place of its frame there. */
 function* nodesIn(page, x = 0, y = 0) {
   const { innerWidth, innerHeight } = page.defaultView;
   const range = page.createRange();
   for (const node of nodesUnder(page)) {
-    if (!(node.nodeType === Node.TEXT_NODE || node.contentDocument || isFilledField(node)))
-      continue;
+    if (!(node.nodeType === Node.TEXT_NODE || node.contentDocument || isUnlisted(node))) continue;
     // Selecting the node itself would count all its earlier siblings.
     range.selectNodeContents(node);
     const measured = node.nodeType === Node.TEXT_NODE ? range : node;
