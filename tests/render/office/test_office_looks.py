@@ -273,6 +273,11 @@ CASES = {
     "SmartArt in Word": lambda: word(inline("dgm", '<dgm:relIds r:dm="data"/>'), SMART_ART),
     "customXml block": lambda: word(f'<w:customXml w:element="x">{blocks()}</w:customXml>'),
     "customXml row": lambda: word(table(f"<w:customXml>{row(RED_HEX)}</w:customXml>")),
+    "embedded direction": lambda: word(
+        blocks()
+        .replace("<w:r>", '<w:dir w:val="rtl"><w:bdo w:val="ltr"><w:r>')
+        .replace("</w:r>", "</w:r></w:bdo></w:dir>")
+    ),
     "imported HTML": lambda: imported("c.html", RED_HTML),
     "imported MHT": lambda: imported("c.mht", RED_MHT),
     "imported DOCX": lambda: imported("c.docx", word(blocks())),

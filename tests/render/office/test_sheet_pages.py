@@ -231,6 +231,33 @@ async def test_merged_cell_shows_unless_all_of_it_is_hidden(renderer):
     assert re.findall("Title|Label|Secret|Figs", text) == ["Title", "Label", "Figs"]
 
 
+async def test_row_with_no_saved_height_grows_for_turned_text(renderer):
+    def fill(book):
+        book.add_worksheet().write("B2", "Weighed", book.add_format({"rotation": 90}))
+
+    async with renderer.open(workbook(fill)) as document:
+        assert "Weighed" in [line["text"] for line in (await document.text(1))["lines"]]
+
+
+async def test_only_the_page_with_a_button_is_incomplete(renderer):
+    def fill(book):
+        sheet = long_table(book)
+        sheet.write_comment("A2", "A note is no control")
+        sheet.insert_button("B120", {"caption": "Send"})
+
+    read = await read_through(renderer, workbook(fill))
+    assert [page.incomplete for page in read.pages] == [False, False, True, False]
+
+
+async def test_button_past_the_last_page_makes_the_workbook_incomplete(renderer):
+    def fill(book):
+        sheet = book.add_worksheet()
+        sheet.write("A1", "Pears")
+        sheet.insert_button("B120", {"caption": "Send"})
+
+    assert (await read_through(renderer, workbook(fill))).is_incomplete
+
+
 async def test_long_sheet_is_incomplete_and_hides_no_other(renderer):
     def fill(book):
         book.add_worksheet("Data").write_column(0, 0, range(70_000))

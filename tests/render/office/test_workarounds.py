@@ -27,6 +27,7 @@ NEEDED_BY = {
     "XML comments": shown("comment in a header's text"),
     "split floating tables": word.test_a_floating_table_is_split_where_word_marked_a_break_in_it,
     "custom XML": shown("customXml block"),
+    "embedded direction": shown("embedded direction"),
     "break in a row": partial(
         pages.test_break_before_a_rows_first_paragraph_starts_a_page, rows_before=2
     ),

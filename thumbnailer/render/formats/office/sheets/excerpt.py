@@ -18,6 +18,7 @@ from ..cells import MAX_COLUMN, MAX_ROW, Area, address, area_of, position
 from ..package import OFFICE_LINKS, Package
 from . import rules
 from .book import Book, Tab, sheet_entries
+from .controls import areas_of_controls
 from .exported import blank_uncalculated, keep_bars_whole
 from .formulas import fill_in_values
 from .references import areas_read, can_work_out
@@ -66,6 +67,8 @@ class SheetExcerpt:
         else:
             values = fill_in_values(package, book, roots).tab_named(sheet.name).require_sheet()
         rules.work_out_ranges(package, root, values, self._shown)
+        if any(map(self._seen, areas_of_controls(sheet))):
+            package.file.lose("missing", share=0)
         hidden_rows = self._hidden_rows(above)
         cut_tables(package, sheet.part, root, self._shown, hidden_rows)
         book.strings.keep_only_those_of(roots.values(), package)

@@ -8,6 +8,8 @@ const PIXELS_PER_POINT = 4 / 3;
 const LEAST_SIZE = 4;
 const LEAST_DIGITS = 0.5;
 const LEADING = 1.2;
+// Excel makes no row higher than this, in pixels.
+const MAX_RISE = 545;
 const [PADDING, MAX_ADDED_DIGITS] = [9, 3];
 
 function digitsOf(sheet, column) {
@@ -60,6 +62,14 @@ function roomToRunOn(cell, style, [first, stop], isTaken) {
   if (style.alignH === "right") while (isFree(left - 1)) left--;
   else if (style.alignH !== "center") while (isFree(right + 1)) right++;
   return { top: cell.row, bottom: cell.row, left, right };
+}
+
+/** The height that a turned text takes. The engine gives it no box to measure. */
+function riseOf(value, turn, font) {
+  if (value.type !== "text" || !turn || turn > 180) return 0;
+  const degrees = turn > 90 ? turn - 90 : turn; // Over 90, it turns downwards.
+  const rise = widthIn(font, value.text) * Math.sin((degrees * Math.PI) / 180);
+  return Math.min(MAX_RISE, rise + font.size * PIXELS_PER_POINT);
 }
 
 function* between(first, last) {
@@ -166,6 +176,11 @@ export async function fitText(book, sheet, tile, rows, columns) {
       const last = spanned.at(-1);
       sheet.rowHeights[last] = (heightOf(last) + box.height - height) / PIXELS_PER_POINT;
     }
+  }
+  for (const { row, col, ...cell } of filled) {
+    if (!followsText.has(row) || merges.has(`${row}:${col}`)) continue;
+    const rise = riseOf(cell.value, styleOf(cell).textRotation, fontOf(cell));
+    if (rise > heightOf(row)) sheet.rowHeights[row] = rise / PIXELS_PER_POINT;
   }
   // With its height stated, the engine fits no row again, so we know where each one is.
   for (const { index } of sheet.rows) sheet.rowHeights[index] ??= sheet.defaultRowHeight;

@@ -13,6 +13,7 @@ from ....toolkit.browser import Hints
 from ....toolkit.paging import Span, cut, down_then_across, extent
 from ....toolkit.xml import number
 from ..cells import MAX_COLUMN, MAX_ROW, Area, area_of
+from .controls import areas_of_controls
 from .drawings import Drawings
 from .grid import LEAST_SIZE, PADDING, Axis, Grid, LongText, Style, columns_in
 from .rows import Sheet
@@ -85,6 +86,10 @@ class Layout:
         self._columns = grid.columns.changed(self._widths)
         bands = self._cut_across(most_pages)
         self._cut_down(bands, most_pages)
+        controls = (part for area in areas_of_controls(sheet) for part in sheet.visible_parts(area))
+        self.is_cut |= not all(
+            any(each.overlap(tile.body) for tile in self.tiles) for each in controls
+        )
 
     def _widened_columns(self) -> dict[int, int]:
         columns, filled = self._grid.columns, self._grid.filled

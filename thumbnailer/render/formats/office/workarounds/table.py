@@ -30,6 +30,7 @@ ANY_TEXT = STORIES | SLIDES | SHEETS | {"worksheet", "sharedStrings", "chart", "
 REWRITES = {
     "XML comments": Rewrite(ANY_TEXT, rb"<!--", word.drop_comments),
     "custom XML": Rewrite(STORIES, rb"customXml", word.unwrap_custom_xml),
+    "embedded direction": Rewrite(STORIES, rb"[:<](dir|bdo)\b", word.unwrap_directions),
     "split floating tables": Rewrite(STORIES, rb"tblpPr", word.anchor_split_tables),
     "break in a row": Rewrite({"officeDocument"}, rb"pageBreakBefore", word.break_before_rows),
     "insertion in an equation": Rewrite(STORIES, rb":oMath", word.unwrap_insertions),

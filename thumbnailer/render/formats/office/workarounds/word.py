@@ -39,6 +39,13 @@ def unwrap_custom_xml(part: Part) -> None:
         replace(wrapper, *(child for child in wrapper if local_name(child) != "customXmlPr"))
 
 
+def unwrap_directions(part: Part) -> None:
+    """The engine skips the runs inside these, which Word puts around pasted right-to-left text."""
+    for wrapper in part.all("dir", "bdo"):
+        if wrapper.find(".//{*}r") is not None:  # SmartArt has an element called `dir` too.
+            replace(wrapper, *wrapper)
+
+
 def single_space_charts(part: Part) -> None:
     """The engine multiplies a chart's height by its paragraph's line spacing. Word does not."""
     for chart in part.root.iterfind(".//{*}inline/{*}graphic/{*}graphicData/{*}chart"):
