@@ -87,9 +87,8 @@ class Layout:
         bands = self._cut_across(most_pages)
         self._cut_down(bands, most_pages)
         controls = (part for area in areas_of_controls(sheet) for part in sheet.visible_parts(area))
-        self.is_cut |= not all(
-            any(each.overlap(tile.body) for tile in self.tiles) for each in controls
-        )
+        bodies = [tile.body for tile in self.tiles]
+        self.is_cut |= not all(any(map(control.overlap, bodies)) for control in controls)
 
     def _widened_columns(self) -> dict[int, int]:
         columns, filled = self._grid.columns, self._grid.filled
