@@ -1,3 +1,4 @@
+import asyncio
 import os
 
 import aiohttp
@@ -6,6 +7,7 @@ from hypothesis import settings
 
 from tests.support.api import Api
 from tests.support.installation import QUICK, Installation, temporary_cluster
+from thumbnailer.cli import doctor
 from thumbnailer.render import Renderer, RenderOptions
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -28,6 +30,12 @@ async def renderer():
 async def with_libreoffice():
     async with Renderer() as shared:
         yield shared
+
+
+@pytest.fixture
+def without_samples(monkeypatch):
+    """`doctor` then renders no samples, which take most of its time."""
+    monkeypatch.setattr(doctor, "_samples", lambda _: asyncio.sleep(0, "not rendered"))
 
 
 @pytest.fixture(scope="session")

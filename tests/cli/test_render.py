@@ -101,7 +101,7 @@ def test_verbose_shows_stages(tmp_path):
 
 def test_doctor():
     assert (healthy := thumbnailer("doctor")).returncode == 0, healthy.stdout
-    unsafe = thumbnailer("doctor", browser_sandbox="false")
+    unsafe = thumbnailer("doctor", browser_sandbox="false", libreoffice_path="none")
     assert unsafe.returncode == 2 and "FAIL  sandbox" in unsafe.stdout
 
 

@@ -14,9 +14,11 @@ from tests.support.pgboss import construction_plan, pg_boss
 from tests.support.pgbouncer import pgbouncer
 from tests.support.pictures import BLUE, RED, colour_at, is_near, swatch
 from tests.support.processes import ROOT, eventually
+from thumbnailer.cli import dependencies
 from thumbnailer.errors import ConfigurationError
 from thumbnailer.library.migrate import FUNCTIONS, HERE, MIGRATIONS, QUERIES
 from thumbnailer.library.queues import FAIR_QUEUES
+from thumbnailer.settings import Settings
 
 OLD_GRANTS = """
     GRANT USAGE ON SCHEMA thumbnailer TO {0};
@@ -150,13 +152,18 @@ async def test_starting_first_leaves_pgboss_to_the_application(blank):
     await blank.reaches("a", "ready")
 
 
+async def doctors_word(library, **settings):
+    return await dependencies.database(Settings(**library.settings | settings))
+
+
 async def test_a_pg_boss_that_is_too_old_to_join_is_left_alone(blank):
     blank.sql(construction_plan("pg-boss-oldest"))
     blank.sql("UPDATE pgboss.version SET version = version - 1")
     with pytest.raises(ConfigurationError, match="is the oldest that works"):
         await blank.migrate(queue_schema="pgboss")
-    assert "is the oldest that works" in blank.run("doctor", queue_schema="pgboss").stdout
-    assert "its queue in thumbnailer_queue" in blank.run("doctor", queue_schema="").stdout
+    with pytest.raises(ConfigurationError, match="is the oldest that works"):
+        await doctors_word(blank, queue_schema="pgboss")
+    assert "its queue in thumbnailer_queue" in await doctors_word(blank, queue_schema=None)
     await blank.start("worker", queue_schema="")
     blank.submit("a")
     await blank.reaches("a", "ready")
@@ -213,7 +220,7 @@ async def test_joining_anothers_pg_boss_names_the_index_that_we_may_not_add(blan
     await blank.reaches("a", "ready")
     warnings = worker.events("claim index is missing")
     assert all("take turns" in warning["advice"] for warning in warnings)
-    assert "take turns" in blank.run("doctor", database_url=url, queue_schema="").stdout
+    assert "take turns" in await doctors_word(blank, database_url=url, queue_schema=None)
     for statement in (each for warning in warnings for each in warning["statements"]):
         blank.sql(statement)
     assert (await blank.migrate(database_url=url)).indexed_queues == set(FAIR_QUEUES)

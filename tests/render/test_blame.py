@@ -14,6 +14,7 @@ from thumbnailer.settings import Settings
 CAPPED = RenderOptions(max_memory_bytes=700 * 2**20)
 
 
+@pytest.mark.usefixtures("without_samples")
 async def test_missing_library_is_our_fault_and_spoils_only_its_format(altered, capsys):
     altered.on_start("import sys; sys.modules['pillow_heif'] = None")
     async with Renderer() as renderer:

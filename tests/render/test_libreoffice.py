@@ -113,6 +113,7 @@ async def test_ordinary_files_never_start_it():
         assert {each.pid for each in descendants("converter_main")} - before
 
 
+@pytest.mark.usefixtures("without_samples")
 async def test_no_file_is_blamed_while_a_part_of_it_is_missing(renderer, monkeypatch, capsys):
     unreadable = ole_of({"PowerPoint Document": bytes(5000)})
     assert (await refusal(renderer, unreadable)).code == "corrupt"
