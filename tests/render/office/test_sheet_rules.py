@@ -1,9 +1,14 @@
 """Conditional formats are worked out over their whole ranges, as Excel does."""
 
+import io
+import re
+
 import pytest
 
+from fixtures.texts import zipped
+from tests.support.documents import parts_of
 from tests.support.office import MAGENTA_HEX, RED_HEX, workbook
-from tests.support.pictures import RED, box_of, share_of
+from tests.support.pictures import MAGENTA, RED, box_of, share_of, swatch
 
 
 def sheet_of(values, rule, area=None):
@@ -103,3 +108,27 @@ async def test_formula_reads_hidden_cells_which_do_not_show(renderer, page):
 async def test_formula_of_a_filtered_table_needs_no_hidden_row(renderer):
     thumbnail = await renderer.render(with_hidden_cells('=A2="Lime"', rows=range(2, 6000)))
     assert share_of(thumbnail, RED) and not thumbnail.incomplete
+
+
+@pytest.mark.parametrize("page", [None, 1])
+async def test_picture_or_text_in_a_hidden_cell_that_a_formula_reads_does_not_show(renderer, page):
+    def fill(book):
+        sheet = book.add_worksheet()
+        loud = book.add_format({"font_color": f"#{MAGENTA_HEX}"})
+        for cell in "B1", "A2":
+            sheet.embed_image(cell, "a.png", {"image_data": io.BytesIO(swatch(MAGENTA))})
+        sheet.write("C1", "█" * 50, loud)
+        sheet.write_column("A3", ["Figs", "Plums"])
+        sheet.set_row(1, options={"hidden": True})
+        sheet.set_column(1, 1, options={"hidden": True})
+        sheet.set_column(2, 2, 0)
+        look = book.add_format({"bg_color": f"#{RED_HEX}"})
+        rule = {"type": "formula", "criteria": "=COUNTA($A$1:$C$2)", "format": look}
+        sheet.conditional_format("A3", rule)
+
+    # Some programs hide a column only by its width.
+    parts = parts_of(workbook(fill))
+    name = "xl/worksheets/sheet1.xml"
+    parts[name] = re.sub(rb'(<col min="3"[^>]*) hidden="1"', rb"\1", parts[name])
+    result = await renderer.render(zipped(parts), page=page, size=512)
+    assert share_of(result, RED) and not share_of(result, MAGENTA)

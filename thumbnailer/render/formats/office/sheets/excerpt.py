@@ -212,7 +212,7 @@ def _with_rows(sheet: Sheet, root: etree._Element | None, areas: list[Area]) -> 
     merged = {position(merge.get("ref", "")) for merge in root.iter("{*}mergeCell")}
     for number, element in elements.items():
         column, last = 0, max(right for _, right in spans[number])
-        cells = []
+        cells, is_row_hidden = [], next(sheet.rows(number)).height == 0
         for cell in element.iterchildren("{*}c"):
             column = position(stated)[1] if (stated := cell.get("r")) else column + 1
             if column > last:
@@ -220,9 +220,18 @@ def _with_rows(sheet: Sheet, root: etree._Element | None, areas: list[Area]) -> 
             if any(left <= column <= right for left, right in spans[number]):
                 cell.set("r", address(number, column))
                 cells.append(cell)
-                if column in sheet.hidden_columns and (number, column) not in merged:
-                    cell.set("s", "0")  # Its own style could make the row higher.
+                is_hidden = is_row_hidden or column in sheet.hidden_columns
+                if is_hidden and (number, column) not in merged:
+                    _keep_only_value(cell)
         element[:] = cells
     for holder in root.iterfind("{*}sheetData"):
         holder.extend(elements.values())
     return root
+
+
+def _keep_only_value(cell: etree._Element) -> None:
+    """A hidden cell's style could make its row higher, and its picture would float into view."""
+    cell.set("s", "0")
+    cell.attrib.pop("vm", None)
+    if "DISPIMG" in cell.findtext("{*}f", ""):
+        del cell[:]

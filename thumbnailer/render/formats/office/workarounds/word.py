@@ -42,8 +42,7 @@ def unwrap_custom_xml(part: Part) -> None:
 def unwrap_directions(part: Part) -> None:
     """The engine skips the runs inside these, which Word puts around pasted right-to-left text."""
     for wrapper in part.all("dir", "bdo"):
-        if wrapper.find(".//{*}r") is not None:  # SmartArt has an element called `dir` too.
-            replace(wrapper, *wrapper)
+        replace(wrapper, *wrapper)
 
 
 def single_space_charts(part: Part) -> None:
