@@ -258,6 +258,22 @@ async def test_button_past_the_last_page_makes_the_workbook_incomplete(renderer)
     assert (await read_through(renderer, workbook(fill))).is_incomplete
 
 
+@pytest.mark.parametrize("area", ["A200:C200", "B199:B200"])
+@pytest.mark.parametrize("text", ["Footnote", ""])
+async def test_merged_cell_with_a_hidden_start_gets_a_page_unless_blank(renderer, area, text):
+    def fill(book):
+        sheet = book.add_worksheet()
+        sheet.write("B1", "Figs")
+        sheet.merge_range(area, text)
+        sheet.set_column(0, 0, options={"hidden": True})
+        sheet.set_row(198, options={"hidden": True})
+
+    async with renderer.open(workbook(fill)) as document:
+        count = await document.count()
+        last = " ".join(line["text"] for line in (await document.text(count))["lines"])
+    assert (count, "Footnote" in last) == ((2, True) if text else (1, False))
+
+
 async def test_long_sheet_is_incomplete_and_hides_no_other(renderer):
     def fill(book):
         book.add_worksheet("Data").write_column(0, 0, range(70_000))

@@ -10,7 +10,7 @@ from lxml import etree
 
 from ....toolkit.paging import Span
 from ....toolkit.xml import integer, number
-from ..cells import MAX_COLUMN, MAX_ROW
+from ..cells import MAX_COLUMN, MAX_ROW, Area, area_of
 from ..package import Package
 from .rows import TRUE, Sheet
 
@@ -95,6 +95,33 @@ class Grid:
         heights = self._read(sheet, styles, most_pages)
         usual_height = number(stated.get("defaultRowHeight")) or 15
         self.rows = Axis(max(1, round(usual_height * PIXELS_PER_POINT)), heights, MAX_ROW)
+        merges = [area_of(each.get("ref", "")) for each in sheet.frame.iter("{*}mergeCell")]
+        for area in self._past_hidden_starts(sheet, merges):
+            merges.append(area)
+            self.filled[area.top] = self.filled.get(area.top, 0) | 1 << area.left
+        self.filled = dict(sorted(self.filled.items()))
+        self.merges = {
+            (area.top, area.left): area
+            for area in merges
+            if self.filled.get(area.top, 0) >> area.left & 1
+        }
+        """The merged cells with content, by their first visible row and column."""
+
+    def _past_hidden_starts(self, sheet: Sheet, merges: list[Area]) -> list[Area]:
+        """A merged cell keeps its value in its first cell, and shows it even if that is hidden."""
+        rests = {
+            (area.top, area.left): area._replace(top=part.top, left=part.left)
+            for area in merges
+            if area.top <= self.last_row
+            and not (self.rows.size(area.top) and self.columns.size(area.left))
+            and (part := next(sheet.visible_parts(area), None))
+        }
+        return [
+            rests[row.number, column]
+            for row in sheet.with_sources({top for top, _ in rests})
+            for column, _, _ in sheet.cells(row)
+            if (row.number, column) in rests
+        ]
 
     def _read(self, sheet: Sheet, styles: list[Style], most_pages: int) -> dict[int, int]:
         heights, cells_left = {}, max(most_pages * CELLS_PER_PAGE, LEAST_CELLS)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ....toolkit.browser import Hints
 from ....toolkit.paging import Span, cut, down_then_across, extent
 from ....toolkit.xml import number
-from ..cells import MAX_COLUMN, MAX_ROW, Area, area_of
+from ..cells import MAX_COLUMN, MAX_ROW, Area
 from .controls import areas_of_controls
 from .drawings import Drawings
 from .grid import LEAST_SIZE, PADDING, Axis, Grid, LongText, Style, columns_in
@@ -72,12 +72,7 @@ class Layout:
         self._figures = [area for area in self.drawings.areas if area.top <= grid.last_row]
         if not (grid.filled or self._figures):
             return
-        merges = (area_of(each.get("ref", "")) for each in sheet.frame.iter("{*}mergeCell"))
-        self._merges = {
-            (area.top, area.left): area
-            for area in merges
-            if grid.filled.get(area.top, 0) >> area.left & 1
-        }
+        self._merges = grid.merges
         self._rows_by_columns = defaultdict[int, list[int]](list)
         for row, filled in grid.filled.items():
             self._rows_by_columns[filled].append(row)

@@ -169,13 +169,17 @@ class Sheet:
                 cells.append((column, kind, value))
         return cells
 
-    def parsed(self, numbers: Set[int]) -> dict[int, etree._Element]:
+    def with_sources(self, numbers: Set[int]) -> list[Row]:
         """Return the rows with these numbers, in order. A hidden one costs another reading."""
         first, last = min(numbers, default=1), max(numbers, default=0)
         rows = [row for row in self.rows(first, last) if row.number in numbers]
         if not all(row.source for row in rows):
             again = takewhile(lambda row: row.number <= last, self.all_rows())
             rows = [row for row in again if row.number in numbers]
+        return rows
+
+    def parsed(self, numbers: Set[int]) -> dict[int, etree._Element]:
+        rows = self.with_sources(numbers)
         elements = parse_fragment(b"".join(row.source for row in rows), self._root)
         for row, element in zip(rows, elements, strict=True):
             element.set("r", str(row.number))
