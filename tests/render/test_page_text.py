@@ -2,6 +2,7 @@
 
 import io
 import json
+from email.message import EmailMessage
 
 import pytest
 from PIL import Image, ImageDraw, ImageFont
@@ -306,6 +307,32 @@ async def test_notebook_shows_a_raw_cell_as_it_is_and_an_errors_traceback(render
 async def test_text_in_a_shadow_root_is_given(renderer):
     content = b'<!doctype html><p><template shadowrootmode="open">Own<br><slot></template>Lent'
     assert await lines_of(renderer, content, "a.html") == ["Own", "Lent"]
+
+
+async def test_notebook_shows_all_of_an_output_with_broken_markup(renderer):
+    output = {"data": {"text/html": "<p>First</p></html><p>Second</p><a href='Secret"}}
+    content = json.dumps({"cells": [{"cell_type": "code", "outputs": [output] * 2}]}).encode()
+    assert await lines_of(renderer, content, "a.ipynb") == ["First", "Second"] * 2
+
+
+@pytest.mark.parametrize(
+    "left_open",
+    [
+        "<div hidden><div>Secret</div></body></html>",
+        "</html><table hidden><tr><td><b>Secret",
+        "<font style='display: none'>Secret",
+        "<!-- Secret",
+        "<style>p { margin: 0 }",
+        "<script>Secret",
+    ],
+)
+async def test_what_a_part_of_a_message_leaves_open_hides_no_later_part(renderer, left_open):
+    message = EmailMessage()
+    message["From"], message["Subject"] = "list@example.org", "News"
+    message.set_content(f"<p>The start</p>{left_open}", "html")
+    message.add_attachment("The end", disposition="inline")
+    lines = await lines_of(renderer, message.as_bytes(), "a.eml")
+    assert lines[-2:] == ["The start", "The end"]
 
 
 async def test_photo_has_no_lines(renderer):

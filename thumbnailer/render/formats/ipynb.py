@@ -9,7 +9,6 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from lxml import etree
 from pygments import highlight
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
@@ -19,6 +18,7 @@ from ..toolkit.damage import Damaged, decoding
 from ..toolkit.document import Document
 from ..toolkit.input_file import InputFile
 from ..toolkit.markdown import PARSER
+from ..toolkit.open_elements import closed
 from ..toolkit.page_image import PageImage
 from ..toolkit.paging import Paperless, Section
 from ..toolkit.plain_text import TERMINAL_CODES
@@ -36,7 +36,6 @@ INTERACTIVE = "[Interactive output, which only Jupyter can show]"
 FIRST_READ_BYTES = 2**22
 WIDTH, HEIGHT = 680, 880
 LEXER = PythonLexer()
-HTML_PARSER = etree.HTMLParser(encoding="utf-8", huge_tree=True)
 FORMATTER: Any = HtmlFormatter(style="friendly")
 STYLE = f"""<!doctype html><style>{FORMATTER.get_style_defs()}
 body {{ margin: 0; padding: 14px 26px; border-top: 10px solid #f37726; color: #1f2328;
@@ -111,7 +110,7 @@ def _cell(cell: Any, shown: Shown) -> str:
     if cell.get("cell_type") != "code":
         for name, forms in cell.get("attachments", {}).items():
             source = source.replace(f"attachment:{name}", _picture_address(forms))
-        return _closed(PARSER.render(source))
+        return closed(PARSER.render(source))
     hidden = cell.get("metadata", {}).get("jupyter", {})
     is_shown = source.strip() and not hidden.get("source_hidden")
     outputs = (
@@ -127,9 +126,9 @@ def _output(output: Any, shown: Shown) -> str:
         return f'<img src="{html.escape(address)}">'
     markup = "".join(forms.get("text/html", ""))
     if markup and ("<table" in markup or "<script" not in markup):
-        return _closed(markup)
+        return closed(markup)
     if markdown := shown(forms.get("text/markdown")):
-        return _closed(PARSER.render(markdown))
+        return closed(PARSER.render(markdown))
     summary = output.get("ename") and f"{output['ename']}: {output.get('evalue')}"
     error = "\n".join(output.get("traceback", [])) or summary
     # Beside LaTeX, the plain form is often only the name of a Python class.
@@ -140,12 +139,6 @@ def _output(output: Any, shown: Shown) -> str:
         output.get("text") or plain or error or (INTERACTIVE if output.get("data") else "")
     )
     return f"<pre>{html.escape(TERMINAL_CODES.sub('', text))}</pre>"
-
-
-def _closed(markup: str) -> str:
-    """As in Jupyter, an element that one cell leaves open must not hide the cells after it."""
-    root = etree.HTML(f"<body>{markup}".encode(errors="replace"), HTML_PARSER)
-    return re.sub(r"</?(html|body)>", "", etree.tostring(root, method="html", encoding="unicode"))
 
 
 def _picture_address(forms: Any) -> str:

@@ -11,6 +11,7 @@ from ...errors import ErrorCode, RenderError
 from ...toolkit.card import Card
 from ...toolkit.inlining import Resource
 from ...toolkit.input_file import InputFile
+from ...toolkit.open_elements import closed
 from ...toolkit.web_page import WebPage, plain_block
 from ..embedded import readable_picture
 
@@ -58,7 +59,8 @@ class Mail:
 
     @property
     def body(self) -> WebPage:
-        markup = DOCTYPE.sub(lambda doctype: doctype[0] + STYLE, "".join(self.sections), count=1)
+        joined = "".join([*map(closed, self.sections[:-1]), *self.sections[-1:]])
+        markup = DOCTYPE.sub(lambda doctype: doctype[0] + STYLE, joined, count=1)
         return WebPage(markup, self.resources, self.address)
 
     def add_text(self, text: str) -> None:
