@@ -1,7 +1,6 @@
 """A converter's whole life: it confines itself, starts LibreOffice, and serves one document."""
 
 import os
-import resource
 import shutil
 import zipfile
 from functools import partial
@@ -26,7 +25,7 @@ from ..fonts import FONTS
 from ..sandbox.child_channel import ChildChannel
 from ..sandbox.confinement import Confinement, WritableFolder
 from ..sandbox.fork_server_main import ChildProgram
-from ..sandbox.memory import is_near_cap, peak_bytes
+from ..sandbox.memory import exiting_if_stuck_near, has_been_near
 from ..sandbox.protocol import Configure, Ready
 from .kit import LibreOfficeKit
 from .profile import write_profile
@@ -67,21 +66,18 @@ def _serve(request: Configure, parent: ChildChannel) -> None:
         problem = SetupError("LibreOffice does not start.", cause=type_and_location(error))
         return parent.send(ErrorReport.of(problem))
     parent.send(Ready(layers=confinement.layers))
-    workspace = Workspace(office, scratch)
+    workspace, cap = Workspace(office, scratch), request.max_memory_bytes
     while True:
         task = parent.receive(OpenInConverter, Convert)
+        # When it is refused memory, LibreOffice may wait for one of its own threads for ever, or
+        # carry on and call the file unreadable.
         try:
-            parent.send(workspace.perform(task, parent.descriptors))
+            with exiting_if_stuck_near(cap):
+                answer = workspace.perform(task, parent.descriptors)
+            parent.send(answer)
         except RenderError as error:
-            # When it is refused memory, LibreOffice may carry on and call the file unreadable.
-            peak, cap = (
-                peak_bytes(resource.getrusage(resource.RUSAGE_SELF)),
-                request.max_memory_bytes,
-            )
-            is_out_of_memory = is_near_cap(peak, cap)
-            parent.send(
-                ErrorReport.of(out_of_memory(cap, "converter") if is_out_of_memory else error)
-            )
+            reason = out_of_memory(cap, "converter") if has_been_near(cap) else error
+            parent.send(ErrorReport.of(reason))
         except OSError as error:
             parent.send(ErrorReport.of(could_not_write(str(error))))
 
