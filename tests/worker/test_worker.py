@@ -271,6 +271,7 @@ async def test_health_and_metrics(library, client):
     library.submit("a"), library.submit("b", b"")
     library.sql("SELECT thumbnailer.submit('c', 'o', 'n', 'x', start_after => '2999-01-01')")
     await library.settled("b")
+    await eventually(lambda: worker.events("published"))
     for path, status in ("healthz", 200), ("readyz", 200), ("v1/documents", 404):
         assert (await client.get(f"{worker.url}/{path}")).status == status
     metrics = await (await client.get(f"{worker.url}/metrics")).text()
