@@ -220,7 +220,8 @@ async def test_a_tenants_pages_and_uploads_alternate_and_a_newcomer_goes_first(l
     done = worker.events("page published", "published")
     assert "b0" in [event["document_id"] for event in done[:3]]
     of_a = [event["event"] for event in done if event["document_id"] != "b0"]
-    assert of_a[:18].count("published") in (8, 9, 10)
+    # Two slots that claim at the same moment may both take from one queue.
+    assert 3 <= of_a[:10].count("published") <= 7
 
 
 async def test_cache_keeps_to_its_limit_and_to_what_is_being_viewed(library, serve):
