@@ -47,7 +47,8 @@ COLLECTION, FIRST_FACE_AT = b"ttcf", 12
 def write_font_settings(home: Path, engine: str) -> None:
     """Write them where a process that has this folder as its home will find them."""
     rules, fonts = _substitution_rules(engine), FONTS
-    # Under root the browser runs as `nobody`, who cannot read a package that is in root's home.
+    # Under root the engines run as `nobody`, who cannot read a package that is in root's home.
+    # Where there are no mount namespaces, LibreOffice too would silently use other fonts.
     if os.geteuid() == 0 and not all(each.stat().st_mode & stat.S_IXOTH for each in FONTS.parents):
         fonts = shutil.copytree(FONTS, home / "fonts")
     shared_cache = os.path.expanduser("~/.cache/fontconfig")
